@@ -1,0 +1,5 @@
+"""Commands for MCP and skills."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that turn sessions into notes."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that merge, review and forget notes."""
+
+import typer
+
+app = typer.Typer()

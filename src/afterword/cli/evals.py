@@ -1,0 +1,5 @@
+"""Commands that measure recall on this vault."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that check, report on, configure and stop Afterword."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that wire Afterword into hosts, and out again."""
+
+import typer
+
+app = typer.Typer()

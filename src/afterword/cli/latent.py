@@ -1,0 +1,5 @@
+"""Commands for latent memory."""
+
+import typer
+
+app = typer.Typer()

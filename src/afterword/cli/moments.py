@@ -1,0 +1,5 @@
+"""Commands that show what agents are told during a session."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that write and read single notes."""
+
+import typer
+
+app = typer.Typer()

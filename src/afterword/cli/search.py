@@ -1,0 +1,5 @@
+"""Commands that index and search."""
+
+import typer
+
+app = typer.Typer()

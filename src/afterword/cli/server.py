@@ -1,0 +1,5 @@
+"""Commands that run a team server."""
+
+import typer
+
+app = typer.Typer()

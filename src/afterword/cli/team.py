@@ -1,0 +1,5 @@
+"""Commands that share notes with a team."""
+
+import typer
+
+app = typer.Typer()

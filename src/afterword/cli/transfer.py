@@ -1,0 +1,5 @@
+"""Commands that import and export."""
+
+import typer
+
+app = typer.Typer()

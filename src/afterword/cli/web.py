@@ -1,0 +1,5 @@
+"""Commands that open the web app and draw the map."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,54 @@
+"""Faults and announcements. The user hears each once, at the next session start."""
+
+import time
+
+from afterword.home.paths import Home
+from afterword.home.secrets import redact
+from afterword.home.text import one_line, visible
+
+
+def report_fault(home: Home, stage: str, message: str) -> None:
+    """Record that a stage is broken. `doctor` fails on it until `clear_fault`."""
+    with home.transaction() as db:
+        db.execute(
+            "INSERT INTO notices (key, message, is_fault, since) VALUES (?, ?, 1, ?) "
+            "ON CONFLICT (key) DO UPDATE SET message = excluded.message",
+            (stage, _clean(message), time.time()),
+        )
+
+
+def clear_fault(home: Home, stage: str) -> None:
+    """Record that a stage works."""
+    if stage in faults(home):
+        with home.transaction() as db:
+            db.execute("DELETE FROM notices WHERE key = ?", (stage,))
+
+
+def faults(home: Home) -> dict[str, str]:
+    """The message of each broken stage."""
+    return dict(home.db.execute("SELECT key, message FROM notices WHERE is_fault ORDER BY since"))
+
+
+def announce(home: Home, key: str, message: str) -> None:
+    """Queue something that is not a fault. A later message with the same key replaces it."""
+    with home.transaction() as db:
+        db.execute(
+            "INSERT OR REPLACE INTO notices (key, message, is_fault, since) VALUES (?, ?, 0, ?)",
+            (key, _clean(message), time.time()),
+        )
+
+
+def take_untold(home: Home) -> list[str]:
+    """The messages that the user has not heard, faults first. They then count as heard."""
+    query = "SELECT message FROM notices WHERE NOT told ORDER BY is_fault DESC, since"
+    if not home.db.execute(query).fetchone():
+        return []
+    with home.transaction() as db:
+        messages = [row["message"] for row in db.execute(query)]
+        db.execute("DELETE FROM notices WHERE NOT is_fault")
+        db.execute("UPDATE notices SET told = 1")
+    return messages
+
+
+def _clean(message: str) -> str:
+    return one_line(redact(visible(message)), 500)

@@ -1,0 +1,8 @@
+"""Settings of dreaming and review."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class DreamSettings:
+    """`[dream]`"""

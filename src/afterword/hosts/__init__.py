@@ -1,0 +1,1 @@
+"""What differs between Claude Code, Codex and Gemini CLI: payloads, settings and transcripts."""

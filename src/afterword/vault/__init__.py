@@ -1,0 +1,1 @@
+"""Notes as Markdown files, and the one function that writes them."""

@@ -1,0 +1,83 @@
+"""What a note is, once read."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+Origin = Literal["user", "agent", "external"]
+Status = Literal["active", "proposed", "superseded"]
+Place = Literal["vault", "folder", "team"]
+
+TYPES = ("gotcha", "pattern", "decision", "reference", "project", "feedback", "user", "page")
+ORIGINS: tuple[Origin, ...] = ("external", "agent", "user")
+"""From least to most trusted."""
+
+
+def lowest_origin(origins: Iterable[Origin]) -> Origin:
+    """The origin of something derived from all of these."""
+    return min(origins, key=ORIGINS.index)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where knowledge came from: a turn of a session (`claude/5f2c…`) or a channel (`mcp/cursor`)."""
+
+    session: str
+    turn: int | None = None
+    quote: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """Knowledge on its way into the vault. Code sets `origin`; a model never does."""
+
+    title: str
+    body: str
+    type: str = "reference"
+    description: str = ""
+    asked_as: tuple[str, ...] = ()
+    project: str | None = None
+    origin: Origin = "agent"
+    guard: tuple[str, ...] = ()
+    errors: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    audience: tuple[str, ...] = ()
+    sources: tuple[Source, ...] = ()
+    supersedes: tuple[str, ...] = ()
+    """Paths of folder notes that this one corrects."""
+    extra: dict[str, Any] = field(default_factory=dict, hash=False)
+    """Header keys beyond those named here."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Note(Draft):
+    """A Markdown file, parsed. `body` is what holds now: it has no header, title line or History."""
+
+    id: str
+    path: Path
+    revision: str
+    """A hash of the file's text. A write names the revision that it was based on."""
+    place: Place = "vault"
+    status: Status = "active"
+    history: str = ""
+    created: str = ""
+    updated: str = ""
+    tags: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    pinned: bool = False
+    approved: bool = False
+    """A person has read and accepted this text."""
+    muted: bool = False
+    """Found by search, never injected."""
+    stale: str = ""
+    """Why the note may be out of date, if it may."""
+    author: str = ""
+    """The teammate or client that wrote it."""
+    conflicts_with: str = ""
+    """The id of the note that this proposal contradicts."""
+
+    @property
+    def vouched(self) -> bool:
+        """Whether a person stands behind the text, so that it may be stated as a standing fact."""
+        return self.origin == "user" or self.approved or self.pinned

@@ -1,0 +1,63 @@
+"""Every test gets its own HOME and Afterword home. Only downloaded models are shared."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from afterword.home import Home
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+SHARED_CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    user = tmp_path / "Zoë O'Neil"
+    user.mkdir()
+    for name in list(os.environ):
+        if name.startswith(
+            ("AFTERWORD_HOME", "ANTHROPIC", "OPENAI", "CLAUDE", "CODEX", "GEMINI", "XDG_CONFIG")
+        ):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(user))
+    monkeypatch.setenv("XDG_CACHE_HOME", SHARED_CACHE)
+    monkeypatch.chdir(tmp_path)
+    return user
+
+
+@pytest.fixture
+def home(isolated):
+    return Home()
+
+
+@pytest.fixture
+def make_repository(tmp_path):
+    def make(name="shop", remote="git@github.com:acme/shop.git"):
+        folder = tmp_path / name
+        subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
+        if remote:
+            subprocess.run(["git", "-C", folder, "remote", "add", "origin", remote], check=True)
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def cli():
+    """Run `afterword` in a process of its own, and assert its exit status."""
+
+    def run(*arguments, stdin="", status=0, cwd=None):
+        command = [sys.executable, "-m", "afterword", *map(str, arguments)]
+        done = subprocess.run(command, input=stdin, cwd=cwd, capture_output=True, encoding="utf-8")
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
