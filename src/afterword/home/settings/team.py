@@ -1,8 +1,31 @@
-"""Settings of sharing with a team."""
+"""Settings of sharing with a team, and of the team server."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class TeamSettings:
     """`[team]`"""
+
+    url: str = ""
+    """The team server. `afterword team join` sets it."""
+    rules: dict[str, str] = field(default_factory=dict)
+    """Projects whose notes are shared without being marked, each with its comma-separated groups."""
+    sync_hours: float = 24.0
+    """How often the worker syncs. 0 leaves it to `afterword team sync`."""
+
+
+@dataclass(frozen=True)
+class ServerSettings:
+    """`[server]`. An environment variable such as AFTERWORD_SERVER_DATABASE_URL overrides each."""
+
+    database_url: str = ""
+    """`postgresql://…` or `sqlite:///…`. By default, a SQLite file in the home."""
+    public_url: str = ""
+    """The HTTPS address that clients use, if the server is behind a proxy."""
+    merge_at: str = "02:00"
+    """When the nightly merge starts, in UTC. Empty leaves it to `afterword server merge`."""
+    requests_per_minute: int = 1200
+    """For each member, on each replica. 0 lifts the limit."""
+    notes_per_member: int = 100_000
+    """How many notes one member may share."""
