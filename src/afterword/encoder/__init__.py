@@ -1,0 +1,1 @@
+"""Local models that turn text into vectors, on ONNX Runtime and without torch."""

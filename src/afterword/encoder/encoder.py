@@ -1,0 +1,67 @@
+"""Text to vectors."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from afterword.encoder.checkpoint import Floats
+from afterword.encoder.models import DEFAULT_SETTINGS, DamagedModelError, PreparedModel, prepared_model
+from afterword.encoder.network import Network
+from afterword.encoder.probes import PROBES
+from afterword.home.settings.recall import EncoderSettings
+from afterword.home.text import well_formed
+
+_MAX_CHARACTERS = 8000  # more than a model reads, and little enough to tokenize at once
+_loaded: dict[str, "Encoder"] = {}
+_loading = threading.Lock()
+
+
+class Encoder:
+    """A sentence encoder that has just put known sentences in the right order. Safe across threads."""
+
+    def __init__(self, model: PreparedModel) -> None:
+        self.id = model.id
+        self._model = model
+        self._network = Network(model)
+        questions = self.encode([question for question, _ in PROBES], query=True)
+        answers = self.encode([answer for _, answer in PROBES])
+        if (questions @ answers.T).argmax(axis=1).tolist() != list(range(len(PROBES))):
+            raise DamagedModelError(model.settings, "it ranks known sentences wrongly")
+        self.dimensions: int = answers.shape[1]
+
+    @property
+    def token_table(self) -> NDArray[np.int8] | None:
+        """Each token's embedding without context, up to a scale, if the model exposes them."""
+        return self._network.table
+
+    def encode(self, texts: Sequence[str], *, query: bool = False) -> Floats:
+        """One unit vector for each text. Text beyond the model's length is left out."""
+        if not texts:
+            return np.zeros((0, self.dimensions), np.float32)
+        return np.stack([self.encode_tokens(self.tokenize(text, query=query)) for text in texts])
+
+    def tokenize(self, text: str, *, query: bool = False) -> list[int]:
+        """The tokens that the model reads for a text, with its opening and closing marks."""
+        settings = self._model.settings
+        prefix = settings.query_prefix if query else settings.passage_prefix
+        tokens: list[int] = self._network.tokenizer.encode(prefix + well_formed(text[:_MAX_CHARACTERS])).ids
+        return tokens
+
+    def encode_tokens(self, tokens: Sequence[int]) -> Floats:
+        """The unit vector of a tokenized text."""
+        states = self._network.run(tokens)
+        if states.ndim == 2:  # a ready ONNX file may have pooled already
+            states = states[0] if self._model.pooling == "cls" else states.mean(axis=0)
+        vector: Floats = states / max(np.linalg.norm(states), np.float32(1e-12))
+        return vector
+
+
+def load_encoder(settings: EncoderSettings = DEFAULT_SETTINGS) -> Encoder:
+    """This process's copy of the prepared encoder. Raises `ModelError`, and never downloads."""
+    model = prepared_model(settings)
+    with _loading:
+        if model.id not in _loaded:
+            _loaded[model.id] = Encoder(model)
+        return _loaded[model.id]
