@@ -12,6 +12,8 @@ Place = Literal["vault", "folder", "team"]
 TYPES = ("gotcha", "pattern", "decision", "reference", "project", "feedback", "user", "page")
 ORIGINS: tuple[Origin, ...] = ("external", "agent", "user")
 """From least to most trusted."""
+ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+MAX_NOTE_BYTES = 10_000_000
 
 
 def lowest_origin(origins: Iterable[Origin]) -> Origin:
@@ -45,7 +47,7 @@ class Draft:
     audience: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
     supersedes: tuple[str, ...] = ()
-    """Paths of folder notes that this one corrects."""
+    """Paths of notes that this one corrects but cannot rewrite, such as a folder's."""
     extra: dict[str, Any] = field(default_factory=dict, hash=False)
     """Header keys beyond those named here."""
 

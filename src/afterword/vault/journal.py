@@ -1,0 +1,73 @@
+"""The record of every write to the vault."""
+
+import sqlite3
+import time
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from afterword.home import Home
+from afterword.home.errors import NotFoundError
+
+OUTSIDE = "outside"
+"""The actor of a change that was made with another tool."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One write. `before` and `after` are the file's whole text, or None where there was no file."""
+
+    id: int = 0
+    time: float = field(default_factory=time.time)
+    batch: str | None = None
+    actor: str = ""
+    move: str
+    note: str | None = None
+    path: str | None = None
+    """Relative to the vault."""
+    title: str = ""
+    before: str | None = None
+    after: str | None = None
+    reason: str = ""
+    undoes: int | None = None
+    undone_by: int | None = None
+
+
+def entries(
+    home: Home,
+    *,
+    note: str | None = None,
+    batch: str | None = None,
+    since: float | None = None,
+    limit: int | None = None,
+) -> list[Entry]:
+    """Finished entries, newest first."""
+    filters: dict[str, Any] = {"note = ?": note, "batch = ?": batch, "time >= ?": since}
+    given = {clause: value for clause, value in filters.items() if value is not None}
+    where = " AND ".join(["NOT pending", *given])
+    query = f"SELECT * FROM journal WHERE {where} ORDER BY id DESC LIMIT ?"
+    return [_entry(row) for row in home.db.execute(query, (*given.values(), -1 if limit is None else limit))]
+
+
+def entry(home: Home, entry_id: int) -> Entry:
+    """One entry by its number."""
+    row = home.db.execute("SELECT * FROM journal WHERE id = ? AND NOT pending", (entry_id,)).fetchone()
+    if row is None:
+        raise NotFoundError(f"The journal has no entry {entry_id}; `afterword log` shows the latest.")
+    return _entry(row)
+
+
+def pending(home: Home) -> list[Entry]:
+    """Entries whose writer was stopped before it could finish them."""
+    return [_entry(row) for row in home.db.execute("SELECT * FROM journal WHERE pending")]
+
+
+def record(home: Home, new: Entry, *, is_pending: bool = False) -> Entry:
+    """Store an entry, and return it with its number."""
+    values = {**asdict(new), "id": None, "pending": is_pending}
+    with home.transaction() as db:
+        query = f"INSERT INTO journal ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        return replace(new, id=db.execute(query, tuple(values.values())).lastrowid or 0)
+
+
+def _entry(row: sqlite3.Row) -> Entry:
+    return Entry(**{key: value for key, value in dict(row).items() if key != "pending"})
