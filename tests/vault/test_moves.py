@@ -220,3 +220,26 @@ def test_a_newer_vault_is_refused(home, apply, add):
     (home.vault / ".afterword-format").write_text("2\n")
     with pytest.raises(NewerFormatError):
         apply(Add(LATER))
+
+
+def test_erase_reaches_a_note_that_lives_on_only_in_the_journal(home, apply, add):
+    note = add()
+    apply(Remove(note.id))
+    apply(Erase(note.id))
+    assert [(entry.move, entry.before, entry.title) for entry in journal.entries(home)] == [
+        ("forget", None, "")
+    ]
+    assert apply(Add(FEED)).move == "skip"
+
+
+def test_confirm_takes_a_guard_but_not_from_outside(vault, apply, add):
+    note = add()
+    apply(Confirm(note.id, replace(FEED, guard=("make deploy",), origin="external")))
+    apply(Confirm(note.id, replace(FEED, guard=("feed sync",))))
+    assert vault.get(note.id).guard == ("feed sync",)
+
+
+def test_a_preview_writes_nothing(vault, add):
+    note = add()
+    assert "07:00" in vault.preview(Extend(note.id, LATER)).after
+    assert vault.get(note.id) == note

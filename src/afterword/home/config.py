@@ -13,7 +13,7 @@ from afterword.home.settings.core import ServiceSettings, VaultSettings
 from afterword.home.settings.dream import DreamSettings
 from afterword.home.settings.moments import MomentsSettings
 from afterword.home.settings.recall import EncoderSettings, RecallSettings
-from afterword.home.settings.team import TeamSettings
+from afterword.home.settings.team import ServerSettings, TeamSettings
 
 FORMAT = 1
 _KINDS = {
@@ -40,6 +40,7 @@ class Config:
     archive: ArchiveSettings = field(default_factory=ArchiveSettings)
     dream: DreamSettings = field(default_factory=DreamSettings)
     team: TeamSettings = field(default_factory=TeamSettings)
+    server: ServerSettings = field(default_factory=ServerSettings)
     unknown_keys: tuple[str, ...] = ()
     """Misspelt keys. They do not stop recall; `doctor` names them."""
 

@@ -17,11 +17,13 @@ class Add:
 
     draft: Draft
     folder: str = ""
+    proposed: bool = False
+    """Wait in the review inbox, as text from outside always does."""
 
 
 @dataclass(frozen=True)
 class Confirm:
-    """Already known: adds the draft's sources and today's date, and leaves the text."""
+    """Already known: adds the draft's sources, guards and codes and today's date, and leaves the text."""
 
     target: str
     draft: Draft

@@ -60,8 +60,10 @@ def new_text(draft: Draft, note_id: str, today: date, **more: Any) -> str:
 
 
 def confirmed(text: str, draft: Draft, today: date) -> str:
-    """The note with the draft's sources and today's date."""
-    return set_fields(text, {"updated": today, **_with_sources(text, draft)})
+    """The note with the draft's sources and today's date, and its lists if they may go there."""
+    note = _parse(text)
+    may_add = draft.origin != "external" and set(draft.audience) == set(note.audience)
+    return _stamped(set_fields(text, _merged_lists(note, draft)) if may_add else text, draft, today)
 
 
 def extended(text: str, draft: Draft, today: date) -> str:
@@ -76,7 +78,7 @@ def extended(text: str, draft: Draft, today: date) -> str:
         return "\n\n".join(filter(None, parts)) + "\n"
 
     fields = _merged_lists(note, draft) | _trust(note, lowest_origin([note.origin, draft.origin]), draft)
-    return confirmed(set_fields(_edit_below_header(text, append), fields), draft, today)
+    return _stamped(set_fields(_edit_below_header(text, append), fields), draft, today)
 
 
 def revised(text: str, draft: Draft, today: date, history: str = "") -> str:
@@ -98,7 +100,7 @@ def revised(text: str, draft: Draft, today: date, history: str = "") -> str:
     fields |= {"description": draft.description or None, "stale": None}
     fields |= {"guard": draft.guard} if draft.guard else {}
     fields |= {"title": title} if "title" in read_fields(text) else {}
-    return confirmed(set_fields(rewritten, fields), draft, today)
+    return _stamped(set_fields(rewritten, fields), draft, today)
 
 
 def with_body(text: str, body: str) -> str:
@@ -115,6 +117,10 @@ def with_body(text: str, body: str) -> str:
 
 def _parse(text: str) -> Note:
     return parse_note(text, Path("note.md"))
+
+
+def _stamped(text: str, draft: Draft, today: date) -> str:
+    return set_fields(text, {"updated": today, **_with_sources(text, draft)})
 
 
 def _edit_below_header(text: str, change: Callable[[str], str]) -> str:

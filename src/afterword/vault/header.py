@@ -144,38 +144,41 @@ class _Builder:
 
 
 def _dump(key: str, value: Any, old: str) -> str:
-    """One entry as YAML, with the comments of the `old` entry."""
-    from ruamel.yaml import YAML  # slow to import, and only writers need it
+    """One entry as YAML, with the comments of the `old` entry. Lists of words go on one line."""
+    flow = None if isinstance(value, list | tuple | dict) else False
+    new = yaml.dump(
+        {key: value},
+        Dumper=_Dumper,
+        default_flow_style=flow,
+        allow_unicode=True,
+        sort_keys=False,
+        width=10**9,
+    )
+    return _with_comments(key, new, old) if "#" in old else new
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)  # lists are indented, as Obsidian writes them
+
+
+def _with_comments(key: str, new: str, old: str) -> str:
+    from ruamel.yaml import YAML  # slow to import, and few entries have comments
     from ruamel.yaml.error import YAMLError
 
-    writer = YAML()
-    writer.width = 1_000_000
-    writer.indent(mapping=2, sequence=4, offset=2)
+    editor = YAML()
+    editor.width = 10**9
+    editor.preserve_quotes = True
+    editor.indent(mapping=2, sequence=4, offset=2)
     try:
-        entry = writer.load(old) if "#" in old and key in _load(old) else {}
-    except (YAMLError, ValueError, _Unreadable):
-        entry = {}
-    entry[key] = _styled(value)
+        _load(old)  # within our limits
+        entry = editor.load(old)
+        entry[key] = editor.load(new)[key]
+    except (YAMLError, ValueError, KeyError, _Unreadable):
+        return new
     output = io.StringIO()
-    writer.dump(entry, output)
+    editor.dump(entry, output)
     return output.getvalue()
-
-
-def _styled(value: Any, *, nested: bool = False) -> Any:
-    """Lists of words go on one line, and each source on a line of its own."""
-    from ruamel.yaml.comments import CommentedMap, CommentedSeq
-    from ruamel.yaml.scalarstring import DoubleQuotedScalarString
-
-    styled: CommentedMap | CommentedSeq
-    if isinstance(value, Mapping):
-        styled = CommentedMap({key: _styled(item, nested=True) for key, item in value.items()})
-    elif isinstance(value, list | tuple):
-        styled = CommentedSeq(_styled(item, nested=True) for item in value)
-        nested = nested or not any(isinstance(item, Mapping) for item in value)
-    elif isinstance(value, str) and (not value.isprintable() or (nested and re.search("[?:]", value))):
-        return DoubleQuotedScalarString(value)  # YAML 1.1 readers trip over these when they are bare
-    else:
-        return value
-    if nested:
-        styled.fa.set_flow_style()
-    return styled

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -38,10 +39,11 @@ def entries(
     note: str | None = None,
     batch: str | None = None,
     since: float | None = None,
+    after_id: int | None = None,
     limit: int | None = None,
 ) -> list[Entry]:
     """Finished entries, newest first."""
-    filters: dict[str, Any] = {"note = ?": note, "batch = ?": batch, "time >= ?": since}
+    filters: dict[str, Any] = {"note = ?": note, "batch = ?": batch, "time >= ?": since, "id > ?": after_id}
     given = {clause: value for clause, value in filters.items() if value is not None}
     where = " AND ".join(["NOT pending", *given])
     query = f"SELECT * FROM journal WHERE {where} ORDER BY id DESC LIMIT ?"
@@ -54,6 +56,19 @@ def entry(home: Home, entry_id: int) -> Entry:
     if row is None:
         raise NotFoundError(f"The journal has no entry {entry_id}; `afterword log` shows the latest.")
     return _entry(row)
+
+
+def edited_by_person(home: Home, note_id: str) -> bool:
+    """Whether someone wrote or edited the note's file themselves. Call `Vault.reconcile` first."""
+    query = "SELECT move = 'edit', before IS NULL FROM journal WHERE note = ? AND NOT pending"
+    rows = home.db.execute(query, (note_id,)).fetchall()
+    return any(edited for edited, _ in rows) or not any(created for _, created in rows)
+
+
+def erase(home: Home, entry_ids: Iterable[int]) -> None:
+    """Delete entries that hold forgotten text. They can no longer be undone."""
+    with home.transaction() as db:
+        db.executemany("DELETE FROM journal WHERE id = ?", [(entry_id,) for entry_id in entry_ids])
 
 
 def pending(home: Home) -> list[Entry]:

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from afterword.home import Home
-from afterword.home.errors import ChangedError, InputError, LimitError
+from afterword.home.errors import ChangedError, InputError, LimitError, NotFoundError
 from afterword.home.files import read_text
 from afterword.home.secrets import REDACTED, redact_json
 from afterword.home.text import one_line
@@ -72,8 +72,7 @@ class Planner:
             case Remove():
                 return self._edit(change.verb, *self._target(change.target, change.revision), None)
             case Erase():
-                note, _ = self._load(change.target)
-                return Entry(move=FORGET, note=note.id, path=self._relative(note.path))
+                return self._erase(change.target)
             case Put():
                 path = self._inside(change.path)
                 return self._write(change.verb, path, text_at(path), clean_text(change.text))
@@ -88,7 +87,8 @@ class Planner:
         if not isinstance(move, Confirm) and (reason := self._reason_to_skip(move.draft)):
             return _skip(reason)
         if isinstance(move, Add):
-            return self._add("add", move.draft, move.folder)
+            status = {"status": "proposed"} if move.proposed else {}
+            return self._add("add", move.draft, move.folder, **status)
         if isinstance(move, Conflict):
             rival, _ = self._load(move.target)
             entry = self._add("conflict", move.draft, "", status="proposed", conflicts_with=rival.id)
@@ -132,6 +132,15 @@ class Planner:
             yield self._inside(
                 str(PurePosixPath(folder, f"{name}-{number}.md" if number > 1 else f"{name}.md"))
             )
+
+    def _erase(self, reference: str) -> Entry:
+        try:
+            note, _ = self._load(reference)
+        except NotFoundError:
+            if not journal.entries(self._home, note=reference, limit=1):
+                raise
+            return Entry(move=FORGET, note=reference)  # its file is gone, but the journal has its text
+        return Entry(move=FORGET, note=note.id, path=self._relative(note.path))
 
     def _undo(self, entry: Entry) -> Entry:
         if entry.undone_by is not None:

@@ -37,11 +37,9 @@ def permitted(move: Confirm | Extend | Revise, target: Note) -> Move:
 
 def is_repeat(draft: Draft, note: Note) -> bool:
     """Whether the note is this very draft, saved before."""
-    return (
-        (note.title, note.body, note.project) == (draft.title, draft.body, draft.project)
-        and set(note.audience) == set(draft.audience)
-        and set(draft.guard) <= set(note.guard)
-    )
+    return (note.title, note.body, note.project) == (draft.title, draft.body, draft.project) and set(
+        note.audience
+    ) == set(draft.audience)
 
 
 def _says(note: Note, text: str) -> bool:

@@ -47,6 +47,10 @@ class Vault:
         path = self.home.vault / entry.path if entry.path else None
         return Outcome(entry.move, entry.note, path, entry.title, entry.id or None, entry.reason)
 
+    def preview(self, change: Change) -> Entry:
+        """The journal entry that `apply` would make, with the text before and after. Writes nothing."""
+        return Planner(self.home, self._load).plan(change)
+
     def get(self, reference: str) -> Note:
         """A note by its id, path or file name, whatever its status."""
         return self._load(reference)[0]
@@ -139,7 +143,9 @@ class Vault:
 
     def _commit(self, entry: Entry) -> Entry:
         if entry.path is None:
-            return journal.record(self.home, entry)
+            entry = journal.record(self.home, entry)
+            self._finish(entry)
+            return entry
         if entry.before == entry.after and entry.move != FORGET:
             self._track(entry)
             return entry
@@ -183,6 +189,11 @@ class Vault:
         path = self.home.vault / str(entry.path)
         if entry.move == FORGET:
             ledger.untrack(self.home, str(entry.note), "forgotten")
+            for past in journal.entries(self.home, note=entry.note):
+                sources = parse_note(past.after or past.before or "", path).sources
+                ledger.bury_turns(self.home, str(entry.note), sources)
+        elif entry.path is None:
+            return
         elif entry.after is None:
             ledger.untrack(self.home, str(entry.note), "deleted" if entry.undoes else None)
         elif is_note_path(self._root(), path):
