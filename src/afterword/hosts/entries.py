@@ -1,0 +1,124 @@
+"""Our entries in other programs' settings: what they look like, and how they get in and out."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from afterword.home import Home
+from afterword.hosts.payloads import EVENTS, SHELL_TOOLS
+from afterword.hosts.settings_file import Settings, ShapeError
+
+SERVER_NAME = "afterword"
+_OUR_HOOK = re.compile(r"/bin/afterword-hook'? \w+ \w+ 2>/dev/null \|\| true$")
+_TIMEOUT_SECONDS = 5
+_CODEX_END_SECONDS = 3  # its maximum
+
+
+def hook_command(home: Home, host: str, event: str) -> str:
+    """The registered command. It must never change: Codex would withdraw its trust.
+
+    `|| true` is there because exit status 2, or a missing program, makes a host block the prompt.
+    """
+    return f"{shlex.quote(str(home.root / 'bin' / 'afterword-hook'))} {host} {event} 2>/dev/null || true"
+
+
+def our_hooks(settings: Settings) -> Iterator[tuple[str, Settings]]:
+    """Each hook of ours, whichever home it points to, with its event."""
+    events = settings.get("hooks")
+    for event, groups in events.items() if isinstance(events, dict) else ():
+        for group in groups if isinstance(groups, list) else ():
+            hooks = group.get("hooks") if isinstance(group, dict) else None
+            for hook in hooks if isinstance(hooks, list) else ():
+                if isinstance(hook, dict) and is_our_command(hook.get("command")):
+                    yield event, hook
+
+
+def is_our_command(command: object) -> bool:
+    """Whether `setup` wrote this hook command."""
+    return isinstance(command, str) and bool(_OUR_HOOK.search(command))
+
+
+def add_hooks(home: Home, host: str, settings: Settings) -> None:
+    """Leave one hook of ours on each event. New ones go last, since Codex trusts hooks by position."""
+    present: set[str] = set()
+    for event, hook in list(our_hooks(settings)):
+        if event in present or event not in EVENTS[host]:
+            _drop_hook(settings, event, hook)
+        else:
+            hook["command"] = hook_command(home, host, event)
+            present.add(event)
+    for event in EVENTS[host]:
+        if event not in present:
+            _member(_member(settings, "hooks", dict), event, list).append(_hook_group(home, host, event))
+
+
+def remove_hooks(settings: Settings) -> None:
+    """Take our hooks out, with any group or list that held nothing else."""
+    for event, hook in list(our_hooks(settings)):
+        _drop_hook(settings, event, hook)
+
+
+def server_entry(client: str, settings: Settings) -> object:
+    """What is registered under our MCP server's name, if anything."""
+    servers = settings.get(_servers_key(client))
+    return servers.get(SERVER_NAME) if isinstance(servers, dict) else None
+
+
+def add_server(home: Home, client: str, settings: Settings) -> None:
+    """Register `afterword mcp`. Another server under that name, such as a team's, is left alone."""
+    entry = _member(_member(settings, _servers_key(client), dict), SERVER_NAME, dict)
+    if not entry or _is_our_server(entry):
+        kind = {"type": "stdio"} if client in ("claude", "vscode") else {}
+        entry.update(kind, command=str(home.root / "bin" / "afterword"))
+        entry.setdefault("args", ["mcp"])
+
+
+def remove_server(client: str, settings: Settings) -> None:
+    """Take `afterword mcp` out."""
+    if _is_our_server(server_entry(client, settings)):
+        key = _servers_key(client)
+        del settings[key][SERVER_NAME]
+        if not settings[key]:
+            del settings[key]
+
+
+def _servers_key(client: str) -> str:
+    return {"codex": "mcp_servers", "vscode": "servers"}.get(client, "mcpServers")
+
+
+def _is_our_server(entry: object) -> bool:
+    return isinstance(entry, dict) and str(entry.get("command")).endswith("/bin/afterword")
+
+
+def _hook_group(home: Home, host: str, event: str) -> Settings:
+    moment = EVENTS[host][event]
+    hook: Settings = {"type": "command", "command": hook_command(home, host, event)}
+    if host == "gemini":  # it counts milliseconds, and shows the name where it would show the command
+        hook |= {"timeout": _TIMEOUT_SECONDS * 1000, "name": "afterword"}
+    else:
+        hook["timeout"] = _CODEX_END_SECONDS if (host, moment) == ("codex", "end") else _TIMEOUT_SECONDS
+    matcher = {"matcher": SHELL_TOOLS[host]} if moment in ("before_command", "after_command") else {}
+    return {**matcher, "hooks": [hook]}
+
+
+def _drop_hook(settings: Settings, event: str, hook: Settings) -> None:
+    groups = settings["hooks"][event]
+    for position, group in enumerate(groups):
+        hooks = group.get("hooks") if isinstance(group, dict) else None
+        if isinstance(hooks, list) and any(other is hook for other in hooks):
+            group["hooks"] = [other for other in hooks if other is not hook]
+            if not group["hooks"]:
+                del groups[position]
+            break
+    if not groups:
+        del settings["hooks"][event]
+    if not settings["hooks"]:
+        del settings["hooks"]
+
+
+def _member(parent: Settings, key: str, kind: type) -> Any:
+    value = parent.setdefault(key, kind())
+    if not isinstance(value, kind):
+        raise ShapeError(f"{key!r} should be {'a list' if kind is list else 'an object'}")
+    return value
