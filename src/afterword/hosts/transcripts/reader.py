@@ -1,0 +1,162 @@
+"""Streaming a transcript from where the last read stopped."""
+
+import codecs
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+from afterword.home.errors import InputError
+from afterword.home.files import read_text
+from afterword.home.text import decode
+from afterword.hosts.transcripts.claude import ClaudeParser
+from afterword.hosts.transcripts.codex import CodexParser
+from afterword.hosts.transcripts.gemini import GeminiParser
+from afterword.hosts.transcripts.parser import Cursor, Parser
+from afterword.hosts.transcripts.records import Record, record, records, string, utc
+from afterword.hosts.transcripts.turn import Turn, cleaned
+
+LINE_LIMIT = 32_000_000
+"""Bytes. A longer line is skipped, and counted in `TranscriptReader.skipped`."""
+_PARSERS: dict[str, type[Parser]] = {"claude": ClaudeParser, "codex": CodexParser, "gemini": GeminiParser}
+_DEEPEST_SUBAGENT = 4
+_READ_WHOLE = -1
+
+
+class TranscriptReader:
+    """Reads the turns after `cursor`, and moves it on. Memory use does not grow with the file."""
+
+    def __init__(self, path: Path, host: str | None = None, cursor: Cursor | None = None) -> None:
+        if not path.is_file():
+            raise InputError(f"{path} is not a file; name a session's transcript.")
+        self.path = path
+        self.cursor = cursor or Cursor(host=host if host in _PARSERS else "")
+        self.skipped = 0
+        """Lines that were too long or not JSON."""
+        self._depth = 0
+
+    def turns(self, *, final: bool = False) -> Iterator[Turn]:
+        """The new turns. With `final`, calls that still wait for their result are given too."""
+        with self.path.open("rb") as file:
+            if self.cursor.fingerprint == _fingerprint(file, self.cursor.offset) or not self.cursor.offset:
+                turns = self._parse(file, final)
+            else:
+                turns = self._parse_again(file, final)
+            for turn in turns:
+                self.cursor.turns += 1
+                self.cursor.time = max(self.cursor.time, turn.time)
+                yield replace(turn, number=self.cursor.turns)
+            self.cursor.fingerprint = _fingerprint(file, self.cursor.offset)
+
+    def _parse_again(self, file: BinaryIO, final: bool) -> Iterator[Turn]:
+        """Read a file that was rewritten from its start, leaving out what was read before."""
+        old = self.cursor
+        self.cursor = Cursor(host=old.host, turns=old.turns, time=old.time)
+        for position, turn in enumerate(self._parse(file, final), 1):
+            if turn.time > old.time if turn.time and old.time else position > old.turns:
+                yield turn
+
+    def _parse(self, file: BinaryIO, final: bool) -> Iterator[Turn]:
+        parser, time = None, self.cursor.time
+        for entry in self._entries(file):
+            self.cursor.host = self.cursor.host or _host_of(entry)
+            if self.cursor.host:
+                parser = parser or _PARSERS[self.cursor.host](self.path, self.cursor)
+                time = utc(string(entry, "timestamp", "created_at")) or time
+                try:
+                    yield from self._completed(parser, list(parser.parse(entry)), time)
+                except RecursionError:
+                    self.skipped += 1
+        if parser:
+            yield from self._completed(
+                parser, [*parser.finish(), *(parser.unanswered() if final else ())], time
+            )
+
+    def _completed(self, parser: Parser, turns: list[Turn], time: str) -> Iterator[Turn]:
+        for turn in turns:
+            if turn.action == "subagent" and not turn.failed:
+                turn = replace(turn, origin="agent" if self._stayed_local(parser, turn) else "external")
+            turn = cleaned(replace(turn, time=time, cwd=self.cursor.cwd))
+            if turn.text or turn.role == "tool":
+                yield turn
+
+    def _stayed_local(self, parser: Parser, report: Turn) -> bool:
+        """Whether a subagent is known to have read nothing external, which its report would pass on."""
+        path = parser.subagent_file(report.command) if re.fullmatch(r"[\w-]{1,100}", report.command) else None
+        if path is None or self._depth >= _DEEPEST_SUBAGENT:
+            return False
+        reader = TranscriptReader(path, self.cursor.host)
+        reader._depth = self._depth + 1
+        return all(turn.origin != "external" for turn in reader.turns(final=True))
+
+    def _entries(self, file: BinaryIO) -> Iterator[Record]:
+        file.seek(0)
+        start = file.read(4)
+        is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in start
+        if is_wide or self.path.suffix == ".json":
+            yield from self._whole_file()
+        else:
+            yield from self._lines(file)
+
+    def _lines(self, file: BinaryIO) -> Iterator[Record]:
+        file.seek(self.cursor.offset)
+        while line := file.readline(LINE_LIMIT):
+            entry = record(decode(line)) if len(line) < LINE_LIMIT else {}
+            while len(line) == LINE_LIMIT and not line.endswith(b"\n"):
+                line = file.readline(LINE_LIMIT)
+            if not entry and not line.endswith(b"\n"):
+                return  # the host is still writing this line
+            self.cursor.offset = file.tell()
+            self.skipped += not entry and bool(line.strip())
+            yield entry
+
+    def _whole_file(self) -> Iterator[Record]:
+        """One JSON document, as older Gemini releases wrote, or lines that were saved as UTF-16."""
+        if self.cursor.offset:
+            return
+        text = read_text(self.path)
+        document = record(text)
+        self.cursor.offset = _READ_WHOLE
+        yield document
+        yield from records(document.get("messages") or document.get("loglines"))
+        yield from map(record, () if document else text.split("\n"))
+
+
+def read_transcript(path: Path, host: str | None = None) -> Iterator[Turn]:
+    """Every turn of a transcript. The host is recognised from the content if it is not given."""
+    return TranscriptReader(path, host).turns(final=True)
+
+
+def past_transcripts() -> list[Path]:
+    """The transcripts that the hosts keep for this user, newest first."""
+    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    codex = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    gemini = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+    changed = {}
+    for path in (
+        *claude.glob("projects/*/*.jsonl"),
+        *codex.glob("sessions/*/*/*/rollout-*.jsonl"),
+        *gemini.glob("tmp/*/chats/session-*.json*"),
+    ):
+        with suppress(OSError):  # the host may delete it meanwhile
+            changed[path] = path.stat().st_mtime
+    return sorted(changed, key=changed.__getitem__, reverse=True)
+
+
+def _fingerprint(file: BinaryIO, offset: int) -> str:
+    if offset == _READ_WHOLE:  # any change of size means reading it again
+        return str(os.fstat(file.fileno()).st_size)
+    file.seek(max(offset - 500, 0))
+    return hashlib.sha256(file.read(min(offset, 500))).hexdigest()[:16]
+
+
+def _host_of(entry: Record) -> str:
+    if "projectHash" in entry or entry.get("type") == "gemini":
+        return "gemini"
+    if "payload" in entry or ("role" in entry and "id" not in entry) or entry.get("type") == "message":
+        return "codex"
+    return "claude" if entry.get("type") in ("user", "assistant") and "message" in entry else ""
