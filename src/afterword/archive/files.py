@@ -1,0 +1,81 @@
+"""A session's file: gzip members of JSON lines, a header and then one line for each turn."""
+
+import gzip
+import hashlib
+import json
+import os
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from afterword.home import Home
+from afterword.home.errors import NewerFormatError
+from afterword.hosts.transcripts.turn import Turn
+
+FORMAT = 1
+Line = dict[str, Any]
+
+
+def path_of(home: Home, key: str) -> Path:
+    """Where a session is kept. Any key gives a safe name that no other key gives."""
+    host, _, name = key.partition("/")
+    return home.archive / _safe(host) / f"{_safe(name)}.jsonl.gz"
+
+
+def read_lines(path: Path) -> Iterator[Line]:
+    """The header and the turns, as far as the file is whole."""
+    with (
+        suppress(FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error, ValueError),
+        gzip.open(path) as file,
+    ):
+        for line in map(json.loads, file):
+            if line.get("format", FORMAT) > FORMAT:
+                raise NewerFormatError(path)
+            yield line
+
+
+def read_turns(path: Path) -> Iterator[Turn]:
+    """The turns that have not been erased."""
+    return (Turn.from_json(line) for line in read_lines(path) if "role" in line)
+
+
+def append(path: Path, lines: Iterable[Line]) -> None:
+    """Add lines, and return once they are on the disk."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:
+        with gzip.GzipFile("", "wb", 6, file) as packed:
+            for line in lines:
+                packed.write(json.dumps(line, ensure_ascii=False).encode(errors="replace") + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def rewrite(path: Path, lines: Iterable[Line]) -> None:
+    """Replace the file in one step. `lines` may be read from it."""
+    _temporary(path).unlink(missing_ok=True)
+    append(_temporary(path), lines)
+    os.replace(_temporary(path), path)
+
+
+def remove(path: Path) -> None:
+    """Delete the file, and any half-written copy that a crash left."""
+    _temporary(path).unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+
+
+def size_of(path: Path) -> int:
+    """The file's size, or 0."""
+    return path.stat().st_size if path.exists() else 0
+
+
+def _temporary(path: Path) -> Path:
+    return path.with_suffix(".tmp")
+
+
+def _safe(name: str) -> str:
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,99}", name):
+        return name
+    return "_" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]

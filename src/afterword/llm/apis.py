@@ -1,0 +1,89 @@
+"""Back ends that are HTTP APIs: Anthropic's, and any that speaks OpenAI's chat completions."""
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+from afterword.home.settings.capture import LlmSettings
+from afterword.home.text import decode
+from afterword.llm.errors import BadReplyError, UnavailableError, failure
+from afterword.llm.exchange import REPLY_LIMIT, Request, Response, count, dig, find_object
+
+_OUTPUT_TOKENS = 8_000
+_VENDOR_KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
+
+
+def api_key(settings: LlmSettings) -> str:
+    """The key for this back end. A vendor's own variable is never sent to another address."""
+    if settings.key_file:
+        try:
+            return decode(Path(settings.key_file).expanduser().read_bytes()).strip()
+        except OSError as error:
+            raise UnavailableError(settings.backend, "setup", f"llm.key_file: {error}") from error
+    vendor_key = "" if settings.url else os.environ.get(_VENDOR_KEYS[settings.backend], "")
+    return os.environ.get("AFTERWORD_API_KEY", vendor_key).strip()
+
+
+def ask_anthropic(settings: LlmSettings, request: Request) -> Response:
+    """The Messages API, with structured output."""
+    base = (settings.url or "https://api.anthropic.com").rstrip("/").removesuffix("/v1")
+    body = {
+        "model": settings.model or "claude-haiku-5-5",
+        "max_tokens": _OUTPUT_TOKENS,
+        "system": request.system,
+        "messages": [{"role": "user", "content": request.prompt}],
+        "output_config": {"format": {"type": "json_schema", "schema": request.schema}},
+    }
+    headers = {"x-api-key": api_key(settings), "anthropic-version": "2023-06-01"}
+    reply = _checked(settings, *_post(settings, f"{base}/v1/messages", headers, body))
+    text = "".join(str(dig(block, "text") or "") for block in dig(reply, "content") or ())
+    usage = dig(reply, "usage")
+    return Response(text, count(usage, "input_tokens"), count(usage, "output_tokens"))
+
+
+def ask_openai(settings: LlmSettings, request: Request) -> Response:
+    """Chat completions. The schema is in the prompt too, since some servers ignore or refuse the option."""
+    url = (settings.url or "https://api.openai.com/v1").rstrip("/").removesuffix("/chat/completions")
+    url += "/chat/completions" if url.count("/") > 2 else "/v1/chat/completions"
+    headers = {"authorization": f"Bearer {key}"} if (key := api_key(settings)) else {}
+    messages = [
+        {"role": "system", "content": request.system_with_schema},
+        {"role": "user", "content": request.prompt},
+    ]
+    body = {"model": settings.model, "messages": messages}
+    form = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": request.schema}}
+    status, text = _post(settings, url, headers, {**body, "response_format": form})
+    if status in (400, 422) and ("response_format" in text or "json_schema" in text):
+        status, text = _post(settings, url, headers, body)
+    reply = _checked(settings, status, text)
+    content, usage = dig(reply, "choices", 0, "message", "content"), dig(reply, "usage")
+    return Response(str(content or ""), count(usage, "prompt_tokens"), count(usage, "completion_tokens"))
+
+
+def _checked(settings: LlmSettings, status: int, text: str) -> dict[str, Any]:
+    reply = find_object(text)
+    if status != 200 or reply is None or reply.get("error"):
+        raise failure(settings.backend, f"{status} {dig(reply, 'error', 'message') or text}")
+    return reply
+
+
+def _post(settings: LlmSettings, url: str, headers: dict[str, str], body: object) -> tuple[int, str]:
+    import httpx
+
+    deadline = time.monotonic() + settings.timeout_seconds
+    received = bytearray()
+    try:
+        is_local = httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")  # must not go to a proxy
+        with httpx.stream(
+            "POST", url, headers=headers, json=body, timeout=settings.timeout_seconds, trust_env=not is_local
+        ) as response:
+            for chunk in response.iter_bytes():
+                received += chunk
+                if len(received) > REPLY_LIMIT or time.monotonic() > deadline:
+                    raise BadReplyError(settings.backend, "the reply did not end")
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError) as error:
+        raise UnavailableError(settings.backend, "setup", "llm.url or the key is malformed") from error
+    except httpx.HTTPError as error:
+        raise UnavailableError(settings.backend, "network", str(error) or type(error).__name__) from error
+    return response.status_code, decode(bytes(received))

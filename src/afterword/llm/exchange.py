@@ -1,0 +1,82 @@
+"""What goes to a back end and what comes back, in the same terms for all of them."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+REPLY_LIMIT = 2_000_000
+
+_UNSUPPORTED = {"default", "title", "minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """One question, with the JSON schema of its answer."""
+
+    system: str
+    prompt: str
+    schema: dict[str, Any]
+
+    @property
+    def system_with_schema(self) -> str:
+        """The system prompt for a back end that has no other way to take the schema."""
+        demand = "Reply with one JSON object that follows this schema, and nothing else:"
+        return f"{self.system}\n\n{demand}\n{json.dumps(self.schema)}"
+
+
+@dataclass(frozen=True)
+class Response:
+    """The reply's text, and its cost where the back end reports one."""
+
+    text: str
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+def strict(schema: Any) -> Any:
+    """A schema in the subset that every vendor's structured output accepts."""
+    if isinstance(schema, list):
+        return [strict(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    result = {
+        key: {name: strict(item) for name, item in value.items()}
+        if key in ("properties", "$defs")
+        else strict(value)
+        for key, value in schema.items()
+        if key not in _UNSUPPORTED
+    }
+    if "properties" in result:
+        result |= {"required": list(result["properties"]), "additionalProperties": False}
+    return {"$ref": result["$ref"]} if "$ref" in result else result
+
+
+def find_object(text: str) -> dict[str, Any] | None:
+    """The JSON object in a reply, whatever prose, code fence or reasoning surrounds it.
+
+    Only an object that starts a line counts, so that a part of a cut-off reply is not taken for the whole.
+    """
+    text = "\n" + text.rpartition("</think>")[2].strip()
+    start = text.find("\n{")
+    try:
+        value = json.JSONDecoder(strict=False).raw_decode(text, start + 1 if start >= 0 else text.index("{"))[
+            0
+        ]
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    """The value at a path in a vendor's JSON, or None where its shape differs."""
+    try:
+        for step in path:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def count(usage: Any, *names: str) -> int:
+    """The sum of the named token counts."""
+    return sum(value for name in names if isinstance(value := dig(usage, name), int))
