@@ -2,9 +2,11 @@
 
 import fcntl
 import os
+import signal
+import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 INTERNAL_MARKER = "AFTERWORD_INTERNAL"
@@ -27,9 +29,9 @@ def exclusive_lock(path: Path, timeout: float) -> Iterator[bool]:
         os.close(descriptor)
 
 
-def _try_lock(descriptor: int) -> bool:
+def _try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True
@@ -38,3 +40,83 @@ def _try_lock(descriptor: int) -> bool:
 def cache_folder() -> Path:
     """Where prepared models and other things that all homes can share are kept."""
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "afterword"
+
+
+def spawn_holding(lock: Path, command: list[str], environment: dict[str, str]) -> bool:
+    """Start a detached process that holds `lock` for its whole life, unless another holds it."""
+    descriptor = os.open(lock, os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        if not _try_lock(descriptor):
+            return False
+        import subprocess  # most callers find the lock taken
+
+        os.ftruncate(descriptor, 0)
+        child = subprocess.Popen(
+            command,
+            cwd=lock.parent,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[descriptor],
+            start_new_session=True,
+        )
+        threading.Thread(target=child.wait, daemon=True).start()  # or it would linger as a zombie
+        try:
+            os.write(descriptor, b"%d" % child.pid)
+        except OSError:
+            child.kill()  # on a full disk, nobody could find it to stop it
+            raise
+        return True
+    finally:
+        os.close(descriptor)
+
+
+def lock_holder(lock: Path) -> int | None:
+    """The id of the process that `spawn_holding` started, while it lives."""
+    for _ in range(200):
+        try:
+            with lock.open("rb") as file:
+                if _try_lock(file.fileno(), fcntl.LOCK_SH):
+                    return None
+                if (pid := file.read(20)).isdigit():
+                    return int(pid)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        time.sleep(0.005)  # it is being started this instant
+    return None
+
+
+def end_process(lock: Path, patience: float = 5) -> bool:
+    """End the holder of `lock` and its process group, politely at first. Returns whether there was one."""
+    pid = lock_holder(lock)
+    if pid is None:
+        return False
+    for number, seconds in ((signal.SIGTERM, patience), (signal.SIGKILL, 5)):
+        with suppress(ProcessLookupError):
+            os.killpg(pid, number)
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            if lock_holder(lock) != pid:
+                return True
+            time.sleep(0.01)
+    return True
+
+
+def lower_priority() -> None:
+    """Let everything else on the machine go first."""
+    with suppress(OSError):
+        os.nice(15)
+
+
+@contextmanager
+def short_socket_path(path: Path) -> Iterator[str]:
+    """A way to reach a socket whose own path may exceed the system's limit of about 100 bytes."""
+    if len(os.fsencode(path)) < 100:
+        yield str(path)
+        return
+    import tempfile
+
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.symlink(path, f"{folder}/socket")
+        yield f"{folder}/socket"

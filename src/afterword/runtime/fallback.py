@@ -1,0 +1,32 @@
+"""The hook's own answer, from keywords alone, while the service is starting or broken."""
+
+from contextlib import suppress
+
+from afterword.home import Home
+from afterword.hosts.events import HookEvent, Reply
+from afterword.runtime import control
+from afterword.runtime.events import read_event, reply_to, spool
+
+
+def answer(root: str, host: str, payload: bytes) -> bytes:
+    """Spool the event, start what should be running, and return what to print."""
+    event = read_event(host, payload)
+    if event is None:
+        return b""
+    home = Home(root)
+    wants_worker = spool(home, event)
+    with suppress(OSError):  # a home that cannot be written can still be read
+        control.end_hung_service(home)
+        control.start_service(home)
+        if wants_worker:
+            control.start_worker(home)
+    if event.moment in ("turn_end", "end"):
+        return b""
+
+    def from_keywords(event: HookEvent) -> Reply:
+        from afterword.moments.answer import Moments
+        from afterword.recall.recaller import Recaller
+
+        return Moments(Recaller(home, vectors=False)).answer(event)
+
+    return reply_to(home, event, from_keywords)[0]

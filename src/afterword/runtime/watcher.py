@@ -1,0 +1,94 @@
+"""Keeping the index in step with the files while the service runs."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import watchfiles
+
+from afterword.moments.overview import write_overviews
+from afterword.recall.recaller import Recaller
+from afterword.runtime.logs import watched
+from afterword.vault.files import Root, is_note_path
+from afterword.vault.folders import roots
+from afterword.vault.store import Vault
+
+_FULL_SCAN_SECONDS = 600
+"""Network disks and some editors change files without an event."""
+_FEW_PASSAGES = 40
+"""More than this are left to the worker, whose low priority keeps prompts quick."""
+
+
+class Watcher:
+    """Refreshes the index when a note, or the list of folders, changes."""
+
+    def __init__(self, recaller: Recaller, want_worker: Callable[[], None]) -> None:
+        self._recaller = recaller
+        self._home = recaller.home
+        self._want_worker = want_worker
+        self._polling = False
+
+    def run(self) -> None:
+        """Watch for as long as the process lives."""
+        while True:
+            with watched(self._home, "watcher"):
+                for paths in self._changes():
+                    with watched(self._home, "index"):
+                        self._take_in(paths)
+                continue
+            time.sleep(5)  # the round failed
+
+    def _present_roots(self) -> list[Root]:
+        return [root for root in roots(self._home) if root.path.is_dir()]
+
+    def _changes(self) -> Iterator[list[Path] | None]:
+        """None for a full scan, then each batch of changed paths. Ends when it is time for another scan."""
+        self._home.team.mkdir(exist_ok=True)  # so that there is always something to watch
+        trees, started, scanned = self._present_roots(), time.monotonic(), False
+        batches = watchfiles.watch(
+            *(root.path for root in trees),
+            watch_filter=None,
+            debounce=400,
+            rust_timeout=500,
+            yield_on_timeout=True,
+            force_polling=self._polling,
+            poll_delay_ms=1500,
+            ignore_permission_denied=True,
+        )
+        try:
+            for batch in batches:
+                if not scanned:  # only now is nothing missed between the scan and the watch
+                    scanned = True
+                    yield None
+                if paths := _worth_a_look(trees, {Path(path) for _, path in batch}):
+                    yield paths
+                if trees != self._present_roots() or time.monotonic() - started > _FULL_SCAN_SECONDS:
+                    return
+        except (OSError, RuntimeError):
+            if self._polling:
+                raise
+            self._polling = True  # most often, the system's limit on watches
+
+    def _take_in(self, paths: list[Path] | None) -> None:
+        index, vault = self._recaller.index, self._home.vault
+        index.refresh(paths)
+        if paths is None or any(path.is_relative_to(vault) for path in paths):
+            Vault(self._home).reconcile()
+            write_overviews(self._recaller)
+        pending = index.pending()
+        if pending > _FEW_PASSAGES:
+            self._want_worker()
+        elif pending:
+            index.embed_pending(_FEW_PASSAGES)
+
+
+def _worth_a_look(trees: list[Root], paths: set[Path]) -> list[Path]:
+    """Notes, and folders that may have held or brought some. macOS reports paths with links resolved."""
+    found = []
+    for root in trees if paths else []:
+        real = root.path.resolve()
+        for reported in paths:
+            path = root.path / reported.relative_to(real) if reported.is_relative_to(real) else reported
+            if is_note_path(root, path) or (is_note_path(root, path / "a.md") and not path.is_file()):
+                found.append(path)
+    return found

@@ -1,0 +1,76 @@
+"""The worker: runs what is due at low priority, and exits. Session events start it, so there is no cron."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable
+
+from afterword import capture, dream, team
+from afterword.home import Home
+from afterword.home.marks import set_mark
+from afterword.home.system import lower_priority
+from afterword.moments import overview
+from afterword.recall.recaller import Recaller
+from afterword.runtime.logs import watched
+from afterword.runtime.schedule import NEXT_DUE, spooled
+from afterword.vault.store import Vault
+
+_RETRY_SECONDS = 120
+_EMBEDDING_SECONDS = 20
+"""Bulk embedding gives way this often, so that a new lesson does not wait for 15,000 notes."""
+
+Job = Callable[[Recaller], float | None]
+"""Does what is due, and returns when it next has work."""
+
+
+def _refresh(recaller: Recaller) -> None:
+    Vault(recaller.home).reconcile()
+    recaller.index.refresh([recaller.home.vault])
+
+
+def _embed(recaller: Recaller) -> float | None:
+    index = recaller.index
+    return time.time() if index.pending() and index.embed_pending(seconds=_EMBEDDING_SECONDS) else None
+
+
+JOBS: dict[str, Job] = {
+    "vault": _refresh,
+    "capture": capture.run_due,
+    "team": team.run_due,
+    "dream": dream.run_due,
+    "overview": overview.run_due,
+    "embedding": _embed,
+}
+
+
+def work(home: Home) -> None:
+    """Run rounds of all jobs until none has anything to do now."""
+    recaller = Recaller(home)
+    while True:
+        # If this process is killed, the service finds the mark and starts another.
+        set_mark(home, NEXT_DUE, time.time() + _RETRY_SECONDS)
+        waiting = spooled(home)
+        due = {name: _run(recaller, name, job) for name, job in JOBS.items()}
+        set_mark(home, NEXT_DUE, min((when for when in due.values() if when is not None), default=None))
+        # Entries that were there before the round and still are cannot be read; only new ones earn another.
+        if due["embedding"] is None and not spooled(home) - waiting:
+            return
+
+
+def _run(recaller: Recaller, name: str, job: Job) -> float | None:
+    with watched(recaller.home, f"{name} job"):
+        return job(recaller)
+    return None
+
+
+def main() -> None:
+    """The process's entry point."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinding also ends a model's CLI
+    lower_priority()
+    home = Home()
+    with watched(home, "worker"):
+        work(home)
+
+
+if __name__ == "__main__":
+    main()
