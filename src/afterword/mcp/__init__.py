@@ -1,0 +1,1 @@
+"""The MCP server: the same vault, moves and filters, for assistants that run no hooks."""

@@ -1,0 +1,1 @@
+"""Agent Skills: kept in the vault, shown to a person, then installed where each host looks."""
