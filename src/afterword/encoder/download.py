@@ -48,7 +48,7 @@ def _download(name: str, files: list[str], *, again: bool) -> Path:
     except Exception as error:  # each release of the hub lets different transport errors through
         cause = str(error).strip().partition("\n")[0][:160] or type(error).__name__
         raise ModelError(
-            f"Could not download {name} ({cause}); check the name and the network, then run `afterword index`."
+            f"Could not download {name} ({cause}); check the name and network, then run `afterword index`."
         ) from error
 
 
