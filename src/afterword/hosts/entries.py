@@ -72,6 +72,8 @@ def add_server(home: Home, client: str, settings: Settings) -> None:
         kind = {"type": "stdio"} if client in ("claude", "vscode") else {}
         entry.update(kind, command=str(home.root / "bin" / "afterword"))
         entry.setdefault("args", ["mcp"])
+        if client == "codex":  # it passes on few variables, and these say where the models are
+            entry.setdefault("env_vars", ["XDG_CACHE_HOME", "HF_HOME"])
 
 
 def remove_server(client: str, settings: Settings) -> None:

@@ -5,7 +5,7 @@ import difflib
 import hashlib
 import os
 import tomllib
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.home.files import read_bytes, write_atomic
 from afterword.home.secrets import redact
-from afterword.hosts import json_edit
+from afterword.hosts import json_edit, toml_edit
 
 Settings = dict[str, Any]
 Changes = tuple[Callable[[Settings], None], ...]
@@ -117,7 +117,7 @@ class SettingsFile:
         text = (data or b"").decode()
         body = text.removeprefix(_BOM)
         if self.path.suffix == ".toml":
-            body = _rewrite_toml(body, old, new)
+            body = toml_edit.rewrite(body, new)
         else:
             body = json_edit.rewrite(body if body.strip() else "{}\n", new)
         result = (_BOM * text.startswith(_BOM) + body).encode()
@@ -129,20 +129,3 @@ class SettingsFile:
         return InputError(
             f"Cannot use {self.path} ({cause}), so it was left alone; correct it and try again."
         )
-
-
-def _rewrite_toml(text: str, old: Settings, new: Settings) -> str:
-    import tomlkit  # slow to import, and only writers need it
-
-    def update(table: MutableMapping[str, Any], old: Settings, new: Settings) -> None:
-        for key in old.keys() - new.keys():
-            del table[key]
-        for key, value in new.items():
-            if isinstance(value, dict) and isinstance(old.get(key), dict):
-                update(table[key], old[key], value)
-            elif value != old.get(key):
-                table[key] = value
-
-    document = tomlkit.parse(text)
-    update(document, old, new)
-    return tomlkit.dumps(document)

@@ -1,4 +1,4 @@
-"""What tools return, and how they are annotated. `search` and `fetch` have the shapes that ChatGPT expects."""
+"""What tools return, and their annotations. `search` and `fetch` have the shapes that ChatGPT expects."""
 
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel

@@ -19,6 +19,11 @@ class Step:
     action: Literal["installed", "removed", "kept"]
     reason: str = ""
 
+    def __str__(self) -> str:
+        if self.action == "kept":
+            return f"Left {self.path} as it is: {self.reason}."
+        return f"{self.action.capitalize()} {self.path}."
+
 
 def installed_copies(home: Home) -> list[Path]:
     """Each folder that we have installed a skill in."""

@@ -1,5 +1,0 @@
-"""Commands that wire Afterword into hosts, and out again."""
-
-import typer
-
-app = typer.Typer()

@@ -1,0 +1,184 @@
+import json
+import tomllib
+
+import pytest
+
+from afterword.home import Home
+from afterword.home.errors import InputError
+from afterword.hosts.locations import HOSTS, TITLES, hooks_file, mcp_file
+from afterword.hosts.payloads import EVENTS
+from afterword.hosts.wiring import plan_setup, plan_uninstall, problems, registered_hooks, wired_hosts
+
+THEIRS = {"hooks": [{"type": "command", "command": "notify-send afterword"}]}
+ORIGINALS = {
+    ".claude/settings.json": b'\xef\xbb\xbf{"model":"opus",\r\n\t"hooks":{"Stop":[%s],"PreCompact":[]}}'
+    % json.dumps(THEIRS).encode(),
+    ".claude.json": b'{\n  "cost": 1.50,\n  "mcpServers": {}\n}',
+    ".codex/hooks.json": b"",
+    ".codex/config.toml": b'# mine\nmodel = "x"\n\n[mcp_servers.docs]\ncommand = "d"  # why\n\n[tui]\na = 1',
+    ".gemini/settings.json": '{\n    // thème\n    "ui": {"theme": "é"} /* end */\n}\n'.encode(),
+}
+
+
+def put(user, files):
+    for name, data in files.items():
+        (user / name).parent.mkdir(parents=True, exist_ok=True)
+        (user / name).write_bytes(data)
+
+
+def files_of(user):
+    paths = (path for path in user.rglob("*") if path.is_file() and ".afterword" not in path.parts)
+    return {str(path.relative_to(user)): path.read_bytes() for path in paths}
+
+
+def wire(home, clients=TITLES):
+    for edit in plan_setup(home, clients):
+        edit.apply(home)
+
+
+def unwire(home):
+    for edit in plan_uninstall(home):
+        edit.apply(home)
+
+
+@pytest.mark.parametrize("originals", [{}, ORIGINALS])
+def test_uninstall_gives_back_the_original_bytes(home, isolated, originals):
+    put(isolated, originals)
+    wire(home)
+    assert wired_hosts(home) == list(HOSTS)
+    assert problems(home) == []
+    assert all(str(home.root / "bin").encode() in mcp_file(name).read_bytes() for name in TITLES)
+    assert set(originals.values()) <= {path.read_bytes() for path in home.root.glob("backups/*")}
+    unwire(home)
+    assert files_of(isolated) == originals
+
+
+def test_setup_twice_keeps_other_hooks_and_one_copy_of_ours(home, isolated):
+    put(isolated, ORIGINALS)
+    wire(home)
+    assert plan_setup(home, TITLES) == []
+    settings = json.loads(hooks_file("claude").read_bytes())
+    theirs, ours = settings["hooks"]["Stop"]
+    assert (theirs, settings["model"]) == (THEIRS, "opus")
+    settings["hooks"]["Stop"].append(ours)
+    hooks_file("claude").write_text(json.dumps(settings))
+    other = Home(isolated / "other")
+    assert "a home other than" in problems(other)[0][1]
+    wire(other)
+    assert len(json.loads(hooks_file("claude").read_bytes())["hooks"]["Stop"]) == 2
+    assert problems(other) == []
+
+
+def test_uninstall_keeps_later_edits_and_comments(home, isolated):
+    put(isolated, ORIGINALS)
+    wire(home)
+    for name, old, new in [(".gemini/settings.json", 'é"}', 'dark"}'), (".codex/config.toml", '"x"', '"y"')]:
+        (isolated / name).write_text((isolated / name).read_text().replace(old, new))
+    mcp_file("codex").write_text(mcp_file("codex").read_text() + "\n# later\n[notice]\n")
+    settings = json.loads(hooks_file("codex").read_text())
+    settings["hooks"]["Stop"][0]["hooks"] += THEIRS["hooks"]
+    hooks_file("codex").write_text(json.dumps(settings))
+    unwire(home)
+    assert hooks_file("gemini").read_text() == '{\n    // thème\n    "ui": {"theme": "dark"} /* end */\n}\n'
+    assert json.loads(hooks_file("codex").read_text()) == {"hooks": {"Stop": [THEIRS]}}
+    config = mcp_file("codex").read_text()
+    assert "# why" in config and config.endswith("# later\n[notice]\n")
+    assert tomllib.loads(config) == {
+        "notice": {},
+        "model": "y",
+        "mcp_servers": {"docs": {"command": "d"}},
+        "tui": {"a": 1},
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers = {docs = {command = "d"}}\n',
+        'mcp_servers.docs.command = "d"\nmodel = "x"\n',
+        '[mcp_servers.a]\r\ncommand = "d"\r\n[tui]\r\n[mcp_servers.b]\r\ncommand = "d"\r\n',
+    ],
+)
+def test_each_way_to_write_a_toml_table(home, isolated, text):
+    put(isolated, {".codex/config.toml": text.encode()})
+    wire(home, ["codex"])
+    assert tomllib.loads(mcp_file("codex").read_text())["mcp_servers"]["afterword"]["args"] == ["mcp"]
+    unwire(home)
+    assert mcp_file("codex").read_bytes() == text.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        (".claude/settings.json", b'{"a": 1,}'),
+        (".claude/settings.json", b"[]"),
+        (".claude/settings.json", b'{"hooks": {"Stop": "x"}}'),
+        (".claude.json", b"[" * 100_000),
+        (".codex/config.toml", b"model = "),
+        (".gemini/settings.json", "{}".encode("utf-16")),
+    ],
+    ids=range(6),
+)
+def test_unusable_settings_are_refused_by_name(home, isolated, name, data):
+    put(isolated, {name: data})
+    with pytest.raises(InputError, match=name):
+        wire(home)
+    assert files_of(isolated) == {name: data}
+    assert plan_uninstall(home) == []
+
+
+def test_every_timeout_is_between_one_and_ten_seconds(home):
+    wire(home)
+    for host in HOSTS:
+        groups = json.loads(hooks_file(host).read_text())["hooks"].values()
+        seconds = [group[0]["hooks"][0]["timeout"] / (1000 if host == "gemini" else 1) for group in groups]
+        assert len(seconds) == len(EVENTS[host]) and all(1 <= each <= 10 for each in seconds)
+
+
+def test_a_linked_file_stays_a_link_and_keeps_its_mode(home, isolated):
+    put(isolated, {"dotfiles/claude.json": b"{}", ".claude/x": b""})
+    (isolated / "dotfiles/claude.json").chmod(0o644)
+    hooks_file("claude").symlink_to(isolated / "dotfiles/claude.json")
+    wire(home, ["claude"])
+    assert hooks_file("claude").is_symlink() and hooks_file("claude").stat().st_mode & 0o777 == 0o644
+    assert registered_hooks("claude").keys() == EVENTS["claude"].keys()
+
+
+def test_a_save_by_the_host_after_planning_is_kept(home, isolated):
+    edits = plan_setup(home, ["claude"])
+    put(isolated, {".claude.json": b'{"numStartups": 7}'})
+    for edit in edits:
+        edit.apply(home)
+    assert json.loads(mcp_file("claude").read_text()).keys() == {"numStartups", "mcpServers"}
+
+
+def test_another_server_of_our_name_is_left_alone(home, isolated):
+    files = {".cursor/mcp.json": b'{"mcpServers": {"afterword": {"url": "https://team.example/mcp"}}}'}
+    put(isolated, files)
+    wire(home, ["cursor"])
+    unwire(home)
+    assert files_of(isolated) == files
+
+
+def test_moved_config_folders_are_followed(home, tmp_path, monkeypatch):
+    for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.setenv(variable, str(tmp_path / "moved"))
+    wire(home, HOSTS)
+    expected = {"settings.json", ".claude.json", "hooks.json", "config.toml", ".gemini/settings.json"}
+    assert files_of(tmp_path / "moved").keys() == expected
+
+
+def test_problems_name_missing_and_switched_off_hooks(home):
+    wire(home, ["claude"])
+    settings = json.loads(hooks_file("claude").read_text()) | {"disableAllHooks": True}
+    del settings["hooks"]["Stop"]
+    hooks_file("claude").write_text(json.dumps(settings))
+    (_, missing), (_, off) = problems(home)
+    assert "for Stop" in missing and "disableAllHooks" in off
+
+
+def test_the_diff_hides_keys_beside_our_entries(home, isolated):
+    key = "sk-ant-api03-" + "Ab1" * 20
+    put(isolated, {".claude/settings.json": json.dumps({"env": {"ANTHROPIC_API_KEY": key}}).encode()})
+    diff = plan_setup(home, ["claude"])[0].diff
+    assert "afterword-hook" in diff and key not in diff
