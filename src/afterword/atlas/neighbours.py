@@ -32,3 +32,11 @@ def nearest(queries: Floats, among: Floats, count: int, report: Report | None = 
         if report:
             report(min(1, (start + step) / len(queries)))
     return rows, cosines
+
+
+def nearest_dots(spots: Floats, dots: Floats) -> Ints:
+    """For each spot on the map, the row of the closest of `dots`."""
+    # The closest dot has the highest `spot·dot - |dot|²/2`, which is one more column in a dot product.
+    lifted_spots = np.column_stack([spots, np.ones(len(spots), np.float32)])
+    lifted_dots = np.column_stack([dots, -0.5 * (dots * dots).sum(axis=1)])
+    return nearest(lifted_spots, lifted_dots, 1)[0][:, 0]
