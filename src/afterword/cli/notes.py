@@ -1,5 +1,221 @@
 """Commands that write and read single notes."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from afterword.cli.common import JsonFlag, NoteArgument, on_terminal, print_json, print_table, say, warn
+
+if TYPE_CHECKING:
+    from afterword.recall.recaller import Recaller
+    from afterword.vault.changes import Change, Outcome
+    from afterword.vault.note import Note
+
 app = typer.Typer()
+
+_SAID = {"add": "Saved", "confirm": "Already known", "extend": "Added to", "revise": "Revised"}
+
+
+@app.command()
+def remember(
+    text: Annotated[str, typer.Argument(help="What to remember, or - to read it from stdin.")],
+    title: Annotated[str | None, typer.Option(help="The first sentence, unless given.")] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option("--type", help="gotcha, pattern, decision, reference, project, feedback or user."),
+    ] = None,
+    guard: Annotated[list[str] | None, typer.Option(help="A command to stop before it runs.")] = None,
+    audience: Annotated[list[str] | None, typer.Option(help="A group to share the note with.")] = None,
+    everywhere: Annotated[bool, typer.Option("--global", help="Recall it outside this project too.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a note now."""
+    import os
+    import sys
+
+    from afterword import memory
+    from afterword.home.projects import Scope, scope_at
+    from afterword.home.text import decode
+    from afterword.vault.note import MAX_NOTE_BYTES
+
+    recaller = _recaller()
+    recaller.home.require_writable()
+    recaller.index.refresh([recaller.home.vault])
+    outcome = memory.remember(
+        recaller,
+        decode(sys.stdin.buffer.read(MAX_NOTE_BYTES + 1)) if text == "-" else text,
+        Scope() if everywhere else scope_at(recaller.home, os.getcwd()),
+        channel="cli",
+        origin="user" if on_terminal() else "agent",
+        title=title,
+        type=kind,
+        guard=guard or (),
+        audience=audience or (),
+    )
+    if as_json:
+        print_json(outcome)
+    elif outcome.move in _SAID:
+        say(f"{_SAID[outcome.move]}: {outcome.title} ({outcome.id})\n{outcome.path}")
+    elif outcome.move == "conflict":
+        say(f"This contradicts another note; settle it with `afterword review`.\n{outcome.path}")
+    else:
+        say(f"Not saved: {outcome.reason}.")
+
+
+@app.command("list")
+def list_notes(
+    kind: Annotated[str | None, typer.Option("--type", help="Only notes of this type.")] = None,
+    status: Annotated[str, typer.Option(help="active, proposed, superseded or all.")] = "active",
+    all_projects: Annotated[bool, typer.Option("--all", help="Include other projects' notes.")] = False,
+    limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="At most this many.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the vault's notes that apply here, newest first."""
+    import os
+
+    from afterword.home import Home
+    from afterword.home.projects import EVERYWHERE, scope_at
+    from afterword.home.text import one_line, plural
+    from afterword.vault.store import Vault
+
+    if status not in ("active", "proposed", "superseded", "all"):
+        raise typer.BadParameter("use active, proposed, superseded or all", param_hint="--status")
+    home = Home()
+    scope = EVERYWHERE if all_projects else scope_at(home, os.getcwd())
+    every = sorted(Vault(home).notes(), key=lambda note: note.updated or note.created, reverse=True)
+    notes = [
+        n for n in every if scope.admits(n.project) and kind in (None, n.type) and status in ("all", n.status)
+    ]
+    if as_json:
+        print_json({"notes": [_summary(note) for note in notes[:limit]]})
+    elif notes:
+        rows = [(note.id, note.type, note.updated[:10], one_line(note.title, 80)) for note in notes[:limit]]
+        print_table(("ID", "TYPE", "UPDATED", "TITLE"), rows)
+    elif every:
+        say(f"None of the vault's {plural(len(every), 'note')} fits; try --all or --status all.")
+    else:
+        say("No notes yet. Sessions add them after `afterword setup`, and `afterword remember` adds one now.")
+
+
+@app.command()
+def show(note: NoteArgument, as_json: JsonFlag = False) -> None:
+    """Print a note."""
+    from dataclasses import asdict
+
+    from afterword.home.files import read_text
+    from afterword.memory import find_note
+
+    found = find_note(_recaller(), note)
+    text = read_text(found.path)
+    if as_json:
+        print_json({**asdict(found), "text": text})
+    else:
+        say(text.rstrip())
+
+
+@app.command()
+def edit(note: NoteArgument) -> None:
+    """Open a note in $VISUAL or $EDITOR. The change can be undone."""
+    import os
+    import shlex
+    import subprocess
+    import tempfile
+    from pathlib import Path
+
+    from afterword.home.errors import AfterwordError, InputError
+    from afterword.home.files import read_text
+    from afterword.vault.changes import Rewrite
+
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("vi" if on_terminal() else "")
+    if not editor:
+        raise InputError("There is no terminal for an editor; set EDITOR, or edit the note's file directly.")
+    recaller = _recaller()
+    recaller.home.require_writable()
+    found = _vault_note(recaller, note)
+    copy = Path(tempfile.mkdtemp(prefix="afterword-edit-")) / found.path.name
+    copy.write_bytes((original := read_text(found.path)).encode())
+    failed = subprocess.run(f"{editor} {shlex.quote(str(copy))}", shell=True).returncode
+    text = read_text(copy)
+    try:
+        if failed:
+            raise InputError(f"The editor exited with status {failed}, so nothing was saved; try again.")
+        if text != original:
+            if not on_terminal():
+                _refuse_new_grants(found, text)
+            _apply(recaller, Rewrite(found.id, text, found.revision))
+    except AfterwordError:
+        warn(f"Your text is kept in {copy}.")
+        raise
+    copy.unlink()
+    say("No change." if text == original else f"Saved {found.path}")
+
+
+@app.command()
+def mute(note: NoteArgument, as_json: JsonFlag = False) -> None:
+    """Keep a note out of injections. Search still finds it."""
+    _set_muted(note, muted=True, as_json=as_json)
+
+
+@app.command()
+def unmute(note: NoteArgument, as_json: JsonFlag = False) -> None:
+    """Let a muted note be injected again."""
+    _set_muted(note, muted=False, as_json=as_json)
+
+
+def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:
+    from afterword.memory import find_note
+    from afterword.vault.changes import SetFields
+
+    recaller = _recaller()
+    note = find_note(recaller, reference)
+    verb = "mute" if muted else "unmute"
+    outcome = _apply(recaller, SetFields(note.id, {"muted": muted or None}, verb=verb))
+    if as_json:
+        print_json(outcome)
+    else:
+        say(f"{verb.capitalize()}d: {note.title}")
+
+
+def _refuse_new_grants(note: Note, text: str) -> None:
+    """With no terminal the editor may be an agent, which must not approve, pin or share in passing."""
+    from afterword.cli.common import require_person
+    from afterword.vault.parse import parse_note
+
+    edited = parse_note(text, note.path)
+    if any(getattr(edited, name) != getattr(note, name) for name in ("vouched", "status", "audience")):
+        require_person("Changing a note's origin, approval, pin, status or audience")
+
+
+def _recaller() -> Recaller:
+    """Keywords are enough here, and loading the encoder would take longer than the command."""
+    from afterword.home import Home
+    from afterword.recall.recaller import Recaller
+
+    return Recaller(Home(), vectors=False)
+
+
+def _vault_note(recaller: Recaller, reference: str) -> Note:
+    from afterword.home.errors import InputError
+    from afterword.memory import find_note
+
+    note = find_note(recaller, reference)
+    if note.place != "vault":
+        raise InputError(f"Afterword never writes to {note.path}; edit it with another tool.")
+    return note
+
+
+def _apply(recaller: Recaller, change: Change) -> Outcome:
+    from afterword.moments.overview import write_overviews
+    from afterword.vault.store import Vault
+
+    outcome = Vault(recaller.home).apply(change, actor="cli")
+    recaller.index.refresh([outcome.path] if outcome.path else [])
+    write_overviews(recaller)
+    return outcome
+
+
+def _summary(note: Note) -> dict[str, object]:
+    names = ("id", "path", "title", "type", "status", "origin", "project", "description", "updated")
+    return {name: getattr(note, name) for name in names}

@@ -44,6 +44,11 @@ class Config:
     unknown_keys: tuple[str, ...] = ()
     """Misspelt keys. They do not stop recall; `doctor` names them."""
 
+    def get(self, key: str) -> Any:
+        """The value of a dotted key."""
+        section, setting = _find(self, key)
+        return getattr(getattr(self, section), setting.name)
+
     def items(self) -> Iterator[tuple[str, Any]]:
         """Every dotted key with its value."""
         for section, setting in _settings(self):

@@ -32,6 +32,12 @@ def install_launchers(home: Home) -> None:
 def _scripts(home: Home) -> dict[str, str]:
     python, script, root = map(shlex.quote, (sys.executable, hook.__file__, str(home.root)))
     beside_python = shlex.quote(str(Path(sys.executable).with_name("afterword")))
+    # Hosts give an MCP server little more than HOME and PATH.
+    caches = "".join(
+        f'[ -n "${name}" ] || export {name}={shlex.quote(os.environ[name])}\n'
+        for name in ("XDG_CACHE_HOME", "HF_HOME")
+        if os.environ.get(name)
+    )
     is_here = f"[ -x {python} ] && [ -f {script} ]"
     each_other = (
         f"export AFTERWORD_HOME={root}\n"
@@ -40,12 +46,12 @@ def _scripts(home: Home) -> dict[str, str]:
     )
     return {
         "afterword-hook": (
-            f'{_PREAMBLE}[ -n "${INTERNAL_MARKER}" ] && exit 0\n'
+            f'{_PREAMBLE}{caches}[ -n "${INTERNAL_MARKER}" ] && exit 0\n'
             f'{is_here} && exec {python} -I -S {script} {root} "$1"\n'
             f'{each_other} exec "$found" hook "$1"\ndone\nexit 0\n'
         ),
         "afterword": (
-            f'{_PREAMBLE}{is_here} && AFTERWORD_HOME={root} exec {python} -P -m afterword "$@"\n'
+            f'{_PREAMBLE}{caches}{is_here} && AFTERWORD_HOME={root} exec {python} -P -m afterword "$@"\n'
             f'{each_other} exec "$found" "$@"\ndone\n'
             "echo 'Afterword is not installed any more; install it again.' >&2\nexit 127\n"
         ),

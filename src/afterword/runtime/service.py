@@ -81,7 +81,9 @@ class Service:
         return time.time() - self._last_request > self._home.config.service.idle_minutes * 60
 
     def _is_stuck(self) -> bool:
-        return any(time.monotonic() - since > control.HUNG_SECONDS for since in list(self._busy_since.values()))
+        return any(
+            time.monotonic() - since > control.HUNG_SECONDS for since in list(self._busy_since.values())
+        )
 
     def _accept(self, listener: socket.socket) -> None:
         thread = threading.get_ident()

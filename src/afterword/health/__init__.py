@@ -1,0 +1,1 @@
+"""Whether Afterword works, and what it is doing: the library behind `doctor` and `status`."""
