@@ -165,15 +165,22 @@ def unmute(note: NoteArgument, as_json: JsonFlag = False) -> None:
 
 
 def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:
+    from afterword.home.config import set_config
     from afterword.memory import find_note
     from afterword.vault.changes import SetFields
 
     recaller = _recaller()
     note = find_note(recaller, reference)
     verb = "mute" if muted else "unmute"
-    outcome = _apply(recaller, SetFields(note.id, {"muted": muted or None}, verb=verb))
+    if note.place == "vault":
+        _apply(recaller, SetFields(note.id, {"muted": muted or None}, verb=verb))
+    else:  # its file is not ours to write
+        home = recaller.home
+        with home.lock("config"):
+            others = [path for path in home.config.recall.muted if path != str(note.path)]
+            set_config(home.config_file, "recall.muted", [*others, str(note.path)] if muted else others)
     if as_json:
-        print_json(outcome)
+        print_json({"id": note.id, "path": note.path, "muted": muted})
     else:
         say(f"{verb.capitalize()}d: {note.title}")
 

@@ -48,6 +48,7 @@ def describe(report: dict[str, Any]) -> list[tuple[str, str]]:
         notes += f"; {plural(report['passages_to_embed'], 'passage')} to embed"
     processes = [f"{name} (pid {report[name]})" for name in ("service", "worker") if report[name]]
     last = f"last {ago(queue['last_capture'])}" if queue["last_capture"] else "none yet"
+    calls = f"{today['calls']} of {model['daily_calls']} calls"
     return [
         ("Home", report["home"]),
         ("Notes", notes),
@@ -61,7 +62,7 @@ def describe(report: dict[str, Any]) -> list[tuple[str, str]]:
         ("Model", model["backend"]),
         (
             "Today",
-            f"{today['calls']} of {model['daily_calls']} calls, {today['tokens']:,} of {model['daily_tokens']:,} tokens",
+            f"{calls}, {today['tokens']:,} of {model['daily_tokens']:,} tokens",
         ),
         *(("", f"{day['day']}: {plural(day['calls'], 'call')}, {day['tokens']:,} tokens") for day in earlier),
         *(("Broken", f"{stage}: {message}") for stage, message in report["faults"].items()),

@@ -33,8 +33,8 @@ _KNOWN_SHAPES = (
     r"eyJ[\w-]{8,2000}+\.[\w-]{8,20000}+\.[\w-]*",
     r"afw_[\w-]{30,}",  # our own team tokens
 )
-# Also after a JSON or URL escape, whose last letter would otherwise hide the word boundary.
-_BOUNDARY = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+# Also after a JSON, URL or terminal escape, whose last letter would otherwise hide the word boundary.
+_BOUNDARY = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=\\u[0-9a-f]{4})|(?<=%[0-9A-F]{2})|(?<=[\[\d]m))"
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:[\sA-Za-z0-9+/=\\:,]|-(?!----))*+(?:-----END [A-Z ]{0,40}-----)?"

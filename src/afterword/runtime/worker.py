@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 
-from afterword import capture, dream, team
+from afterword import capture, dream, evals, team
 from afterword.home import Home
 from afterword.home.marks import set_mark
 from afterword.home.system import lower_priority
@@ -40,6 +40,7 @@ JOBS: dict[str, Job] = {
     "dream": dream.run_due,
     "overview": overview.run_due,
     "embedding": _embed,
+    "evaluation": evals.run_due,
 }
 
 
