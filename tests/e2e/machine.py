@@ -213,3 +213,17 @@ class Machine:
         requests = self.requests()[before:]
         assert requests, done.stdout + done.stderr
         return Run(done.returncode, done.stdout, done.stderr, requests)
+
+    def python(self, module: str, expression: str):
+        """The JSON value of an expression in one of our modules, evaluated on this machine."""
+        code = f"import json; from afterword.{module} import *; print(json.dumps({expression}))"
+        done = self.execute(sys.executable, "-c", code)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    def trust_codex_hooks(self) -> None:
+        """Record what Codex records when a person trusts each hook in its dialog."""
+        with (self.user / ".codex" / "config.toml").open("a", encoding="utf-8") as config:
+            for hook in self.python("hosts.codex_trust", "list_hooks()"):
+                key = json.dumps(hook["key"], ensure_ascii=False)
+                config.write(f'\n[hooks.state.{key}]\ntrusted_hash = "{hook["currentHash"]}"\n')

@@ -1,12 +1,17 @@
-"""The real hosts still take our replies before a command. Run this first when a pinned version changes."""
+"""What we assume of the real hosts still holds. Run this first when a pinned version changes."""
 
 import json
+import re
 import shlex
 
 import pytest
 
 from afterword.hosts.events import HookEvent, Reply
+from afterword.hosts.native_memory import loaded_text, own_folder
 from afterword.hosts.payloads import EVENTS, SHELL_TOOLS, parse_event, render_reply
+from afterword.hosts.wiring import plan_setup
+from afterword.skills import library
+from afterword.skills.folder import SkillFile, make_skill
 from tests.e2e.machine import HOSTS
 
 pytestmark = pytest.mark.hosts
@@ -30,3 +35,44 @@ def test_a_denial_stops_the_command_and_a_headless_question_does_not(machine, tm
     assert ("123456790" in run.sent) is runs
     assert runs or "It eats disks." in run.sent
     assert parse_event(host, json.loads((tmp_path / "payload").read_text())).command == "expr 123456789 + 1"
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_we_know_what_a_host_loads_by_itself(machine, host):
+    cwd = machine.project / "src" / ("deep" * 50)  # long enough for Claude Code to hash its folder name
+    cwd.mkdir(parents=True)
+    if host == "claude":
+        (cwd / ".git").mkdir()
+    if host == "gemini":  # it names a project's folder on first use
+        machine.run(host, "hello", cwd=cwd)
+    folders = [machine.user / f".{host}", machine.project.parent, machine.project, cwd]
+    files = [folder / name for folder in folders for name in ("CLAUDE.md", "AGENTS.md", "GEMINI.md")]
+    if memory := own_folder(host, str(cwd)):
+        memory.mkdir(parents=True, exist_ok=True)
+        files.append(memory / "MEMORY.md")
+    for number, file in enumerate(files):
+        file.write_text(f"MARK_{number}_\n")
+
+    sent = machine.run(host, "hello", cwd=cwd).sent
+
+    expected = set(re.findall(r"MARK_\d+_", loaded_text(host, str(cwd))))
+    assert len(expected) >= 3 and expected == set(re.findall(r"MARK_\d+_", sent))
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_an_approved_skill_is_offered_to_the_model(machine, home, host):
+    skill = make_skill(
+        [SkillFile("SKILL.md", b"---\nname: release\ndescription: Cut a quokka release\n---\n")]
+    )
+    library.add_skill(home, skill)
+    library.approve(home, skill.name, skill.digest)
+    assert "Cut a quokka release" in machine.run(host, "hello").sent
+
+
+def test_codex_trust_is_read_from_codex_and_outlives_another_setup(machine, home):
+    for edit in plan_setup(home, ["codex"]):
+        edit.apply(home)
+    assert len(machine.python("hosts.codex_trust", "untrusted_events()")) == len(EVENTS["codex"])
+    machine.trust_codex_hooks()
+    assert plan_setup(home, ["codex"]) == []
+    assert machine.python("hosts.codex_trust", "untrusted_events()") == []
