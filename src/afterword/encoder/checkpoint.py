@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from afterword.encoder.embedding import Floats
+
 _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _TASK_PREFIXES = ("bert.", "model.")
 

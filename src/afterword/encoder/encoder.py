@@ -4,9 +4,8 @@ import threading
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
-from afterword.encoder.checkpoint import Floats
+from afterword.encoder.embedding import Embedding, Floats
 from afterword.encoder.models import DEFAULT_SETTINGS, DamagedModelError, PreparedModel, prepared_model
 from afterword.encoder.network import Network
 from afterword.encoder.probes import PROBES
@@ -31,16 +30,19 @@ class Encoder:
             raise DamagedModelError(model.settings, "it ranks known sentences wrongly")
         self.dimensions: int = answers.shape[1]
 
-    @property
-    def token_table(self) -> NDArray[np.int8] | None:
-        """Each token's embedding without context, up to a scale, if the model exposes them."""
-        return self._network.table
-
     def encode(self, texts: Sequence[str], *, query: bool = False) -> Floats:
-        """One unit vector for each text. Text beyond the model's length is left out."""
+        """One unit vector for each text."""
         if not texts:
             return np.zeros((0, self.dimensions), np.float32)
-        return np.stack([self.encode_tokens(self.tokenize(text, query=query)) for text in texts])
+        return np.stack([self.embed(text, query=query).vector for text in texts])
+
+    def embed(self, text: str, *, query: bool = False) -> Embedding:
+        """Embed a passage, or a prompt if `query`. Text beyond the model's length is left out."""
+        tokens = self.tokenize(text, query=query)
+        states = self._network.run(tokens)
+        if states.ndim == 2:  # a ready ONNX file may have pooled already
+            states = states[0] if self._model.pooling == "cls" else states.mean(axis=0)
+        return Embedding(states / max(np.linalg.norm(states), np.float32(1e-12)), tokens)
 
     def tokenize(self, text: str, *, query: bool = False) -> list[int]:
         """The tokens that the model reads for a text, with its opening and closing marks."""
@@ -48,14 +50,6 @@ class Encoder:
         prefix = settings.query_prefix if query else settings.passage_prefix
         tokens: list[int] = self._network.tokenizer.encode(prefix + well_formed(text[:_MAX_CHARACTERS])).ids
         return tokens
-
-    def encode_tokens(self, tokens: Sequence[int]) -> Floats:
-        """The unit vector of a tokenized text."""
-        states = self._network.run(tokens)
-        if states.ndim == 2:  # a ready ONNX file may have pooled already
-            states = states[0] if self._model.pooling == "cls" else states.mean(axis=0)
-        vector: Floats = states / max(np.linalg.norm(states), np.float32(1e-12))
-        return vector
 
 
 def load_encoder(settings: EncoderSettings = DEFAULT_SETTINGS) -> Encoder:

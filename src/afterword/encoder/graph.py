@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 
-from afterword.encoder.checkpoint import Checkpoint, Floats
+from afterword.encoder.checkpoint import Checkpoint
+from afterword.encoder.embedding import Floats
 from afterword.encoder.models import MAX_TOKENS
 
 _CONTRIB = "com.microsoft"

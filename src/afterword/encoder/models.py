@@ -16,7 +16,7 @@ MAX_TOKENS = 512
 NO_MODEL = "none"
 MANIFEST = "manifest.json"
 DEFAULT_SETTINGS = EncoderSettings()
-_LAYOUT = 1  # of a prepared folder and of the graphs that we build
+_LAYOUT = 2  # of a prepared folder and of the graphs that we build
 
 
 class ModelError(AfterwordError):
@@ -60,8 +60,9 @@ def prepared_model(settings: EncoderSettings = DEFAULT_SETTINGS, *, thorough: bo
     """The prepared model, with each file's size checked, and its content too if `thorough`."""
     if settings.model == NO_MODEL:
         raise ModelError('encoder.model is "none", so notes are found by keywords alone.')
+    folder = model_folder(settings)
     try:
-        model = read_manifest(settings, model_folder(settings))
+        model = PreparedModel(settings, folder, **json.loads((folder / MANIFEST).read_bytes()))
     except FileNotFoundError:
         raise ModelError(
             f"The model {settings.model} has not been downloaded; run `afterword index` to fetch it."
@@ -75,11 +76,6 @@ def prepared_model(settings: EncoderSettings = DEFAULT_SETTINGS, *, thorough: bo
         if thorough and file_digest(path) != digest:
             raise DamagedModelError(settings, f"{name} has changed")
     return model
-
-
-def read_manifest(settings: EncoderSettings, folder: Path) -> PreparedModel:
-    """What a prepared folder says of itself, unchecked."""
-    return PreparedModel(settings, folder, **json.loads((folder / MANIFEST).read_bytes()))
 
 
 def model_problem(settings: EncoderSettings = DEFAULT_SETTINGS) -> str | None:

@@ -7,7 +7,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from afterword.encoder.checkpoint import Floats
+from afterword.encoder.embedding import Floats
 from afterword.encoder.models import DamagedModelError, PreparedModel
 
 

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from afterword.encoder import download
 from afterword.encoder.models import (
     MANIFEST,
@@ -18,8 +20,8 @@ from afterword.encoder.models import (
     file_digest,
     model_folder,
     prepared_model,
-    read_manifest,
 )
+from afterword.encoder.probes import BACKGROUND
 from afterword.home.errors import BusyError
 from afterword.home.files import stamp
 from afterword.home.settings.recall import EncoderSettings
@@ -66,8 +68,12 @@ def _build(settings: EncoderSettings, folder: Path, reranker: bool) -> None:
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     try:
-        _convert(settings, source, draft)
-        (Reranker if reranker else Encoder)(read_manifest(settings, draft))
+        model = _convert(settings, source, draft)
+        if reranker:
+            Reranker(model)
+        else:
+            np.save(draft / "centre.npy", Encoder(model).encode(BACKGROUND).mean(axis=0))
+        _write_manifest(model)
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
     except (ValueError, KeyError, DamagedModelError) as error:
@@ -79,7 +85,7 @@ def _build(settings: EncoderSettings, folder: Path, reranker: bool) -> None:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def _convert(settings: EncoderSettings, source: Path, draft: Path) -> None:
+def _convert(settings: EncoderSettings, source: Path, draft: Path) -> PreparedModel:
     config = json.loads((source / "config.json").read_bytes())
     weights = source / download.weights_file(settings)
     pooling = _pooling(settings, source)
@@ -90,19 +96,28 @@ def _convert(settings: EncoderSettings, source: Path, draft: Path) -> None:
     tokenizer = json.loads((source / "tokenizer.json").read_bytes()) | {"padding": None, "truncation": None}
     (draft / "tokenizer.json").write_text(json.dumps(tokenizer, separators=(",", ":")), encoding="ascii")
     shape = [file_digest(weights), pooling, settings.query_prefix, settings.passage_prefix]
-    manifest = {
-        "id": f"{Path(settings.model).name}@{hashlib.sha256(json.dumps(shape).encode()).hexdigest()[:12]}",
-        "pooling": pooling,
-        "max_tokens": min(MAX_TOKENS, config.get("max_position_embeddings", MAX_TOKENS)),
-        "files": {path.name: (path.stat().st_size, file_digest(path)) for path in draft.iterdir()},
-        "source_stamp": _source_stamp(settings),
-    }
-    (draft / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="ascii")
+    return PreparedModel(
+        settings,
+        draft,
+        id=f"{Path(settings.model).name}@{hashlib.sha256(json.dumps(shape).encode()).hexdigest()[:12]}",
+        pooling=pooling,
+        max_tokens=min(MAX_TOKENS, config.get("max_position_embeddings", MAX_TOKENS)),
+        files=_files(draft),
+        source_stamp=_source_stamp(settings),
+    )
+
+
+def _files(folder: Path) -> dict[str, tuple[int, str]]:
+    return {path.name: (path.stat().st_size, file_digest(path)) for path in folder.iterdir()}
+
+
+def _write_manifest(model: PreparedModel) -> None:
+    manifest = {name: value for name, value in vars(model).items() if name not in ("settings", "folder")}
+    manifest["files"] = _files(model.folder)
+    (model.folder / MANIFEST).write_text(json.dumps(manifest, indent=2), encoding="ascii")
 
 
 def _write_graph(weights: Path, config: dict[str, Any], pooling: str, draft: Path) -> None:
-    import numpy as np
-
     from afterword.encoder.checkpoint import Checkpoint
     from afterword.encoder.graph import build_graph, token_table
 

@@ -1,6 +1,6 @@
 """A cross-encoder, which reads a prompt and a passage together. Accurate, and a hundred times dearer."""
 
-from afterword.encoder.checkpoint import Floats
+from afterword.encoder.embedding import Floats
 from afterword.encoder.models import DamagedModelError, PreparedModel
 from afterword.encoder.network import Network
 from afterword.encoder.probes import PROBES

@@ -13,8 +13,10 @@ _ENOUGH = 400
 _SCRAP = 200
 _LONGEST_LINE = 600  # characters
 
-_LINE = re.compile(rf"[^\n]{{1,{_LONGEST_LINE}}}(?:\n|\Z)|[^\n]{{1,{_LONGEST_LINE}}}(?:[.!?] |[。！？])|"
-                   rf"[^\n]{{1,{_LONGEST_LINE}}} |[^\n]{{1,{_LONGEST_LINE}}}|\n")
+_LINE = re.compile(
+    rf"[^\n]{{1,{_LONGEST_LINE}}}(?:\n|\Z)|[^\n]{{1,{_LONGEST_LINE}}}(?:[.!?] |[。！？])|"
+    rf"[^\n]{{1,{_LONGEST_LINE}}} |[^\n]{{1,{_LONGEST_LINE}}}|\n"
+)
 _HEADING = re.compile(r"#{1,6}[ \t]+(\S.*)")
 _MARKUP = (
     (re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\s]{0,2000}(?: \"[^\"\n]{0,200}\")?\)"), r"\1"),

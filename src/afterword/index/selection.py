@@ -1,0 +1,69 @@
+"""Which notes a reader may see. Every read path takes its condition from here."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from afterword.home.projects import Scope
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Active notes in a scope that no other note supersedes, a note and its team copy once."""
+
+    scope: Scope
+    places: tuple[str, ...] | None = None
+    types: tuple[str, ...] | None = None
+    searching: bool = False
+    """In search, a team copy that a colleague has built on stands in for the vault's own note."""
+
+    @classmethod
+    def of(
+        cls,
+        scope: Scope,
+        places: Iterable[str] | None,
+        types: Iterable[str] | None,
+        *,
+        searching: bool = False,
+    ) -> "Selection":
+        """A selection from arguments that may be any collection, a single name, or None for all."""
+        return cls(scope, _names(places), _names(types), searching)
+
+    @property
+    def condition(self) -> str:
+        """SQL on a row of `notes`, with named `parameters`."""
+        clauses = [
+            self._applies("notes"),
+            "NOT notes.outranked" if self.searching else "NOT notes.shadowed",
+            "notes.path NOT IN (SELECT value FROM labels CROSS JOIN notes AS newer USING (key) "
+            f"WHERE kind = 'supersedes' AND {self._applies('newer')})",
+        ]
+        if self.places is not None:
+            clauses.append("notes.place IN (SELECT value FROM json_each(:places))")
+        if self.types is not None:
+            clauses.append("notes.type IN (SELECT value FROM json_each(:types))")
+        return " AND ".join(clauses)
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        """The values that `condition` names."""
+        lists = {"projects": sorted(self.scope.names), "places": self.places, "types": self.types}
+        return {name: json.dumps(values) for name, values in lists.items()}
+
+    def left_out(self, db: sqlite3.Connection) -> frozenset[int]:
+        """The keys of the notes that are indexed and not selected."""
+        rows = db.execute(f"SELECT key FROM notes WHERE NOT ({self.condition})", self.parameters)
+        return frozenset(key for (key,) in rows)
+
+    def _applies(self, row: str) -> str:
+        active = f"{row}.status = 'active'"
+        if self.scope.everywhere:
+            return active
+        return f"{active} AND ({row}.project IS NULL OR {row}.project IN (SELECT value FROM json_each(:projects)))"
+
+
+def _names(given: Iterable[str] | None) -> tuple[str, ...] | None:
+    if given is None:
+        return None
+    return (given,) if isinstance(given, str) else tuple(given)

@@ -1,0 +1,79 @@
+"""The terms of a text. Notes and prompts go through the same function, so no text is query syntax."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from itertools import chain
+
+import Stemmer
+
+_LONGEST_TERM = 80
+_LONGEST_CACHED = 40
+# Scripts written without spaces, or with particles attached: Thai to Khmer, kana, Han and Hangul.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+_LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])"  # the vowel signs of Indic scripts are not \w
+_COMPOUND = re.compile(rf"{_LETTER}++(?:(?:::|[._/'-]|__){_LETTER}++)*+(?:\+\+|#(?!\w))?")
+_JOINT = re.compile(r"[._/:+#-]+")
+_CASE_CHANGE = re.compile(
+    r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
+)
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_ENGLISH, _RUSSIAN = Stemmer.Stemmer("english", 0), Stemmer.Stemmer("russian", 0)
+
+
+def terms(text: str) -> list[str]:
+    """Word stems in order. An identifier gives its parts and then itself; unspaced scripts give bigrams."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\u2019", "'")
+    chunks = text.split()
+    return list(
+        chain.from_iterable(_cached(c) if len(c) <= _LONGEST_CACHED else _of_chunk(c) for c in chunks)
+    )
+
+
+def is_unspaced(term: str) -> bool:
+    """Whether a term is a bigram of a script without spaces, and so less than a word."""
+    return not term.isascii() and bool(_unspaced_runs().match(term))
+
+
+@cache
+def _unspaced_runs() -> re.Pattern[str]:
+    return re.compile(f"([{_UNSPACED}]+)")  # slow to compile, and most prompts are ASCII
+
+
+def _of_chunk(chunk: str) -> list[str]:
+    found: list[str] = []
+    for number, run in enumerate([chunk] if chunk.isascii() else _unspaced_runs().split(chunk)):
+        if number % 2:
+            found += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
+        else:
+            for compound in _COMPOUND.findall(run):
+                found += _of_compound(compound)
+    return found
+
+
+_cached = lru_cache(maxsize=50_000)(_of_chunk)
+
+
+def _of_compound(compound: str) -> list[str]:
+    words = [word for word in _JOINT.split(compound) if word]
+    found = []
+    for word in words:
+        parts = [word] if word.islower() else _CASE_CHANGE.split(word)
+        found += map(_stem, parts)
+        if len(parts) > 1:
+            found.append(_stem(word))
+    if words != [compound]:
+        steps = compound.lower().split("/")
+        found += [step for step in steps if len(steps) > 1 and _JOINT.search(step)]
+        found.append(compound.lower())
+    return [term for term in found if 0 < len(term) <= _LONGEST_TERM]
+
+
+def _stem(word: str) -> str:
+    word = word.casefold()
+    if "\u0430" <= word[0] <= "\u045f":
+        return str(_RUSSIAN.stemWord(word))
+    if not word.isascii():
+        word = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
+    return str(_ENGLISH.stemWord(word))
