@@ -6,3 +6,18 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class MomentsSettings:
     """`[moments]`"""
+
+    brief: bool = True
+    """Give the brief at session start."""
+    guard: bool = True
+    """Stop a command that a note warns against."""
+    sentinel: bool = True
+    """Speak up after a failed command."""
+    handover: bool = True
+    """Give the hand-over and the scratch pad after compaction."""
+    show_titles: bool = True
+    """Show the person one line with the titles of injected notes."""
+    log_days: float = 90.0
+    """How long the recall log is kept. 0 keeps no log."""
+    scratch_days: float = 7.0
+    """How long a line stays on the scratch pad."""

@@ -1,0 +1,97 @@
+"""One agent's session: where it works, and what it has already been told.
+
+The record is in state.db, so that the service and a hook that answers without it agree.
+"""
+
+import hashlib
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+
+from afterword.home import Home
+from afterword.home.errors import StorageError
+from afterword.home.projects import Scope, scope_at
+from afterword.hosts.events import HookEvent
+from afterword.index.index import Index
+from afterword.vault.note import Note
+
+KEEP_SECONDS = 30 * 86_400
+_WAIT_MILLISECONDS = 250
+_NOTE = "note:"
+
+
+def try_write(home: Home, write: Callable[[sqlite3.Connection], object]) -> bool:
+    """Run `write` in a transaction, and say whether it worked. A locked or full disk must not cost a reply."""
+    usual_wait = home.db.execute("PRAGMA busy_timeout").fetchone()[0]
+    home.db.execute(f"PRAGMA busy_timeout = {_WAIT_MILLISECONDS}")
+    try:
+        with home.transaction() as db:
+            write(db)
+    except (sqlite3.OperationalError, StorageError):
+        return False
+    finally:
+        home.db.execute(f"PRAGMA busy_timeout = {usual_wait}")
+    return True
+
+
+def digest(*texts: str) -> str:
+    """A short stand-in for text that must be recognised later but not stored."""
+    return hashlib.blake2b("\0".join(texts).encode(errors="replace"), digest_size=8).hexdigest()
+
+
+class Session:
+    """The session behind one event. A subagent has its own context, and so its own record."""
+
+    def __init__(self, home: Home, event: HookEvent) -> None:
+        self.home = home
+        self.event = event
+        self._owner = (event.session, event.subagent)
+
+    @cached_property
+    def scope(self) -> Scope:
+        """The notes that apply where the agent works."""
+        return scope_at(self.home, self.event.cwd)
+
+    @property
+    def is_self_check(self) -> bool:
+        """Whether Afterword made this session up to test itself."""
+        return self.event.session.partition("/")[2].startswith("afterword-")
+
+    def get(self, key: str, *, within: float = KEEP_SECONDS) -> str | None:
+        """What was stored under `key` in the last `within` seconds."""
+        row = self.home.db.execute(
+            "SELECT value FROM session_state WHERE session = ? AND subagent = ? AND key = ? AND time > ?",
+            (*self._owner, key, time.time() - within),
+        ).fetchone()
+        return row["value"] if row else None
+
+    def put(self, values: Mapping[str, str]) -> bool:
+        """Store values, and say whether that worked."""
+        rows = [(*self._owner, key, value, time.time()) for key, value in values.items()]
+        statement = "INSERT OR REPLACE INTO session_state VALUES (?, ?, ?, ?, ?)"
+        return not rows or try_write(self.home, lambda db: db.executemany(statement, rows))
+
+    def add_told(self, notes: Iterable[Note]) -> None:
+        """Record that these notes are now in the agent's context."""
+        self.put({_NOTE + note.id: digest(note.body) for note in notes})
+
+    def told(self, index: Index) -> set[str]:
+        """The ids of notes in the agent's context. One that has been rewritten since is news again."""
+        rows = self.home.db.execute(
+            "SELECT key, value FROM session_state WHERE session = ? AND subagent = ? AND key LIKE ?",
+            (*self._owner, f"{_NOTE}%"),
+        )
+        known = ((index.get(key.removeprefix(_NOTE)), body) for key, body in rows.fetchall())
+        return {note.id for note, body in known if note and digest(note.body) == body}
+
+    def reset(self) -> None:
+        """Forget what was said: the host has dropped it from the context."""
+        statement = "DELETE FROM session_state WHERE session = ? AND subagent = ?"
+        try_write(self.home, lambda db: db.execute(statement, self._owner))
+
+
+def prune(home: Home) -> None:
+    """Drop the records of sessions that ended long ago."""
+    with home.transaction() as db:
+        db.execute("DELETE FROM session_state WHERE time < ?", (time.time() - KEEP_SECONDS,))
