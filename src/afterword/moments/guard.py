@@ -21,37 +21,38 @@ _LEAD = (
 )
 
 
-def guarding(index: Index, scope: Scope, line: str) -> list[tuple[str, Note]]:
-    """The notes that guard a command of this line, each with its matching guard."""
+def guards_at(index: Index, scope: Scope, line: str | None = None) -> list[tuple[str, Note]]:
+    """The guards that hold in a place, each with its note: all of them, or those that match a command line."""
     guards = index.guards(scope)
-    if not guards:
-        return []
-    found = commands(line)
-    programs = {form[0] for command in found for form in command.forms()}
-    matches = {
-        note_id: guard
-        for guard, note_id in guards
-        if programs.intersection(first_words(guard)[:1]) and runs(found, guard)
-    }
-    notes = ((guard, index.get(note_id)) for note_id, guard in matches.items())
-    return [(guard, note) for guard, note in notes if note and not note.muted][:_MAX_NOTES]
+    if guards and line is not None:
+        found = commands(line)
+        programs = {form[0] for command in found for form in command.forms()}
+        guards = [
+            (guard, note_id)
+            for guard, note_id in guards
+            if programs.intersection(first_words(guard)[:1]) and runs(found, guard)
+        ]
+    notes = ((guard, index.get(note_id)) for guard, note_id in guards)
+    return [(guard, note) for guard, note in notes if note and not note.muted]
 
 
 def before_command(index: Index, session: Session) -> Reply:
     """Deny a guarded command. Once the agent has repeated one, leave that note's commands to the person."""
     event = session.event
-    matches = guarding(index, session.scope, event.command)
+    matches = {note.id: (guard, note) for guard, note in guards_at(index, session.scope, event.command)}
     if not matches:
         return Reply()
-    hits = [replace(hit_of(note), reason=f"It guards `{clipped(guard, 80)}`.") for guard, note in matches]
+    hits = [
+        replace(hit_of(note), reason=f"It guards `{clipped(guard, 80)}`.") for guard, note in matches.values()
+    ]
     # Only the same line counts as insisting: another may be a parallel call, made before the reason was read.
     line = digest(*event.command.split())
     unsettled = [hit for hit in hits if not session.get(f"insisted:{hit.note.id}")]
     unseen = [hit for hit in unsettled if not session.get(f"denied {line}:{hit.note.id}")]
     if unseen:
-        return _deny(session, unseen, line)
+        return _deny(session, unseen[:_MAX_NOTES], line)
     session.put({f"insisted:{hit.note.id}": "yes" for hit in unsettled})
-    notes = [hit.note for hit in hits]
+    notes = [hit.note for hit in hits[:_MAX_NOTES]]
     if can_ask(event):
         log.record(session, event.command, "The agent insisted, so the person was asked.", passed_over=hits)
         return Reply(decision="ask", context=" ".join(map(_question, notes)))
@@ -69,7 +70,9 @@ def _deny(session: Session, hits: list[Hit], line: str) -> Reply:
     session.add_told(notes)
     log.record(session, session.event.command, "The command was stopped once.", hits)
     return Reply(
-        decision="deny", context=render(hits, lead=_LEAD), message=f"Afterword stopped a command: {titles(notes)}"
+        decision="deny",
+        context=render(hits, lead=_LEAD),
+        message=f"Afterword stopped a command: {titles(notes)}",
     )
 
 

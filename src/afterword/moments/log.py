@@ -67,7 +67,15 @@ def record(
         return
     entry = (time.time(), event.session, session.scope.project, event.moment, _kept(query), _kept(reason))
     notes = [
-        (at, hit.note.id, _kept(hit.note.title), visible(str(hit.note.path)), hit.score, at < len(hits), hit.reason)
+        (
+            at,
+            hit.note.id,
+            _kept(hit.note.title),
+            visible(str(hit.note.path)),
+            hit.score,
+            at < len(hits),
+            hit.reason,
+        )
         for at, hit in enumerate([*hits, *passed_over])
     ]
 
@@ -124,7 +132,9 @@ def set_mark(home: Home, entry_id: int, note_id: str, mark: Mark | None) -> None
     with home.transaction() as db:
         statement = "UPDATE recall_notes SET mark = ? WHERE recall = ? AND note = ?"
         if not db.execute(statement, (mark, str(entry_id), note_id)).rowcount:
-            raise NotFoundError(f"Entry {entry_id} of the recall log has no note {note_id}; it may have expired.")
+            raise NotFoundError(
+                f"Entry {entry_id} of the recall log has no note {note_id}; it may have expired."
+            )
 
 
 def use_counts(home: Home, since: float = 0.0) -> dict[str, Use]:

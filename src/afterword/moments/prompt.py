@@ -26,7 +26,11 @@ def at_prompt(recaller: Recaller, session: Session) -> Reply:
         session.add_told(notes)
         message = f"Afterword recalled: {titles(notes)}" if session.home.config.moments.show_titles else ""
         return Reply(context=render(found.hits), message=message)
-    if found.verdict == "nothing_close" and not session.get("nothing close") and session.put({"nothing close": "said"}):
+    if (
+        found.verdict == "nothing_close"
+        and not session.get("nothing close")
+        and session.put({"nothing close": "said"})
+    ):
         return Reply(context=_NOTHING_CLOSE)
     return Reply()
 

@@ -24,8 +24,11 @@ class Jotting:
     text: str
 
 
-def append(home: Home, folder: Folder, text: str) -> None:
-    """Add to the pad of the project that holds `folder`. A full pad drops its oldest jotting."""
+def append(home: Home, folder: Folder, text: str, *, replace: bool = False) -> None:
+    """Add to the pad of the project that holds `folder`. A full pad drops its oldest jotting.
+
+    With `replace`, the text takes the place of all that was there.
+    """
     if len(text) > MAX_CHARACTERS:
         raise LimitError(f"A jotting holds at most {MAX_CHARACTERS:,} characters; shorten or split it.")
     text = redact(visible(text)).strip()
@@ -34,6 +37,8 @@ def append(home: Home, folder: Folder, text: str) -> None:
     home.require_writable()
     pad = _names(home, folder)[0]
     with home.transaction() as db:
+        if replace:
+            clear(home, folder)
         db.execute("INSERT INTO scratch VALUES (NULL, ?, ?, ?)", (pad, time.time(), text))
         db.execute(
             "DELETE FROM scratch WHERE id IN (SELECT id FROM scratch WHERE pad = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",

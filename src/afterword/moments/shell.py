@@ -26,7 +26,9 @@ _TOKEN = re.compile(
       | (?P<other>.)""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTED_TOKEN = re.compile(r'(?P<open>\$\()|(?P<text>[^"`\\$]+)|\\(?P<escaped>["`\\$])|(?P<other>.)', re.DOTALL)
+_QUOTED_TOKEN = re.compile(
+    r'(?P<open>\$\()|(?P<text>[^"`\\$]+)|\\(?P<escaped>["`\\$])|(?P<other>.)', re.DOTALL
+)
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
 _KEYWORDS = frozenset({"!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done"})
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
@@ -102,7 +104,9 @@ def commands(line: str) -> list[Command]:
 def runs(found: Iterable[Command], leading_words: str) -> bool:
     """Whether one of the commands starts with these words, with or without its wrappers."""
     wanted = first_words(leading_words)
-    return bool(wanted) and any(form[: len(wanted)] == wanted for command in found for form in command.forms())
+    return bool(wanted) and any(
+        form[: len(wanted)] == wanted for command in found for form in command.forms()
+    )
 
 
 @lru_cache(maxsize=4096)

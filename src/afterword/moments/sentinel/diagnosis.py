@@ -83,9 +83,11 @@ def _unrecovered_end(lines: list[str], *, certain_success: bool) -> list[str]:
 
 def _is_reported(lines: list[str], line: CommandLine) -> bool:
     """Whether a phrase in the output of a seeming success is an error message, and not mere prose."""
-    return line.only_reads or any(
-        reading.is_error(text) or " ; http " in reading.searchable(text) for text in lines
-    ) or (line.hides_status and len(lines) <= 3)
+    return (
+        line.only_reads
+        or any(reading.is_error(text) or " ; http " in reading.searchable(text) for text in lines)
+        or (line.hides_status and len(lines) <= 3)
+    )
 
 
 def _diagnosis(rule: Rule | None, line: str, lines: list[str]) -> Diagnosis:

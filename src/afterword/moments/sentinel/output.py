@@ -21,7 +21,9 @@ _QUOTATION = re.compile(
     | [-+>]\ {2,} | \+{1,3}\  | \S+\ (?:PASSED|SKIPPED)\b | [\w./-]+\.(?!go:)\w{1,4}:\d+:(?!\d|\ )""",
     re.VERBOSE,
 )
-_WARNING = re.compile(r"(?i)^.{0,40}?(?:\bwarn(?:ing)?\b|[a-z]Warning:|^W: |\b(?:debug|info|notice|hint)\b[]: ])")
+_WARNING = re.compile(
+    r"(?i)^.{0,40}?(?:\bwarn(?:ing)?\b|[a-z]Warning:|^W: |\b(?:debug|info|notice|hint)\b[]: ])"
+)
 _ERROR = re.compile(
     r"""^\W{0,6}(?i:error|fatal|panic|failure|err!|npm\ err(?:or)?)\b | \b(?i:error|fatal)(?:\[\w+\]|\ [A-Z]+\d+)?:
       | \b(?:ERROR|FATAL|FAILED|FAIL)\b | ^E:?\  | (?:^|\s)[\w.]{0,80}(?:Error|Exception)(?::|$|\ \[)

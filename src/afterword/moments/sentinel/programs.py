@@ -19,7 +19,18 @@ _READING_VERBS = {
     "docker-compose": {"logs", "ps"},
     "kubectl": {"logs", "describe", "get", "events"},
     "systemctl": {"status"},
-    "afterword": {"search", "recall", "show", "list", "log", "why", "brief", "handover", "sentinel", "scratch"},
+    "afterword": {
+        "search",
+        "recall",
+        "show",
+        "list",
+        "log",
+        "why",
+        "brief",
+        "handover",
+        "sentinel",
+        "scratch",
+    },
 }
 # For these, exit status 1 is the answer "no".
 _QUESTIONS = frozenset(
@@ -53,16 +64,23 @@ class CommandLine:
         return {part.core[0] for part in self.parts}
 
     @property
+    def workers(self) -> list[Words]:
+        """The commands that do more than show stored text."""
+        return [part.core for part in self.parts if not _reads(part.core)]
+
+    @property
     def only_reads(self) -> bool:
         """Whether all of the output is stored text, apart from the programs' own complaints."""
-        return bool(self.parts) and all(_reads(part.core) for part in self.parts)
+        return bool(self.parts) and not self.workers
 
     @property
     def hides_status(self) -> bool:
         """Whether a failure can end in exit status 0, as in `make | tail`."""
-        return bool(self.programs & _WEB_CLIENTS) or any(
-            part.then != "&&" and not _reads(part.core) for part in self.parts[:-1]
-        ) or any(part.then in ("||", ";", "\n") for part in self.parts[:-1])
+        return (
+            bool(self.programs & _WEB_CLIENTS)
+            or any(part.then != "&&" and not _reads(part.core) for part in self.parts[:-1])
+            or any(part.then in ("||", ";", "\n") for part in self.parts[:-1])
+        )
 
     def answers_no(self, exit_code: int | None) -> bool:
         """Whether the exit status may be an answer, as when `grep` finds nothing."""
@@ -75,7 +93,9 @@ class CommandLine:
 
 
 def _reads(words: Words) -> bool:
-    return words[0] in _READERS or "--help" in words or bool(_READING_VERBS.get(words[0], set()) & {*words[1:5]})
+    return (
+        words[0] in _READERS or "--help" in words or bool(_READING_VERBS.get(words[0], set()) & {*words[1:5]})
+    )
 
 
 def _asks(words: Words, exit_code: int | None) -> bool:
