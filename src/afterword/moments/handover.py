@@ -38,7 +38,7 @@ def last_handover(home: Home, folder: str | os.PathLike[str], session: str = "")
     if found is None:
         return None
     if found.transcript and os.path.isfile(found.transcript) and home.is_writable():
-        found = archive.add_transcript(Path(found.transcript), found.host, found.cwd) or found
+        found = archive.add_transcript(Path(found.transcript), found.host, found.cwd, found.key) or found
     lead = f"Hand-over from the session {found.key}, last active {found.ended[:16].replace('T', ' ')} UTC."
     return Handover(
         found.key, found.ended, f"{lead}\n{handover_text(home, archive.turns(found.key), found.cwd)}"

@@ -112,7 +112,9 @@ def _archive(session: Session) -> str | None:
     event = session.event
     if not os.path.isfile(event.transcript):
         return None
-    archived = Archive(session.home).add_transcript(Path(event.transcript), event.host, event.cwd)
+    archived = Archive(session.home).add_transcript(
+        Path(event.transcript), event.host, event.cwd, event.session
+    )
     return archived.key if archived else None
 
 

@@ -1,9 +1,6 @@
-"""Picking the lines that matter out of a command's output, and the error codes out of those."""
+"""Picking the lines that matter out of a command's output."""
 
-import errno
-import os
 import re
-from functools import cache
 
 from afterword.home.text import visible
 
@@ -11,71 +8,78 @@ HEAD_CHARACTERS = 4_000
 TAIL_CHARACTERS = 12_000
 _HEAD_LINES = 15
 _TAIL_LINES = 60
-_LINE_CHARACTERS = 600
+_LINE_CHARACTERS = 700
 
 # Lines that show code, a diff, a stack frame or a test's name: an error named there did not happen.
 _QUOTATION = re.compile(
-    r"""\s*(?: >?\s*\d*\s*\|\s | File\ " | at\ \S+(?:\ \(|\(|:\d) | [✓✔✕✗×●○√] | (?:not\ )?ok\ \d
-      | (?:---|===)\ (?:RUN|PASS|FAIL|SKIP) | test\ \S+\ \.\.\. | (?:assert|raise|throw|def|except|return|import)\b
-      | (?:Expected|Received|expected|actual|left|right|want|got):| \#\ | //\ )
-    | [-+>]\ {2,} | \+{1,3}\  | \S+\ (?:PASSED|SKIPPED)\b | [\w./-]+\.(?!go:)\w{1,4}:\d+:(?!\d|\ )""",
+    r"""\s*+(?: >?\s*+\d*+\s*+\|\s | File\ " | at\ \S+(?:\ \(|\(|:\d) | [✓✔✕●○√] | (?:not\ )?ok\ \d
+          | (?:---|===)\ (?:RUN|PASS|FAIL|SKIP) | test\ \S+\ \.\.\. | \#\ | //\ | LINE\ \d+:
+          | (?:assert|raise|throw|def|except|return|import)\b
+          | (?:Expected|Received|expected|actual|left|right|want|got): )
+      | [-+>]\ {2,} | \+{1,3}\  | \S+\ (?:PASSED|SKIPPED)\b | [\w./-]+\.\w{1,4}:\d+:(?![\d ]|in\ )""",
     re.VERBOSE,
 )
 _WARNING = re.compile(
-    r"(?i)^.{0,40}?(?:\bwarn(?:ing)?\b|[a-z]Warning:|^W: |\b(?:debug|info|notice|hint)\b[]: ])"
+    r"(?i)W: |.{0,40}?(?:\bwarn(?:ing)?\b|[a-z]Warning:|\b(?:debug|info|notice|hint)\b[]: ])"
 )
 _ERROR = re.compile(
-    r"""^\W{0,6}(?i:error|fatal|panic|failure|err!|npm\ err(?:or)?)\b | \b(?i:error|fatal)(?:\[\w+\]|\ [A-Z]+\d+)?:
-      | \b(?:ERROR|FATAL|FAILED|FAIL)\b | ^E:?\  | (?:^|\s)[\w.]{0,80}(?:Error|Exception)(?::|$|\ \[)
-      | ^Traceback\  | \*\*\*.{0,200}Error | \b[1-9]\d*\ (?:failed|failing|errors?)\b | panicked\ at
-      | ^[\w./-]{1,60}:\ .{0,300}(?:[Cc]annot|[Cc]ould\ not|[Ff]ailed|[Uu]nable\ to|not\ found|No\ such|denied)
-      | ^curl:\ \(\d | Segmentation\ fault | An\ error\ occurred | "error"\s*:\s*["{]""",
+    r"""^\W{0,6}(?i:error|fatal|panic|failure|failed|denied|err!|npm\ err(?:or)?|unable\ to|could\ not)\b
+      | \b(?i:error|fatal)(?:\[\w+\]|\ [A-Z]+\d+)?: | \b(?:ERROR|FATAL|FAILED|FAIL)\b | ^E:?\  | ^Traceback\ 
+      | [a-z](?:Error|Exception)(?::|$|\ \[) | \*\*\*.{0,200}Error | \b[1-9]\d{0,5}\ (?:failed|failing|errors?)\b
+      | ^[\w./@-]{1,60}:\ .{0,300}(?:[Cc]annot|[Cc]ould\ not|[Ff]ailed|[Uu]nable\ to|not\ found|No\ such|denied|error)
+      | ^curl:\ \(\d | ^HTTP/[\d.]+\ [45] | <title>[45]\d\d\  | panicked\ at | Segmentation\ fault
+      | An\ error\ occurred | "errors?"\s?:\s?(?:["{]|\[\s?[{"]) | ^\W{0,6}message":""",
     re.VERBOSE,
+)
+_PLACED = re.compile(r"[\w./-]{1,200}\.\w{1,5}(?::\d+|\(\d+,\d+\))(?::\d+)?:? +\S+ \S")
+_ABOUT_CODE = re.compile(
+    r"\s*+(?:[\w./-]++(?::\d+:\d+|\(\d+,\d+\))|\w+_test\.go:\d|\d+:\d+ +error|error\[E\d)"
 )
 # Error lines that say only that something failed.
 _SUMMARY = re.compile(
-    r"""(?i)^traceback|\*\*\*|exit(?:ed)?\ (?:with\ )?(?:code|status)|complete\ log|build\ fail|^\W*\d+\ (?:failed|errors?)
-      |could\ not\ compile|aborting\ due|^\W*fail(?:ed)?\W*$|^tests?\b.{0,20}\d\ failed|failed\ to\ push\ some""",
+    r"""(?i)^traceback | \*\*\* | exit(?:ed|ing)?\ (?:with\ )?(?:code|status|failure) | complete\ log | ^fail\s
+      | (?:build|task|command|tests?)\ fail | ^\W*(?:found\ )?\d+\ (?:failed|errors?) | could\ not\ compile
+      | aborting\ due | ^tests?\b.{0,20}\d\ failed | failed\ to\ push\ some""",
     re.VERBOSE,
 )
 _TEST_RUN = re.compile(
-    r"""(?m)^(?:=+\ .*\b(?:failed|passed)\b|\d+\ (?:failed|passed)\b.*\ in\ \d|\s*Tests?:?\ .*\d+\ (?:failed|passed)
-      |FAILED\ (?:\S+::|\()|\s*---\ FAIL|test\ result:|\s*\d+\ (?:failing|examples?,)|.{0,10}Tests\ run:\ \d|[#ℹ]\ fail\ \d)""",
+    r"""=+\ .*\b(?:failed|passed)\b | \d+\ (?:failed|passed)\b.*\ in\ \d | Tests?:?\ .*\d\ (?:failed|passed)
+      | FAILED\ (?:\S+::|\() | ---\ FAIL | FAIL\s+\S+\s+\d | test\ result: | \d+\ (?:failing|examples?,) | .{0,10}Tests\ run:\ \d
+      | [#ℹ]\ fail\ \d""",
     re.VERBOSE,
 )
-_STATUS = re.compile(
-    r"""(?:\bhttp(?:/[\d.]+)?|error|status|status_?code|code|returned|response|responded\ with|\bnpm\ err!)
-        [\s:="'(]{1,5}e?([45]\d\d)\b(?!\.\d|:\d)
-      | \b([45]\d\d)[\s:(-]{1,3}(?:client\ error|server\ error|unauthori|forbidden|too\ many|service\ |bad\ |not\ found
-        |payment|gateway|internal)""",
-    re.VERBOSE,
+_SUCCESS = re.compile(
+    r"(?i)\b(?:succe(?:ss|ssful|ssfully|eded)|done|completed?|finished|passed|ok|recovered|falling back)\b"
 )
-_CODE = re.compile(
-    r"""\b(?:[A-Z][A-Za-z0-9]{1,60}(?:Error|Exception|Exceeded|Denied) | E[A-Z][A-Z0-9_]{2,30}
-      | [A-Z]{1,6}-?\d{3,6} | [A-Z]{2,20}(?:_[A-Z0-9]{1,20}){1,6})\b
-      | (?i:reason|code|type|error|status|occurred)["']?\s?[:=(]\s?["']?([A-Za-z][a-z]+(?:[A-Z_][A-Za-z]+)+)""",
-    re.VERBOSE,
-)
-_NOT_CODES = frozenset({"ERROR", "ERRORS", "ERR", "EOF", "END", "ENV", "EXIT", "SHA256", "SHA512", "X509"})
+_DOUBT = re.compile(r"(?i)\b(?:not|cannot|before|until|fail\w*|errors?)\b(?<!\b0 errors)(?<!\b0 failed)|n't")
+_LOGGED = re.compile(r"\W{0,2}(?:\d{4}[-/]\d\d[-/]\d\d|[A-Z][a-z]{2} [ \d]\d \d\d:|\d\d:\d\d:\d\d)")
 
 
 def readable_lines(output: str) -> list[str]:
-    """The first and last lines of the output, without blank lines, colours or redrawn progress bars."""
+    """The first and last lines of the output, without blank lines or colours."""
     if len(output) > HEAD_CHARACTERS + TAIL_CHARACTERS:
-        output = f"{output[:HEAD_CHARACTERS]}\n{output[-TAIL_CHARACTERS:]}"
+        # Whole words only: half of a credential would not be recognised as one.
+        head, tail = output[:HEAD_CHARACTERS].rpartition(" ")[0], output[-TAIL_CHARACTERS:]
+        output = f"{head}\n{tail.split(None, 1)[-1] if tail.strip() else ''}"
     lines = [line.rstrip() for line in visible(output).splitlines() if line.strip()]
     if len(lines) > _HEAD_LINES + _TAIL_LINES:
         lines = lines[:_HEAD_LINES] + lines[-_TAIL_LINES:]
+    return [line if len(line) <= _LINE_CHARACTERS else _both_ends(line) for line in lines]
+
+
+def _both_ends(line: str) -> str:
     half = _LINE_CHARACTERS // 2
-    return [line if len(line) <= _LINE_CHARACTERS else f"{line[:half]} … {line[-half:]}" for line in lines]
+    return f"{line[:half].rpartition(' ')[0]} … {line[-half:].partition(' ')[2]}"
 
 
 def own_words(lines: list[str]) -> list[str]:
     """The lines in which the program speaks, as opposed to quoting code or naming a test."""
     return [
         line
-        for before, line in zip(["", *lines], lines, strict=False)
-        if not _QUOTATION.match(line) and not (line.startswith("    ") and before.startswith('  File "'))
+        for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False)
+        if not _QUOTATION.match(line)
+        and not (line.startswith("    ") and before.startswith('  File "'))
+        and not (after and not after.strip("^~ "))
     ]
 
 
@@ -89,36 +93,38 @@ def is_error(line: str) -> bool:
     return bool(_ERROR.search(line)) and not is_warning(line)
 
 
+def is_about_code(line: str) -> bool:
+    """Whether a compiler, a linter or a test is speaking of a place in the code."""
+    return bool(_ABOUT_CODE.match(line)) and "fatal error" not in line
+
+
+def is_message(line: str) -> bool:
+    """Whether the line reads like a sentence or a complaint, and not like a row of data."""
+    return line.lstrip()[:1].isupper() or bool(re.search(r"^\S+: +\D", line))
+
+
+def is_success(line: str) -> bool:
+    """Whether the line says that something worked."""
+    return bool(_SUCCESS.search(line)) and not _DOUBT.search(line) and not is_error(line)
+
+
+def is_logged(line: str) -> bool:
+    """Whether the line starts with a time, as in a log."""
+    return bool(_LOGGED.match(line))
+
+
 def is_test_run(lines: list[str]) -> bool:
     """Whether a test runner's report is among the lines."""
-    return bool(_TEST_RUN.search("\n".join(lines)))
+    return any(_TEST_RUN.match(line.lstrip()) for line in lines)
 
 
 def telling_line(lines: list[str]) -> str:
     """The line that best says what went wrong: the last exception, or else the first error."""
     errors = [line for line in lines if is_error(line)]
-    specific = [line for line in errors if not _SUMMARY.search(line) and len(line.split()) > 2]
+    specific = [line for line in errors if len(line.split()) > 2 and not _SUMMARY.search(line)]
     raised = [line for line in specific if re.search(r"[a-z](?:Error|Exception)\b", line)]
-    return next(iter(raised[-1:] or specific or errors or lines[-1:]), "").strip()
-
-
-def searchable(line: str) -> str:
-    """The line as rules see it: in lower case, with any HTTP status spelt one way."""
-    line = " ".join(line.lower().replace("’", "'").split())
-    return line + "".join(f" ; http {first or second}" for first, second in _STATUS.findall(line))
-
-
-def error_codes(lines: list[str]) -> tuple[str, ...]:
-    """Error codes and exception names, with the code that a system message stands for."""
-    codes = []
-    for line in lines:
-        codes += [match[1] or match[0] for match in _CODE.finditer(line)]
-        lower = line.lower()
-        codes += [name for message, name in _system_messages().items() if message in lower]
-        codes += [f"HTTP {first or second}" for first, second in _STATUS.findall(lower)]
-    return tuple(code for code in dict.fromkeys(codes) if code not in _NOT_CODES)[:12]
-
-
-@cache
-def _system_messages() -> dict[str, str]:
-    return {os.strerror(number).lower(): name for number, name in errno.errorcode.items()}
+    placed = (line for line in lines if _PLACED.match(line.lstrip()) and not is_warning(line))
+    worded = [line for line in lines if any(map(str.isalpha, line))]
+    return (
+        next(iter(raised[-1:] or specific), "") or next(placed, "") or "".join(errors[:1] or worded[-1:])
+    ).strip()

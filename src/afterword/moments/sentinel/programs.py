@@ -1,11 +1,13 @@
 """What a command line says about how to read its exit status and its output."""
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from afterword.moments.shell import Command, Words, commands
 
 # They show stored text, which may mention any error.
-_READERS = frozenset(
+LOCAL_READERS = frozenset(
     """cat bat tac head tail less more nl zcat zgrep zless grep egrep fgrep rg ag ack sed awk cut sort uniq tr wc
     jq yq column xxd strings diff cmp comm ls tree find fd stat file du df ps echo printf printenv env history
     man journalctl dmesg which type pwd cd pushd popd export set source . sleep true false : test [ [[ tee date
@@ -14,10 +16,9 @@ _READERS = frozenset(
 _READING_VERBS = {
     "git": {"log", "show", "diff", "grep", "blame", "status", "branch", "reflog", "ls-files", "commit"},
     "gh": {"view", "list", "diff", "search"},
-    "docker": {"logs", "inspect", "ps"},
-    "podman": {"logs", "inspect", "ps"},
-    "docker-compose": {"logs", "ps"},
-    "kubectl": {"logs", "describe", "get", "events"},
+    "docker": {"inspect", "ps"},
+    "podman": {"inspect", "ps"},
+    "kubectl": {"describe", "get", "events"},
     "systemctl": {"status"},
     "afterword": {
         "search",
@@ -43,8 +44,11 @@ _QUESTION_WORDS = {
     "npm": {"outdated"},
     "systemctl": {"is-active", "is-enabled", "is-failed", "status"},
 }
-# They exit 0 whatever the server answers.
-_WEB_CLIENTS = frozenset({"curl", "http", "https", "xh"})
+_PATH = re.compile(r"(?<![\w.@~/-])(?!i/o\b|input/output)[\w.@~-]*+/[\w.@~/-]++")
+_NAME = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[-_.][a-z0-9]++)++")
+# They run the rest of their line somewhere else.
+_REMOTE_SHELLS = frozenset({"ssh", "docker", "podman", "kubectl", "docker-compose", "adb", "vagrant"})
+_REMOTE_READERS = frozenset({"cat", "tail", "head", "grep", "journalctl", "dmesg"})
 
 
 @dataclass(frozen=True)
@@ -74,13 +78,26 @@ class CommandLine:
         return bool(self.parts) and not self.workers
 
     @property
+    def calls_web(self) -> bool:
+        """Whether it runs a client that exits 0 whatever the server answers."""
+        return not self.programs.isdisjoint({"curl", "http", "https", "xh"})
+
+    @property
     def hides_status(self) -> bool:
         """Whether a failure can end in exit status 0, as in `make | tail`."""
-        return (
-            bool(self.programs & _WEB_CLIENTS)
-            or any(part.then != "&&" and not _reads(part.core) for part in self.parts[:-1])
-            or any(part.then in ("||", ";", "\n") for part in self.parts[:-1])
-        )
+        working = [position for position, part in enumerate(self.parts) if not _reads(part.core)]
+        later = self.parts[working[0] : -1] if working else ()
+        return self.calls_web or any(part.then != "&&" for part in later)
+
+    def without_names(self, text: str) -> str:
+        """Lower-case text without paths, URLs and the names that the command supplied: they can be anything."""
+        text = _PATH.sub("…", text) if "/" in text else text
+        return _NAME.sub(lambda match: "…" if match[0] in self._names else match[0], text)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        arguments = " ".join(word for part in self.parts[:20] for word in part.core[1:20])
+        return set(_NAME.findall(arguments[:2_000].lower()))
 
     def answers_no(self, exit_code: int | None) -> bool:
         """Whether the exit status may be an answer, as when `grep` finds nothing."""
@@ -93,9 +110,10 @@ class CommandLine:
 
 
 def _reads(words: Words) -> bool:
-    return (
-        words[0] in _READERS or "--help" in words or bool(_READING_VERBS.get(words[0], set()) & {*words[1:5]})
-    )
+    program, verbs = words[0], {*words[1:5]}
+    if program in LOCAL_READERS or "--help" in words or verbs & {"logs", *_READING_VERBS.get(program, ())}:
+        return True
+    return program in _REMOTE_SHELLS and not _REMOTE_READERS.isdisjoint(" ".join(words[2:12]).split()[:12])
 
 
 def _asks(words: Words, exit_code: int | None) -> bool:

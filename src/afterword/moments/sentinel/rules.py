@@ -66,25 +66,6 @@ def user_rules(home: Home) -> tuple[Rule, ...]:
     return rules
 
 
-def has_phrase(line: str, phrase: str) -> bool:
-    """Whether a lower-case line holds the phrase as whole words. ` * ` in a phrase skips any text."""
-    position = 0
-    for part in phrase.split(" * "):
-        start = line.find(part, position)
-        while start >= 0 and (_joins(line, start) or _joins(line, start + len(part))):
-            start = line.find(part, start + 1)
-        if start < 0:
-            return False
-        position = start + len(part)
-    return True
-
-
-def _joins(line: str, position: int) -> bool:
-    """Whether `position` is inside a word. Scripts without spaces have a boundary everywhere."""
-    pair = line[position - 1 : position + 1] if position else ""
-    return len(pair) == 2 and pair.isascii() and pair.replace("_", "a").isalnum()
-
-
 @lru_cache(maxsize=4)
 def _read_rules(path: Path, version: str | None) -> tuple[tuple[Rule, ...], tuple[str, ...]]:
     if version is None:
