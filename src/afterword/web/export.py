@@ -1,0 +1,125 @@
+"""The map as one HTML file that needs no server and makes no request."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from markupsafe import Markup
+
+from afterword.atlas.cache import Atlas
+from afterword.atlas.screen import HeldBack, screen
+from afterword.atlas.update import Progress, renamed, update_atlas
+from afterword.home.errors import InputError
+from afterword.home.text import one_line
+from afterword.recall.recaller import Recaller
+from afterword.vault.ledger import confirmed_audience
+from afterword.vault.note import Note
+from afterword.web.map_data import dots_and_regions, titles_and_types
+from afterword.web.markdown import render_markdown
+from afterword.web.templating import TEMPLATES
+
+Detail = Literal["dots", "titles", "text"]
+
+_STATIC = Path(__file__).with_name("static")
+# In the order in which they depend on each other.
+_MODULES = (
+    "camera",
+    "model",
+    "colours",
+    "dots",
+    "terrain",
+    "labels",
+    "gestures",
+    "view",
+    "controls",
+    "exported",
+)
+
+
+@dataclass(frozen=True)
+class Export:
+    """A finished page, and what is and is not on it."""
+
+    html: str
+    dots: int
+    regions: list[str]
+    """Every region name in the file."""
+    held_back: list[HeldBack]
+    without_vector: int
+
+
+def export_map(
+    recaller: Recaller, progress: Progress, *, detail: Detail, audience: str | None, keywords: Sequence[str]
+) -> Export:
+    """Draw the notes of one audience, or all. Nothing of a note that fails the screen is used."""
+    if detail != "dots" and not audience:
+        raise InputError(
+            "Titles and text are exported for one audience; add --audience GROUP, or --audience me "
+            "for a file that only you will see."
+        )
+    everything = {note.id: note for note in recaller.index.notes()}
+    chosen = {note.id: note for note in everything.values() if _may_see(recaller, audience, note)}
+    if audience and everything and not chosen:
+        raise InputError(
+            f"No note is shared with {one_line(audience, 60)!r}; share some, or use --audience me for all."
+        )
+    whole = update_atlas(recaller.index, progress)
+    if everything and not whole.ids:
+        raise InputError("No note has a vector yet, so there is no map; run `afterword index`.")
+    progress("Screening the notes", 1)
+    held_back = screen(chosen.values(), keywords)
+    cleared = {note_id: chosen[note_id] for note_id in chosen.keys() - {held.id for held in held_back}}
+    # The stored names were made from every note, private ones too.
+    atlas = _in_map_order(renamed(whole.keeping(cleared), recaller.index))
+    data = dots_and_regions(atlas) | _details([cleared[note_id] for note_id in atlas.ids], detail)
+    names = [name for level in atlas.names for name in level if name]
+    return Export(_page(data), len(atlas.ids), names, held_back, len(cleared) - len(atlas.ids))
+
+
+def _may_see(recaller: Recaller, audience: str | None, note: Note) -> bool:
+    if not audience or audience == "me":
+        return True
+    # An audience that a program typed into the file counts only once a person has confirmed it.
+    groups = set(note.audience) & set(confirmed_audience(recaller.home, note.id) if note.audience else ())
+    return bool(groups & {audience, "everyone"})
+
+
+def _in_map_order(atlas: Atlas) -> Atlas:
+    """Stored order would tell which notes are the newest."""
+    order = np.argsort(atlas.positions[:, 0])
+    ids = [atlas.ids[dot] for dot in order]
+    return replace(
+        atlas, ids=ids, positions=atlas.positions[order], regions=[r[order] for r in atlas.regions]
+    )
+
+
+def _details(notes: list[Note], detail: Detail) -> dict[str, Any]:
+    if detail == "dots":
+        return {}
+    texts = {"html": [str(render_markdown(note.body)) for note in notes]} if detail == "text" else {}
+    return titles_and_types(notes) | texts
+
+
+def _page(data: dict[str, Any]) -> str:
+    style = "".join((_STATIC / name).read_text(encoding="utf-8") for name in ("base.css", "map.css"))
+    modules = "".join((_STATIC / "map" / f"{name}.js").read_text(encoding="utf-8") for name in _MODULES)
+    script = re.sub(r"(?m)^import .*\n|^export ", "", modules)
+    policy = f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; base-uri 'none'"
+    return TEMPLATES.get_template("exported.html").render(
+        data=data,
+        count=len(data["x"]),
+        today=date.today(),
+        style=Markup(style),
+        script=Markup(script),
+        policy=policy,
+    )
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,118 @@
+// Paints what lies over the dots: rings, region names and titles. A label that would cover another is left out.
+
+const ROOM_PER_REGION = 15_000; // square pixels, below which a level's names stay hidden
+const MOST_TITLES = 160;
+const TITLE_LENGTH = 42;
+
+export class LabelLayer {
+  #taken = [];
+  #widths = new Map();
+
+  constructor(canvas) {
+    this.context = canvas.getContext("2d");
+  }
+
+  // Returns the names of the regions that are on screen.
+  paint({ map, camera, radius, ratio, theme, lit, ringed, regionColour }) {
+    Object.assign(this, { map, camera, radius, theme });
+    this.#taken = [];
+    this.context.setTransform(ratio, 0, 0, ratio, 0, 0);
+    this.context.clearRect(0, 0, camera.width, camera.height);
+    Object.assign(this.context, { lineJoin: "round", textBaseline: "middle", globalAlpha: 1 });
+    for (const dot of ringed) this.#ring(dot, radius + 4, theme.ink);
+    for (const dot of lit) this.#light(dot);
+    for (const dot of lit) this.#title(dot, 12, `600 13px ${theme.font}`, theme.ink);
+    this.context.globalAlpha = lit.length ? 0.5 : 1;
+    const close = map.titles ? this.#dotsInView() : [];
+    for (const dot of close) this.#claim(camera.screenX(map.x[dot]) - 2, camera.screenY(map.y[dot]) - 2, 4, 4, "dot");
+    const shown = this.#regionNames(regionColour, close.length > 0);
+    for (const dot of close) if (!lit.includes(dot)) this.#title(dot, radius + 5, `12px ${theme.font}`, theme.soft);
+    return shown;
+  }
+
+  #regionNames(regionColour, amongTitles) {
+    const { map, camera, theme } = this;
+    const hasRoom = (regions) => (3 * camera.scale ** 2) / regions.length > ROOM_PER_REGION;
+    const depth = Math.max(map.levels.findLastIndex(hasRoom), 0);
+    const size = depth ? 13 : 14.5;
+    const font = `650 ${size}px ${theme.font}`;
+    const shown = [];
+    for (const region of map.levels[depth] ?? []) {
+      if (!region.name) continue;
+      const width = this.#width(region.name, font);
+      const x = camera.screenX(region.x);
+      // On a sparse map a name goes above its region, to leave room for the titles.
+      const y = amongTitles && map.count <= MOST_TITLES ? camera.screenY(region.box.top) - 40 : camera.screenY(region.y) - 7;
+      // Names off screen claim their place too, so that none comes and goes during a pan.
+      const shift = [0, -16, 16, -30, 30].find((down) => this.#claim(x - width / 2 - 4, y + down - 9, width + 8, 32, "name"));
+      if (shift === undefined || x < -width || x > camera.width + width || y < -40 || y > camera.height + 40) continue;
+      const count = region.dots.length.toLocaleString("en");
+      this.#write(region.name, x, y + shift, font, regionColour(region), "center");
+      this.#write(count, x, y + shift + 15, `500 11px ${theme.font}`, theme.soft, "center");
+      shown.push(region.name);
+    }
+    return shown;
+  }
+
+  // The dots on screen, or none if there are too many for their titles to be read.
+  #dotsInView() {
+    const { x, y } = this.map;
+    const from = this.camera.mapPoint(0, 0);
+    const to = this.camera.mapPoint(this.camera.width, this.camera.height);
+    const dots = [];
+    for (let dot = 0; dot < x.length; dot++) {
+      const inView = x[dot] > from.x && x[dot] < to.x && y[dot] > from.y && y[dot] < to.y;
+      if (inView && dots.push(dot) > MOST_TITLES) return [];
+    }
+    return dots;
+  }
+
+  #title(dot, gap, font, colour) {
+    const letters = [...this.map.titles[dot]];
+    const text = letters.length > TITLE_LENGTH ? `${letters.slice(0, TITLE_LENGTH - 1).join("").trimEnd()}…` : letters.join("");
+    const width = this.#width(text, font);
+    const [x, y] = [this.camera.screenX(this.map.x[dot]), this.camera.screenY(this.map.y[dot])];
+    const places = [[x + gap, y], [x - gap - width, y], [x - width / 2, y + gap + 7], [x - width / 2, y - gap - 7]];
+    const fits = ([left, middle]) => left > 2 && left + width < this.camera.width - 2 && this.#claim(left, middle - 9, width, 18, "title");
+    const place = places.find(fits);
+    if (place) this.#write(text, ...place, font, colour, "left");
+  }
+
+  #light(dot) {
+    this.context.fillStyle = this.theme.accent;
+    this.#ring(dot, 8, this.theme.paper);
+    this.context.fill();
+    this.#ring(dot, 10, this.theme.accent);
+  }
+
+  #ring(dot, radius, colour) {
+    Object.assign(this.context, { strokeStyle: colour, lineWidth: 2 });
+    this.context.beginPath();
+    this.context.arc(this.camera.screenX(this.map.x[dot]), this.camera.screenY(this.map.y[dot]), radius, 0, 2 * Math.PI);
+    this.context.stroke();
+  }
+
+  // Takes a rectangle if it is free. Only titles keep off the dots.
+  #claim(left, top, width, height, kind) {
+    const box = { left, top, right: left + width, bottom: top + height, kind };
+    const blocks = (other) =>
+      other.left < box.right && left < other.right && other.top < box.bottom && top < other.bottom &&
+      (other.kind !== "dot" || kind === "title");
+    return !this.#taken.some(blocks) && this.#taken.push(box) > 0;
+  }
+
+  #width(text, font) {
+    const key = `${font} ${text}`;
+    if (!this.#widths.has(key)) {
+      this.context.font = font;
+      this.#widths.set(key, this.context.measureText(text).width);
+    }
+    return this.#widths.get(key);
+  }
+
+  #write(text, x, y, font, colour, textAlign) {
+    Object.assign(this.context, { font, textAlign, fillStyle: colour, strokeStyle: this.theme.paper, lineWidth: 4 });
+    this.context.strokeText(text, x, y);
+    this.context.fillText(text, x, y);
+  }
+}
