@@ -103,6 +103,16 @@ def revised(text: str, draft: Draft, today: date, history: str = "") -> str:
     return _stamped(set_fields(rewritten, fields), draft, today)
 
 
+def without_session(text: str, session: str) -> str:
+    """The note without the sources that cite a session."""
+    old = read_fields(text).get("sources") or []
+    entries = old if isinstance(old, list) else [old]
+    kept = [e for e in entries if (e.get("session") if isinstance(e, dict) else e) != session]
+    if len(kept) == len(entries):
+        return text
+    return set_fields(text, {"sources": [*map(_with_numeric_turn, kept)] or None})
+
+
 def with_body(text: str, body: str) -> str:
     """The note with another body, under the same header, title and History."""
 

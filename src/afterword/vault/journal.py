@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -69,6 +69,18 @@ def erase(home: Home, entry_ids: Iterable[int]) -> None:
     """Delete entries that hold forgotten text. They can no longer be undone."""
     with home.transaction() as db:
         db.executemany("DELETE FROM journal WHERE id = ?", [(entry_id,) for entry_id in entry_ids])
+
+
+def amend(home: Home, scrubbed: Entry) -> None:
+    """Replace an entry's texts with ones from which something forgotten was taken out."""
+    with home.transaction() as db:
+        query = "UPDATE journal SET before = ?, after = ? WHERE id = ?"
+        db.execute(query, (scrubbed.before, scrubbed.after, scrubbed.id))
+
+
+def scan(home: Home) -> Iterator[Entry]:
+    """Every entry, oldest first, without holding them all."""
+    return map(_entry, home.db.execute("SELECT * FROM journal ORDER BY id"))
 
 
 def pending(home: Home) -> list[Entry]:

@@ -81,3 +81,9 @@ def are_buried(home: Home, sources: tuple[Source, ...]) -> bool:
 def tombstones(home: Home) -> dict[str, Burial]:
     """The ids of notes that were deleted by hand or forgotten."""
     return dict(home.db.execute("SELECT note, kind FROM tombstones"))
+
+
+def is_deleted(home: Home, note_id: str) -> bool:
+    """Whether a person deleted the note, or undid its making."""
+    query = "SELECT 1 FROM tombstones WHERE note = ? AND kind = 'deleted'"
+    return home.db.execute(query, (note_id,)).fetchone() is not None

@@ -19,7 +19,7 @@ from afterword.home.files import write_atomic
 from afterword.home.text import one_line, well_formed
 from afterword.vault import journal, ledger, outside
 from afterword.vault.changes import Change, Outcome
-from afterword.vault.clean import check_size
+from afterword.vault.clean import check_size, clean_text
 from afterword.vault.files import Root, is_note_path, note_files
 from afterword.vault.journal import Entry
 from afterword.vault.note import Note
@@ -36,14 +36,16 @@ class Vault:
     def __init__(self, home: Home) -> None:
         self.home = home
 
-    def apply(self, change: Change, *, actor: str, batch: str | None = None) -> Outcome:
+    def apply(self, change: Change, *, actor: str, batch: str | None = None, reason: str = "") -> Outcome:
         """Make one change: under the lock, redacted, atomic and journalled.
 
         `actor` names the channel (`capture`, `cli`, `mcp/cursor`), and `batch` groups entries for undo.
+        `reason` is journalled unless the change has one of its own.
         """
         with self._writing():
             planned = Planner(self.home, self._load_for_writing).plan(change)
-            entry = self._commit(replace(planned, actor=actor, batch=batch))
+            reason = planned.reason or one_line(clean_text(reason), 300)
+            entry = self._commit(replace(planned, actor=actor, batch=batch, reason=reason))
         path = self.home.vault / entry.path if entry.path else None
         return Outcome(entry.move, entry.note, path, entry.title, entry.id or None, entry.reason)
 

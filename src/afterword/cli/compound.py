@@ -1,5 +1,0 @@
-"""Commands that merge, review and forget notes."""
-
-import typer
-
-app = typer.Typer()

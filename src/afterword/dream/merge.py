@@ -1,0 +1,150 @@
+"""Folding a note into an earlier one that it repeats, continues or replaces."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from afterword.compound.commit import DOUBTED_BY, MERGED, NO_DOUBT, doubt, ids_in, outranks
+from afterword.compound.decide import decide
+from afterword.compound.links import repointed
+from afterword.compound.rules import clear_case, contradicts, repeats
+from afterword.compound.statements import as_markdown, holds, literals, statements
+from afterword.dream.backlog import substance
+from afterword.dream.neighbours import neighbours, takes_part
+from afterword.dream.night import Night
+from afterword.vault import journal
+from afterword.vault.changes import Confirm, Conflict, Extend, Move, Remove, Revise, Rewrite, SetFields, Skip
+from afterword.vault.header import set_fields
+from afterword.vault.note import Note
+from afterword.vault.parse import revision_of
+from afterword.vault.sections import history_span
+
+# Below both, two notes are too far apart to be worth a model call.
+_CLOSE_OVERLAP = 0.3
+_CLOSE_SIMILARITY = 0.5
+_SHOWN = 4
+_STANDING_TYPES = ("feedback", "user")
+
+
+def merge_note(night: Night, note_id: str) -> None:
+    """Put a new or changed note to the decider as if it were arriving now."""
+    note = night.note(note_id)
+    if note is None or not takes_part(note):
+        return
+    close = _close_notes(night, note)
+    age = _age(night, note)
+    earlier = [other for other in close if _age(night, other) < age][:_SHOWN]
+    if not earlier:
+        return
+    move = decide(note, earlier, night.ask if night.has_model else None)
+    if isinstance(move, Confirm | Extend | Revise | Conflict):
+        target = next(other for other in earlier if other.id == move.target)
+        _carry_out(night, move, note, target)
+    elif isinstance(move, Skip):
+        if not note.vouched:  # a model's opinion deletes nothing
+            night.flag(note, SetFields(note.id, {"stale": "it may be of no lasting use"}, "flag"))
+    elif night.has_model:
+        _withdraw_doubt(night, note, earlier)
+    else:
+        for other in earlier:
+            if contradicts(note, other):
+                night.flag(other, doubt(other.id, note.id))
+
+
+def _close_notes(night: Night, note: Note) -> list[Note]:
+    close = (
+        night.note(near.note.id)
+        for near in neighbours(night, note, 8)
+        if near.overlap >= _CLOSE_OVERLAP
+        or (near.similarity or 0) >= _CLOSE_SIMILARITY
+        or note.id in ids_in(near.note, DOUBTED_BY)
+    )
+    return [other for other in close if other and set(other.audience) == set(note.audience)]
+
+
+def _age(night: Night, note: Note) -> tuple[str, int, int, Path]:
+    """Sorts earlier notes first. Of two that are alike but for the file name, the copy has the longer."""
+    first = night.home.db.execute("SELECT min(id) FROM journal WHERE note = ?", (note.id,)).fetchone()[0]
+    return note.created[:10], first or 0, len(note.path.name), note.path
+
+
+def _carry_out(night: Night, move: Move, note: Note, target: Note) -> None:
+    is_own_work = _is_own_work(night, note, target)
+    if isinstance(move, Conflict) and outranks(target, note) and not is_own_work:
+        fields = {"status": "proposed", "conflicts_with": target.id}
+        night.apply(SetFields(note.id, fields, "conflict", note.revision), move.reason)
+        night.apply(SetFields(target.id, _doubt_cleared(target, note), "unflag"))
+    elif isinstance(move, Conflict) or (
+        isinstance(move, Revise) and (is_own_work or journal.edited_by_person(night.home, target.id))
+    ):
+        night.flag(target, doubt(target.id, note.id))
+    elif not is_own_work and (isinstance(move, Revise) or not _would_be_demoted(note, target)):
+        _fold(night, move, note, target)
+
+
+def _is_own_work(night: Night, note: Note, target: Note) -> bool:
+    """Whether the note is a person's to remove. A file that is a mere copy of another is not."""
+    if note.pinned or any(entry.move == "edit" for entry in journal.entries(night.home, note=note.id)):
+        return True
+    return journal.edited_by_person(night.home, note.id) and not repeats(note, target)
+
+
+def _would_be_demoted(note: Note, target: Note) -> bool:
+    """The brief states only what a person stands behind."""
+    return note.vouched and note.type in _STANDING_TYPES and not (target.vouched and target.type == note.type)
+
+
+def _fold(night: Night, move: Move, note: Note, target: Note) -> None:
+    """The earlier note takes all that the later one has before that goes, so a kill loses nothing."""
+    if isinstance(move, Confirm) and not clear_case(note, [target]):
+        move = _keeping_literals(move, note, target)
+    if isinstance(move, Extend | Confirm):
+        move = replace(move, revision=target.revision)
+    if night.vault.preview(move).note != target.id:
+        return  # the vault's rules would make a third note of it
+    night.apply(move, f"takes in {note.id}")
+    text = night.vault.text(target.id)
+    night.apply(Rewrite(target.id, _absorbing(text, note, target), revision_of(text), "absorb"))
+    _repoint_links(night, note, target)
+    night.apply(Remove(note.id, "merge", note.revision), f"merged into {target.id}")
+    if merged := night.note(target.id):
+        night.backlog.see(target.id, substance(merged))
+    night.backlog.add("page", [target.id])
+
+
+def _keeping_literals(move: Confirm, note: Note, target: Note) -> Move:
+    known = f"{target.title}\n{target.body}"
+    news = [line for line in statements(note.body) if not all(holds(known, word) for word in literals(line))]
+    return Extend(target.id, replace(note, body=as_markdown(news))) if news else move
+
+
+def _absorbing(text: str, note: Note, target: Note) -> str:
+    """The target's file with the other note's id, tags and History."""
+    if note.history:
+        span = history_span(text)
+        end = span[1] if span else len(text)
+        heading = "\n" if span else "\n\n## History\n"
+        text = f"{text[:end].rstrip()}{heading}{note.history}\n\n{text[end:]}".rstrip() + "\n"
+    fields: dict[str, object] = {MERGED: [*ids_in(target, MERGED), *ids_in(note, MERGED), note.id]}
+    for key in ("tags", "aliases", "files", "supersedes"):
+        if set(getattr(note, key)) - set(getattr(target, key)):
+            fields[key] = list(dict.fromkeys([*getattr(target, key), *getattr(note, key)]))
+    return set_fields(text, fields | _doubt_cleared(target, note))
+
+
+def _repoint_links(night: Night, note: Note, target: Note) -> None:
+    for linking in night.recaller.index.backlinks(note):
+        if linking.place == "vault" and linking.id != note.id and linking.path.exists():
+            text = night.vault.text(str(linking.path))
+            edited = repointed(text, note.path.stem, target.path.stem, is_self=linking.id == target.id)
+            night.apply(Rewrite(str(linking.path), edited, revision_of(text), "relink"))
+
+
+def _withdraw_doubt(night: Night, note: Note, earlier: list[Note]) -> None:
+    """The model has read both, and found two topics where the rules saw a contradiction."""
+    for other in earlier:
+        if fields := _doubt_cleared(other, note):
+            night.apply(SetFields(other.id, fields, "unflag", other.revision))
+
+
+def _doubt_cleared(target: Note, later: Note) -> dict[str, None]:
+    return NO_DOUBT if later.id in ids_in(target, DOUBTED_BY) else {}
