@@ -7,8 +7,6 @@ from dataclasses import dataclass, field
 class TeamSettings:
     """`[team]`"""
 
-    url: str = ""
-    """The team server. `afterword team join` sets it."""
     rules: dict[str, str] = field(default_factory=dict)
     """Projects whose notes are shared without being marked, each with its comma-separated groups."""
     sync_hours: float = 24.0

@@ -1,0 +1,47 @@
+"""When the worker syncs: daily, and soon after something was shared, unshared or forgotten."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from afterword.home import Home
+from afterword.home.errors import AfterwordError
+from afterword.home.marks import get_mark, set_mark
+from afterword.home.notices import report_fault
+from afterword.team.connection import DUE, RETRY_AT, STAGE, Membership, membership
+
+if TYPE_CHECKING:
+    from afterword.recall.recaller import Recaller
+
+_RETRY_SECONDS = 1800
+_OFFLINE_GRACE = 3 * 86_400
+
+
+def run_due(recaller: Recaller) -> float | None:
+    """Sync if that is due. The result is when to try again after a failure."""
+    home, now = recaller.home, time.time()
+    joined = membership(home)
+    if joined is None or not _is_due(home, joined, now):
+        return None
+    from afterword.team.client import UnreachableError
+    from afterword.team.sync import sync
+
+    try:
+        sync(recaller)
+    except AfterwordError as error:
+        set_mark(home, RETRY_AT, now + _RETRY_SECONDS)
+        # A laptop is often off the network for a while, and that is no fault.
+        if not isinstance(error, UnreachableError) or now - (joined.last_sync or 0) > _OFFLINE_GRACE:
+            report_fault(home, STAGE, str(error))
+        return now + _RETRY_SECONDS
+    return None
+
+
+def _is_due(home: Home, joined: Membership, now: float) -> bool:
+    hours = home.config.team.sync_hours
+    if not hours or now < get_mark(home, RETRY_AT, 0) <= now + _RETRY_SECONDS:
+        return False
+    deleted = "SELECT 1 FROM team_sent JOIN tombstones USING (note) WHERE audience != ''"
+    has_news = get_mark(home, DUE, False) or (not joined.read_only and home.db.execute(deleted).fetchone())
+    return bool(has_news) or not 0 <= now - (joined.last_sync or 0) < hours * 3600
