@@ -1,0 +1,55 @@
+"""The one model call that a session gets."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from afterword import llm
+from afterword.archive import Session
+from afterword.capture import backlog, digest, steps
+from afterword.capture.prompt import context_for, write_prompt
+from afterword.capture.reply import Lessons
+from afterword.capture.report import Report
+from afterword.capture.vetting import MOST_LESSONS, Vetter
+from afterword.compound.prompt import read_prompt
+from afterword.home.notices import clear_fault, report_fault
+
+if TYPE_CHECKING:
+    from afterword.recall.recaller import Recaller
+
+_RETRY_SECONDS = 600
+
+
+def distil_session(recaller: Recaller, session: Session, report: Report) -> None:
+    """Ask the model about a session's new turns, and apply what the transcript bears out.
+
+    Raises `CapError` or `UnavailableError`, after which no other session can be distilled either.
+    """
+    home = recaller.home
+    if backlog.progress(home, session.key).lessons:
+        report.outcomes += steps.apply_stored(recaller, session, was_interrupted=True)
+    progress = backlog.progress(home, session.key)
+    new = digest.of(home, session, progress.distilled)
+    if new.pointless:
+        report.reason = report.reason or f"The model was not asked about {session.key}: {new.pointless}."
+        backlog.update(home, session.key, due=None)
+        return
+    context = context_for(recaller, session, new)
+    prompt = write_prompt(session, progress.distilled, new, context)
+    try:
+        reply = llm.ask(home, read_prompt("afterword.capture", "capture"), prompt, Lessons, "capture")
+    except llm.BadReplyError as error:
+        failures = progress.failures + 1
+        due = time.time() + _RETRY_SECONDS * failures
+        backlog.update(home, session.key, due=due, failures=failures, error=str(error))
+        report_fault(home, "distil", f"{error} The session is kept; `afterword capture` tries it again.")
+        report.calls, report.reason, report.failed = report.calls + 1, str(error), True
+        return
+    vetter = Vetter(home, session, progress.distilled, new, context)
+    vetted = [(lesson, vetter.step_for(lesson)) for lesson in reply.lessons[:MOST_LESSONS]]
+    steps.store(home, session.key, [step for _, step in vetted if step], session.turns)
+    report.calls += 1
+    report.dropped += sum(step is None and lesson.move != "skip" for lesson, step in vetted)
+    report.outcomes += steps.apply_stored(recaller, session)
+    clear_fault(home, "distil")

@@ -1,0 +1,240 @@
+"""The ways into capture: the worker's job, and the same work in the foreground."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from afterword import llm
+from afterword.archive import Archive, Session, catalogue, search
+from afterword.archive.consent import accepts
+from afterword.archive.erase import expire
+from afterword.capture import backlog, spool
+from afterword.capture.report import Report
+from afterword.capture.rules import apply_rules
+from afterword.home import Home
+from afterword.home.errors import AfterwordError, InputError
+from afterword.home.marks import get_mark, set_mark
+from afterword.home.notices import clear_fault, report_fault
+from afterword.hosts.transcripts import TranscriptReader, turns_from_messages
+
+if TYPE_CHECKING:
+    from afterword.recall.recaller import Recaller
+
+OnProgress = Callable[[int, int], None]
+_DAY = 86_400
+_RETRY_SECONDS = 300
+_SPOOL_PATIENCE = 7 * _DAY
+
+
+def run_due(recaller: Recaller) -> float | None:
+    """Archive what the hooks reported, run the rules, and make the model calls that are due.
+
+    Returns when there will next be something to do.
+    """
+    home, report = recaller.home, Report()
+    is_drained = _drain_spool(recaller, report)
+    if home.config.capture.paused:
+        return None
+    while (key := _next_session(home)) is not None:
+        if not _capture(recaller, key, report, only_if_quiet=True):
+            break
+        is_drained = (
+            _drain_spool(recaller, report) if is_drained else False
+        )  # others need not wait for a backlog
+    _keep_house(home, grew=bool(report.sessions))
+    times = [backlog.next_due(home), None if is_drained else time.time() + _RETRY_SECONDS]
+    return min(filter(None, times), default=None)
+
+
+def capture_queued(recaller: Recaller, on_progress: OnProgress | None = None) -> Report:
+    """Capture all that is spooled or queued now, without waiting for quiet or for a back-off to end."""
+    _require_not_paused(recaller.home)
+    report = Report()
+    _drain_spool(recaller, report)
+    return _capture_all(recaller, backlog.queued(recaller.home, given_up=True), report, on_progress)
+
+
+def capture_transcripts(
+    recaller: Recaller, paths: Iterable[Path], on_progress: OnProgress | None = None
+) -> Report:
+    """Archive these transcripts and capture what is new in them, in the order given."""
+    _require_not_paused(recaller.home)
+    paths, report = list(paths), Report()
+    for path in paths:
+        reader = TranscriptReader(path)
+        if next(reader.turns(), None) is None and not reader.cursor.host and reader.cursor.offset:
+            raise InputError(
+                f"{path} holds no Claude Code, Codex or Gemini CLI session; for other chats use `afterword import`."
+            )
+    keys = []
+    for path in paths:
+        if session := Archive(recaller.home).add_transcript(path):
+            keys.append(session.key)
+        else:
+            report.reason = f"{path} was left out: it is empty, excluded or forgotten."
+    return _capture_all(recaller, keys, report, on_progress)
+
+
+def capture_messages(
+    recaller: Recaller,
+    messages: Iterable[Any],
+    *,
+    session: str | None = None,
+    project: str | None = None,
+    trusted: bool = False,
+) -> Report:
+    """Capture a list of Anthropic or OpenAI messages. `trusted` says that a person typed the user's.
+
+    With a `session` name, a conversation can be passed again as it grows, and only its new end is read.
+    """
+    if recaller.home.config.capture.paused:
+        return Report(reason="Capture is paused; `afterword resume` starts it again.")
+    turns = turns_from_messages(messages, trusted=trusted)
+    name = session or hashlib.sha256(repr((project, turns)).encode(errors="replace")).hexdigest()[:16]
+    stored = Archive(recaller.home).add_conversation(
+        name if "/" in name else f"python/{name}", turns, project=project
+    )
+    if stored is None:
+        return Report(reason="The conversation is empty, or was forgotten.")
+    return distil(recaller, [stored.key])
+
+
+def distil(recaller: Recaller, keys: Iterable[str], on_progress: OnProgress | None = None) -> Report:
+    """Capture archived sessions now. Those that the cap leaves over stay queued for the worker."""
+    return _capture_all(recaller, list(keys), Report(), on_progress)
+
+
+def _capture_all(
+    recaller: Recaller, keys: Sequence[str], report: Report, on_progress: OnProgress | None
+) -> Report:
+    home, keys, may_call = recaller.home, list(dict.fromkeys(keys)), True
+    backlog.enqueue(home, keys)
+    for done, key in enumerate(keys):
+        if on_progress:
+            on_progress(done, len(keys))
+        may_call = _capture(recaller, key, report, may_call=may_call) and may_call
+    report.waiting = len(set(keys).intersection(backlog.queued(home, given_up=True)))
+    return report
+
+
+def _next_session(home: Home) -> str | None:
+    due = backlog.queued(home, time.time())
+    return due[0] if due and (not llm.is_configured(home) or llm.ready_at(home) <= time.time()) else None
+
+
+def _capture(
+    recaller: Recaller, key: str, report: Report, *, may_call: bool = True, only_if_quiet: bool = False
+) -> bool:
+    """Run the rules and then the model on one session, and return whether the model can take more."""
+    home = recaller.home
+    with _one_at_a_time(home):
+        session = _brought_up_to_date(home, key)
+        if session is None:
+            return True
+        _run_rules(recaller, session, report)
+        if not llm.is_configured(home):
+            report.reason = "No writing model is chosen, so only the rules ran; see llm.backend."
+            backlog.update(home, key, due=None)
+        elif only_if_quiet and (quiet_at := _quiet_at(home, session)) > time.time():
+            backlog.update(home, key, due=quiet_at)
+        elif may_call:
+            from afterword.capture.distiller import distil_session  # most runs need no pydantic
+
+            try:
+                distil_session(recaller, session, report)
+            except llm.ModelError as error:
+                report.reason, report.failed = str(error), not isinstance(error, llm.CapError)
+                return False
+    return True
+
+
+def _brought_up_to_date(home: Home, key: str) -> Session | None:
+    """The session, with what the host wrote after its last event. None if it was erased or is now excluded."""
+    session = catalogue.find(home, key)
+    if session is None or (session.cwd and not accepts(home, session.cwd)):
+        backlog.update(home, key, due=None)
+        return None
+    if os.path.isfile(session.transcript) and os.access(session.transcript, os.R_OK):
+        return (
+            Archive(home).add_transcript(Path(session.transcript), session.host, session.cwd, key) or session
+        )
+    return session
+
+
+def _quiet_at(home: Home, session: Session) -> float:
+    """One long turn sends no events, but its transcript goes on growing."""
+    if backlog.progress(home, session.key).due == backlog.AT_ONCE or not os.path.isfile(session.transcript):
+        return 0.0
+    changed = min(os.path.getmtime(session.transcript), session.archived_at)
+    return changed + home.config.capture.idle_minutes * 60
+
+
+def _drain_spool(recaller: Recaller, report: Report) -> bool:
+    """Whether every event was dealt with. One that was not stays in the spool."""
+    home, failure = recaller.home, ""
+    activities = spool.read(home)
+    for activity in activities:
+        try:
+            _take_in(recaller, activity, report)
+        except (AfterwordError, OSError, sqlite3.Error) as error:
+            failure = f"{activity.transcript} could not be captured ({error}); fix that, then run `afterword capture`."
+            if activity.time > time.time() - _SPOOL_PATIENCE:
+                continue
+        activity.acknowledge()
+    if failure:
+        report.reason, report.failed = failure, True
+        report_fault(home, "capture", failure)
+    elif activities:
+        clear_fault(home, "capture")
+    return not failure
+
+
+def _take_in(recaller: Recaller, activity: spool.Activity, report: Report) -> None:
+    home = recaller.home
+    if not accepts(home, activity.cwd):
+        return
+    activity.wait_for_transcript()
+    if not os.path.isfile(activity.transcript):
+        return  # not written yet; the session's next event will name it again
+    with _one_at_a_time(home):
+        path = Path(activity.transcript)
+        session = Archive(home).add_transcript(path, activity.host, activity.cwd, activity.session)
+        if session is None:
+            return
+        progress = backlog.progress(home, session.key)
+        if llm.is_configured(home) and session.turns > progress.distilled and progress.due != backlog.AT_ONCE:
+            idle_at = activity.time + home.config.capture.idle_minutes * 60
+            backlog.update(home, session.key, due=backlog.AT_ONCE if activity.finished else idle_at)
+        _run_rules(recaller, session, report)
+
+
+def _run_rules(recaller: Recaller, session: Session, report: Report) -> None:
+    report.outcomes += apply_rules(recaller, session)
+    if session.key not in report.sessions:
+        report.sessions.append(session.key)
+    set_mark(recaller.home, backlog.LAST_CAPTURE, time.time())
+
+
+def _keep_house(home: Home, *, grew: bool) -> None:
+    if time.time() - get_mark(home, "archive.tidied", 0) > _DAY:
+        catalogue.recover(home)
+        expire(home)
+        set_mark(home, "archive.tidied", time.time())
+    if grew:
+        search.update(home)
+
+
+def _one_at_a_time(home: Home) -> AbstractContextManager[None]:
+    return home.lock("capture", timeout=home.config.llm.timeout_seconds + 60)
+
+
+def _require_not_paused(home: Home) -> None:
+    if home.config.capture.paused:
+        raise InputError("Capture is paused; run `afterword resume` first.")
