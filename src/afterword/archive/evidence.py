@@ -32,6 +32,12 @@ class Traced:
     origin: Origin
 
 
+@dataclass(frozen=True)
+class _Place:
+    turn: int
+    origin: Origin
+
+
 class Evidence:
     """Checks claims against one archived session. Quotes must stand in a turn above `after`."""
 
@@ -42,31 +48,40 @@ class Evidence:
     def trace(self, quotes: Iterable[tuple[int | None, str]], claim: str) -> Traced | None:
         """Where the quotes stand, or None if none does. `claim` is the text that they are to support.
 
-        The agent may be repeating anything external that it has read, so what it says afterwards is
+        The agent may be repeating anything external that it has read, so what it writes afterwards is
         external too. So is a claim that borrows wording which entered the session from outside.
         """
         wanted = [(number, quote, parts) for number, quote in quotes if (parts := _parts(quote))]
-        places: list[list[tuple[int, Origin]]] = [[] for _ in wanted]
+        places: list[list[_Place]] = [[] for _ in wanted]
         exposed = False
         for turn in files.read_turns(self._path):
             exposed = exposed or turn.origin == "external"
-            if turn.number > self._after and turn.action != "memory":
-                text = _plain(_words_of(turn))
-                origin = "external" if exposed and turn.role == "assistant" else turn.origin
-                for (_, _, parts), found in zip(wanted, places, strict=True):
-                    if _holds(text, parts):
-                        found.append((turn.number, origin))
+            text = _plain(_words_of(turn)) if turn.action != "memory" else ""
+            for (_, _, parts), found in zip(wanted, places, strict=True):
+                if _holds(text, parts):
+                    is_agents = turn.role == "assistant" or _holds(_plain(turn.command), parts)
+                    found.append(_Place(turn.number, "external" if exposed and is_agents else turn.origin))
         cited = [
-            (_best(found, n), quote) for (n, quote, _), found in zip(wanted, places, strict=True) if found
+            (place, one_line(quote, _LONGEST_QUOTE))
+            for (named, quote, _), found in zip(wanted, places, strict=True)
+            if (place := self._best(found, named))
         ]
         if not cited:
             return None
-        sources = tuple(
-            dict.fromkeys((number, one_line(quote, _LONGEST_QUOTE)) for (number, _), quote in cited)
-        )
+        sources = tuple(dict.fromkeys((place.turn, quote) for place, quote in cited))
         if exposed and self._borrows([claim, *(quote for _, quote in sources)]):
             return Traced(sources, "external")
-        return Traced(sources, min((origin for (_, origin), _ in cited), key=_TRUST.index))
+        return Traced(sources, min((place.origin for place, _ in cited), key=_TRUST.index))
+
+    def _best(self, found: list[_Place], named: int | None) -> _Place | None:
+        """A person's own words, else the turn that the model named, else the first."""
+        fresh = [place for place in found if place.turn > self._after]
+        choices = [place for place in fresh if place.origin == "user"] or fresh
+        if not choices:
+            return None
+        best = next((place for place in choices if place.turn == named), choices[0])
+        is_echo = found[0].origin == "external" and best.origin != "user"  # as when a saved page is printed
+        return _Place(best.turn, "external") if is_echo else best
 
     def _borrows(self, texts: Sequence[str]) -> bool:
         """Whether a phrase or literal first appears in an external turn, and no person has typed it."""
@@ -82,12 +97,6 @@ class Evidence:
                 borrowed -= marks
             unseen -= marks
         return bool(borrowed)
-
-
-def _best(found: list[tuple[int, Origin]], named: int | None) -> tuple[int, Origin]:
-    """A person's own words, else the turn that the model named, else the first."""
-    typed = [place for place in found if place[1] == "user"] or found
-    return next((place for place in typed if place[0] == named), typed[0])
 
 
 def _words_of(turn: Turn) -> str:

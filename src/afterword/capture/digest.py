@@ -17,13 +17,12 @@ _LIMITS = (
     (2_000, 600, 500, 100, 0),
     (1_200, 300, 300, 0, 0),
 )
-_SMALL_TALK = frozenset(
-    """a afternoon again ahead alive all and are bye can check continue cool day do doing done evening fine go
-    going good goodbye great health hear heartbeat hello hey hi how is it just later looks me morning much next
-    nice night no now ok okay on perfect ping please pong proceed ready see so sounds status still sure test
-    testing thank thanks that that's the there thx today too up very what's working yeah yep yes you yup
-    """.split()  # noqa: SIM905
-)
+_SMALL_TALK = """
+    a afternoon again ahead alive all and are bye can check continue cool day do doing done evening fine go
+    going good goodbye great health hear heartbeat hello hey hi how is it just later looks me morning much
+    next nice night no now ok okay on perfect ping please pong proceed ready see so sounds status still sure
+    test testing thank thanks that that's the there thx today too up very what's working yeah yep yes you
+"""
 _WORD = re.compile(r"[^\x00-\u2e7f\W]|[\w']+")
 _LONG_STRETCH = 10
 
@@ -74,4 +73,4 @@ def _has_substance(turns: Sequence[Turn]) -> bool:
     if len(tools) >= _LONG_STRETCH or any(turn.failed for turn in tools):
         return True
     words = (word for turn in turns if turn.role == "user" for word in _WORD.findall(turn.text.lower()))
-    return len(set(words) - _SMALL_TALK) >= 2
+    return len(set(words).difference(_SMALL_TALK.split())) >= 2

@@ -37,12 +37,15 @@ _SETTINGS_FILE = re.compile(
 )
 _STRONG_SIGN = re.compile(
     r"(?i)(?:error|exception|fatal|panic)\b[^:\n]{0,20}:|\berr!|not found|no such|denied|refused|cannot|can't"
-    r"|could not|couldn't|unable to|not (?:set|installed|supported|permitted|allowed)|missing|requires?\b|must be"
-    r"|timed out|unknown|unrecognized|unsupported|illegal|invalid|no space|out of memory|already in use"
+    r"|could not|couldn't|unable to|not (?:set|installed|supported|permitted|allowed)|missing|requires?\b"
+    r"|must be|timed out|unknown|unrecognized|unsupported|illegal|invalid|no space|out of memory|in use"
 )
 _WEAK_SIGN = re.compile(r"(?i)error|fail|fatal|abort|killed")
+# A mistyped line, or a command that the host or a guard never let run.
 _A_SLIP = re.compile(
-    r"(?i)parse error near|syntax ?error|unexpected (?:EOF|token)|unmatched|<tool_use_error>|refused this call"
+    r"(?i)parse error near|syntax ?error|unexpected (?:EOF|token)|unmatched|<tool_use_error>"
+    r"|refused this call|PreToolUse|\bhook\b.*(?:block|den[iy])|execution (?:blocked|denied)|requires approval"
+    r"|permissions? to use"
 )
 _CODE = re.compile(
     r"\b(?:E(?!RROR|XIT|XCEPT|XPECT|MPTY|XAMPLE|NABLE)[A-Z]{4,14}|ERR_[A-Z_]{3,40}|[A-Z]{1,4}-?\d{4,5})\b"

@@ -45,9 +45,8 @@ def run_due(recaller: Recaller) -> float | None:
     while (key := _next_session(home)) is not None:
         if not _capture(recaller, key, report, only_if_quiet=True):
             break
-        is_drained = (
-            _drain_spool(recaller, report) if is_drained else False
-        )  # others need not wait for a backlog
+        if is_drained:  # a new lesson need not wait for a backlog
+            is_drained = _drain_spool(recaller, report)
     _keep_house(home, grew=bool(report.sessions))
     times = [backlog.next_due(home), None if is_drained else time.time() + _RETRY_SECONDS]
     return min(filter(None, times), default=None)
@@ -156,7 +155,7 @@ def _capture(
 
 
 def _brought_up_to_date(home: Home, key: str) -> Session | None:
-    """The session, with what the host wrote after its last event. None if it was erased or is now excluded."""
+    """The session, with what the host wrote after its last event. None if it is now erased or excluded."""
     session = catalogue.find(home, key)
     if session is None or (session.cwd and not accepts(home, session.cwd)):
         backlog.update(home, key, due=None)
@@ -184,7 +183,7 @@ def _drain_spool(recaller: Recaller, report: Report) -> bool:
         try:
             _take_in(recaller, activity, report)
         except (AfterwordError, OSError, sqlite3.Error) as error:
-            failure = f"{activity.transcript} could not be captured ({error}); fix that, then run `afterword capture`."
+            failure = f"Cannot capture {activity.session} ({error}); fix that, then run `afterword capture`."
             if activity.time > time.time() - _SPOOL_PATIENCE:
                 continue
         activity.acknowledge()

@@ -20,16 +20,20 @@ _OPENING = (
     r"(?:(?:ok(?:ay)?|also|and|but|oh|so|no|yes|please|pls|btw|by the way|thanks|great|good|important|note"
     r"|one more thing|just|bitte|und)\b[\s,:;!–—-]*){0,4}"
 )
-_REQUEST = re.compile(
-    _OPENING + r"(?:(?:(?:can|could) you (?:please )?|i want you to )?"
-    r"(?:remember|make a note)(?: this| that)?"
+_WAYS_TO_ASK = (
+    r"(?:(?:can|could) you (?:please )?|i want you to )?(?:remember|make a note)(?: this| that)?"
     r"(?: (?:for (?:next time|later|the future|future sessions)|in future|from now on))?"
-    r"(?:(?<=that) (?=\S+ \S+)|(?: that)?\s*[:,–—-]\s*| that | (?=(?:we|i|our|my) |to (?:always|never) ))(?:to )?"
-    r"|(?:for future reference|note for (?:the future|next time|later))\s*[:,–—-]\s*"
-    r"|merke? dir(?: bitte)?[:,]\s*(?:dass )?|(?:souviens-toi|retiens|recuerda|lembre-se(?: de)?)(?: que |\s*:\s*)"
-    r"|запомни[:,]\s*(?:что )?|请?记住[：:，,]?\s*|覚えておいて(?:ください)?[：:、]\s*|기억해\s?(?:줘|둬)?[:,]\s*)",
-    re.IGNORECASE,
+    # "Remember to push" is a task, and "remember when…" a question.
+    r"(?:(?<=that) |\s*[:,–—-]\s*| that | (?=(?:we|i|our|my) |to (?:always|never) )(?:to )?)",
+    r"(?:for future reference|note for (?:the future|next time|later))\s*[:,–—-]\s*",
+    r"merke? dir(?: bitte)?[:,]\s*(?:dass )?",
+    r"(?:souviens-toi|retiens|recuerda|lembre-se(?: de)?)(?: que |\s*:\s*)",
+    r"запомни[:,]\s*(?:что )?",
+    r"请?记住[：:，,]?\s*",
+    r"覚えておいて(?:ください)?[：:、]\s*",
+    r"기억해\s?(?:줘|둬)?[:,]\s*",
 )
+_REQUEST = re.compile(f"{_OPENING}(?:{'|'.join(_WAYS_TO_ASK)})", re.IGNORECASE)
 _LASTING = (
     r"(?:from now on|from here on|going forward|in future sessions|as a (?:general )?rule|ab jetzt|désormais)"
 )
@@ -44,8 +48,8 @@ _PREFERENCE = re.compile(
     re.IGNORECASE,
 )
 _ONLY_NOW = re.compile(
-    r"\b(?:for now|this (?:time|once|one|case|task|session|chat|conversation|branch|pr)|just for|today|right now"
-    r"|option \w|for the moment)\b",
+    r"\b(?:for now|this (?:time|once|one|case|task|session|chat|conversation|branch|pr)|just for|today"
+    r"|right now|option \w|for the moment)\b",
     re.IGNORECASE,
 )
 _NEEDS_CONTEXT = re.compile(
@@ -56,7 +60,8 @@ _EVERYWHERE = re.compile(
     r"\b(?:(?:all|every|any)(?: of)?(?: my| our)? (?:projects?|repo\w*)|everywhere)\b", re.I
 )
 _FORBIDDEN = re.compile(
-    r"\b(?:never|don't|do not)(?: ever)? (?:run|use|call) `([a-z][\w.-]* [^`]{1,60})`(?!.* (?:unless|without|before|on|in|when|if) )",
+    r"\b(?:never|don't|do not)(?: ever)? (?:run|use|call) `([a-z][\w.-]* [^`]{1,60})`"
+    r"(?!.* (?:unless|without|before|on|in|when|if) )",  # a guard cannot tell those cases apart
     re.I,
 )
 _ABOUT_SELF = re.compile(r"(?:i am|i'm|i work|i live|my (?:name|role|job|time ?zone))\b", re.IGNORECASE)

@@ -130,6 +130,4 @@ def sessions(
         rows = ((s.key, s.ended[:10], s.turns, s.project or "", s.title[:60]) for s in newest)
         print_table(("session", "date", "turns", "project", "first prompt"), rows)
     else:
-        say(
-            "No session is archived yet. `afterword setup` connects your agents; `afterword import` adds old chats."
-        )
+        say("No session is archived yet. `afterword setup` connects your agents.")

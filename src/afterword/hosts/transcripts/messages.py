@@ -24,7 +24,7 @@ def turns_from_messages(messages: Iterable[Any], *, trusted: bool = False) -> li
         if not isinstance(message, dict) or not ("role" in message or "type" in message):
             raise InputError(f"Message {position} has no role; pass Anthropic or OpenAI messages.")
         turns += _turns(message, calls, trusted)
-    kept = [turn for turn in map(cleaned, [*turns, *calls.values()]) if turn.text or turn.role == "tool"]
+    kept = [turn for turn in map(cleaned, turns) if turn.text or turn.role == "tool"]
     return [replace(turn, number=number) for number, turn in enumerate(kept, 1)]
 
 
