@@ -1,0 +1,115 @@
+"""A checkpoint's record: what it was trained with and on. Reading it needs no torch."""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError, safe_open
+
+from afterword.home import Home
+from afterword.home.errors import AfterwordError, NewerFormatError, NotFoundError, StorageError
+from afterword.latent.plan import Plan
+
+FORMAT = 1
+RECORD_KEY = "afterword.latent"
+
+
+class MismatchError(AfterwordError):
+    """A checkpoint was trained with another encoder, model or chat template."""
+
+
+class StaleError(AfterwordError):
+    """A checkpoint was trained on a note that has since been forgotten."""
+
+
+class Identity(BaseModel):
+    """The frozen models, known by what they are and not by where they are kept."""
+
+    encoder: str
+    encoder_probe: list[float]
+    """The encoder's vector for a fixed sentence."""
+    model_fingerprint: str
+    template: str
+
+
+class Interval(BaseModel):
+    """A mean with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class Verdict(BaseModel):
+    """What the last evaluation found."""
+
+    carries_information: bool
+    right_minus_wrong: Interval
+    questions: int
+    chunks: int
+
+
+class _Versioned(BaseModel):
+    format: int = FORMAT
+
+
+class Record(_Versioned):
+    """Kept as JSON in the header of the safetensors file. It names notes by id, and holds none of their text."""
+
+    plan: Plan
+    identity: Identity
+    note_ids: list[str] = []
+    step: int = 0
+    progress: float = 0
+    """From 0 to 1."""
+    seconds: float = 0
+    cpu_seconds: float = 0
+    verdict: Verdict | None = None
+
+    @property
+    def finished(self) -> bool:
+        """Whether the run reached its end."""
+        return self.progress >= 1
+
+    def forgotten(self, home: Home) -> list[str]:
+        """The notes that it was trained on and that have been forgotten since."""
+        if not self.note_ids:
+            return []
+        rows = home.db.execute("SELECT note FROM tombstones WHERE kind = 'forgotten'")
+        return sorted({row[0] for row in rows}.intersection(self.note_ids))
+
+
+def default_checkpoint(home: Home) -> Path:
+    """Where the commands look unless told otherwise."""
+    return home.root / "latent" / "memory.safetensors"
+
+
+def read_record(path: Path) -> Record:
+    """The record of the checkpoint at `path`."""
+    if not path.is_file():
+        raise NotFoundError(f"There is no checkpoint at {path}; make one with `afterword latent train`.")
+    try:
+        with safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call]
+            text = (file.metadata() or {})[RECORD_KEY]
+        if _Versioned.model_validate_json(text).format > FORMAT:
+            raise NewerFormatError(path)
+        return Record.model_validate_json(text)
+    except (SafetensorError, KeyError, ValidationError) as error:
+        raise damaged(path) from error
+
+
+def read_usable_record(home: Home, path: Path) -> Record:
+    """The record, unless the weights may still hold something that was forgotten."""
+    record = read_record(path)
+    if forgotten := record.forgotten(home):
+        raise StaleError(
+            f"{path} is stale, because it was trained on a note that is now forgotten ({forgotten[0]}); "
+            "delete it, or replace it with `afterword latent train --replace`."
+        )
+    return record
+
+
+def damaged(path: Path) -> StorageError:
+    """The error for a file that cannot be read as a checkpoint."""
+    return StorageError(
+        f"{path} is damaged or is no Afterword checkpoint; make one with `afterword latent train --replace`."
+    )
