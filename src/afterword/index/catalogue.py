@@ -10,7 +10,7 @@ from afterword.home import Home
 from afterword.home.projects import EVERYWHERE, Scope
 from afterword.home.text import well_formed
 from afterword.index.records import NOTE_COLUMNS, link_name, note_with_key, to_note
-from afterword.index.selection import Selection
+from afterword.index.selection import Selection, under
 from afterword.index.store import Store, get_meta
 from afterword.vault.note import Note, Place
 
@@ -91,6 +91,17 @@ class Catalogue:
         with self.store.reading() as db:
             query = f"SELECT count(*) FROM notes WHERE {selection.condition}"
             return int(db.execute(query, selection.parameters).fetchone()[0])
+
+    def count_under(self, folder: Path) -> int:
+        """How many files of a folder are indexed, whatever their status."""
+        condition, bounds = under(folder)
+        with self.store.reading() as db:
+            return int(db.execute(f"SELECT count(*) FROM notes WHERE {condition}", bounds).fetchone()[0])
+
+    def unreadable(self) -> dict[str, str]:
+        """Each file or folder that could not be read, with the reason."""
+        with self.store.reading() as db:
+            return {os.fsdecode(path): why for path, why in db.execute("SELECT * FROM problems ORDER BY path")}
 
     def changed_since(self, generation: int, scope: Scope = EVERYWHERE) -> list[Note]:
         """The notes added or edited after a generation."""

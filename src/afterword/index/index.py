@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,13 +75,18 @@ class Index(Catalogue):
             self.store.discard_if_unusable()
             return Refreshed(*refresh(self.store, None, progress))
 
+    def repair(self) -> None:
+        """Read the whole index through, so that the next refresh replaces it if any part is damaged."""
+        with suppress(IndexDamagedError):
+            self.store.verify()
+
     def rebuild(self, progress: Progress | None = None) -> Refreshed:
         """Read every note again, keeping the vectors of unchanged passages. Searches go on meanwhile."""
         self.store.discard_if_unusable()
         with self.store.writing() as db:
             db.execute("UPDATE notes SET root = ''")
         refreshed = self.refresh(None, progress)
-        self._purge()
+        self.purge()
         return refreshed
 
     def erase(self, note_id: str) -> None:
@@ -95,7 +101,7 @@ class Index(Catalogue):
                 keywords.update(self.home, db, keys, ())
                 for name in ("generation", "residue"):
                     set_meta(db, name, tick(db))
-        self._purge()
+        self.purge()
 
     def status(self) -> IndexStatus:
         """Check the index and the model through. Raises `IndexDamagedError` if the index is damaged."""
@@ -107,14 +113,13 @@ class Index(Catalogue):
         self.store.verify()
         with self.store.reading() as db:
             keywords.KeywordReader(self.home).current(db)
-            problems = db.execute("SELECT path, why FROM problems ORDER BY path")
             return IndexStatus(
                 notes=self.count(),
                 passages=db.execute("SELECT count(*) FROM passages").fetchone()[0],
                 pending=self.pending(),
                 model=get_meta(db, "model", ""),
                 model_problem=model_problem(self.home.config.encoder),
-                unreadable={os.fsdecode(path): why for path, why in problems},
+                unreadable=self.unreadable(),
                 missing_roots=[str(root.path) for root in roots(self.home) if is_away(self.home, db, root)],
                 bytes=self.store.size(),
             )
@@ -226,10 +231,12 @@ class Index(Catalogue):
             keep(self.store, matrix.model, sound)
         return len(sound)
 
-    def _purge(self) -> None:
-        """Remove what edits and removals have left behind."""
+    def purge(self) -> None:
+        """Remove the old text, terms and vectors that edits and removals have left behind."""
         from afterword.index import keywords
 
+        if self.store.discard_if_unusable() or not self.store.file.exists():
+            return
         with self.store.writing() as db:
             db.execute("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages)")
             if get_meta(db, "residue", 0) > get_meta(db, "purged", 0):

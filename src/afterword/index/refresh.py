@@ -13,6 +13,7 @@ from afterword.home.files import stamp
 from afterword.home.text import well_formed
 from afterword.index import keywords, records
 from afterword.index.records import Record
+from afterword.index.selection import under
 from afterword.index.store import Store, get_meta, set_meta, tick
 from afterword.vault.files import Root, is_note_path, note_files
 from afterword.vault.folders import roots
@@ -101,13 +102,8 @@ def _files_under(start: Path, trees: list[Root], plan: _Plan) -> Iterator[tuple[
             yield root, start
 
 
-def _under(start: Path) -> tuple[str, tuple[bytes, bytes, bytes]]:
-    exact = os.fsencode(start).rstrip(b"/")
-    return "(path = ? OR path BETWEEN ? AND ?)", (exact, exact + b"/", exact + b"/\xff\xff")
-
-
 def _known_under(db: sqlite3.Connection, start: Path) -> dict[bytes, tuple[str, str]]:
-    condition, bounds = _under(start)
+    condition, bounds = under(start)
     rows = db.execute(f"SELECT path, root, stamp FROM notes WHERE {condition}", bounds)
     return {path: (root, seen) for path, root, seen in rows}
 
@@ -186,7 +182,7 @@ def _has_returned(db: sqlite3.Connection, plan: _Plan, path: Path) -> bool:
 def _finish(store: Store, plan: _Plan, trees: list[Root], *, tidy: bool) -> None:
     with store.writing() as db:
         for start in plan.looked_at:
-            condition, bounds = _under(start)
+            condition, bounds = under(start)
             db.execute(f"DELETE FROM problems WHERE {condition}", bounds)
         problems = [(os.fsencode(path), well_formed(why)) for path, why in plan.problems.items()]
         db.executemany("INSERT OR REPLACE INTO problems VALUES (?, ?)", problems)

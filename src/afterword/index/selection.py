@@ -1,9 +1,11 @@
 """Which notes a reader may see. Every read path takes its condition from here."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from afterword.home.projects import Scope
 
@@ -61,6 +63,12 @@ class Selection:
         if self.scope.everywhere:
             return active
         return f"{active} AND ({row}.project IS NULL OR {row}.project IN (SELECT value FROM json_each(:projects)))"
+
+
+def under(start: Path) -> tuple[str, tuple[bytes, bytes, bytes]]:
+    """SQL for a `path` at or below `start`, with its values."""
+    exact = os.fsencode(start).rstrip(b"/")
+    return "(path = ? OR path BETWEEN ? AND ?)", (exact, exact + b"/", exact + b"/\xff\xff")
 
 
 def _names(given: Iterable[str] | None) -> tuple[str, ...] | None:

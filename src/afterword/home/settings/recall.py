@@ -29,6 +29,8 @@ class RecallSettings:
     """The most notes injected at one prompt."""
     strictness: float = 1.0
     """Multiplies the odds that a note needs to be injected: 2 is quieter, 0.5 more talkative."""
+    muted: tuple[str, ...] = ()
+    """Paths of notes that are found by search and never injected, for files that we may not edit."""
     reranker: str = ""
     """A cross-encoder that reorders the best candidates, such as cross-encoder/ms-marco-MiniLM-L6-v2."""
     reranker_seconds: float = 0.8
