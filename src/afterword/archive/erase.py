@@ -45,14 +45,14 @@ def erase_session(home: Home, session: str) -> bool:
 
 
 def expire(home: Home) -> int:
-    """Erase the sessions that are older than `archive.keep_days` and wait for nothing, and count them."""
+    """Erase the sessions that are older than `archive.keep_days`, unless the model has yet to see them."""
     days = home.config.archive.keep_days
     if not days:
         return 0
     with home.lock("archive"):
         old = home.db.execute(
             "SELECT key, turns FROM sessions LEFT JOIN captures ON session = key "
-            "WHERE archived_at < ? AND due IS NULL",
+            "WHERE archived_at < ? AND (due IS NULL OR failures)",
             (time.time() - days * 86400,),
         ).fetchall()
         if old:

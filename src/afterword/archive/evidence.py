@@ -6,7 +6,7 @@ The origin follows from where the words stand. Nothing that the model says about
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from afterword.archive import files
 from afterword.home import Home
@@ -32,10 +32,22 @@ class Traced:
     origin: Origin
 
 
+Claim = tuple[Iterable[tuple[int | None, str]], str]
+"""Quotes, each with the turn that it is said to be from, and the text that they are to support."""
+
+
 @dataclass(frozen=True)
 class _Place:
     turn: int
     origin: Origin
+
+
+@dataclass(frozen=True)
+class _Quote:
+    named_turn: int | None
+    text: str
+    parts: list[str]
+    places: list[_Place] = field(default_factory=list)
 
 
 class Evidence:
@@ -51,52 +63,75 @@ class Evidence:
         The agent may be repeating anything external that it has read, so what it writes afterwards is
         external too. So is a claim that borrows wording which entered the session from outside.
         """
-        wanted = [(number, quote, parts) for number, quote in quotes if (parts := _parts(quote))]
-        places: list[list[_Place]] = [[] for _ in wanted]
+        return self.trace_all([(quotes, claim)])[0]
+
+    def trace_all(self, claims: Sequence[Claim]) -> list[Traced | None]:
+        """`trace` for several claims, at the cost of one."""
+        groups = [
+            [_Quote(number, one_line(text, _LONGEST_QUOTE), _parts(text)) for number, text in quotes]
+            for quotes, _ in claims
+        ]
+        exposed = self._locate([quote for group in groups for quote in group if quote.parts])
+        traces = [self._cited(group) for group in groups]
+        if not (exposed and any(traces)):
+            return traces
+        marks = [
+            {mark for text in (claim, *(q for _, q in found.sources)) for mark in _marks(text)}
+            if found
+            else set()
+            for (_, claim), found in zip(claims, traces, strict=True)
+        ]
+        borrowed = self._borrowed(set().union(*marks))
+        return [
+            Traced(found.sources, "external") if found and own & borrowed else found
+            for found, own in zip(traces, marks, strict=True)
+        ]
+
+    def _locate(self, quotes: Sequence[_Quote]) -> bool:
+        """Fill in where each quote stands, and return whether the session has read anything external."""
         exposed = False
-        for turn in files.read_turns(self._path):
+        for turn in files.read_turns(self._path) if quotes else ():
             exposed = exposed or turn.origin == "external"
             text = _plain(_words_of(turn)) if turn.action != "memory" else ""
-            for (_, _, parts), found in zip(wanted, places, strict=True):
-                if _holds(text, parts):
-                    is_agents = turn.role == "assistant" or _holds(_plain(turn.command), parts)
-                    found.append(_Place(turn.number, "external" if exposed and is_agents else turn.origin))
-        cited = [
-            (place, one_line(quote, _LONGEST_QUOTE))
-            for (named, quote, _), found in zip(wanted, places, strict=True)
-            if (place := self._best(found, named))
-        ]
+            for quote in quotes:
+                if _holds(text, quote.parts):
+                    is_agents = turn.role == "assistant" or _holds(_plain(turn.command), quote.parts)
+                    quote.places.append(
+                        _Place(turn.number, "external" if exposed and is_agents else turn.origin)
+                    )
+        return exposed
+
+    def _cited(self, quotes: Sequence[_Quote]) -> Traced | None:
+        cited = [(place, quote.text) for quote in quotes if (place := self._best(quote))]
         if not cited:
             return None
-        sources = tuple(dict.fromkeys((place.turn, quote) for place, quote in cited))
-        if exposed and self._borrows([claim, *(quote for _, quote in sources)]):
-            return Traced(sources, "external")
+        sources = tuple(dict.fromkeys((place.turn, text) for place, text in cited))
         return Traced(sources, min((place.origin for place, _ in cited), key=_TRUST.index))
 
-    def _best(self, found: list[_Place], named: int | None) -> _Place | None:
+    def _best(self, quote: _Quote) -> _Place | None:
         """A person's own words, else the turn that the model named, else the first."""
-        fresh = [place for place in found if place.turn > self._after]
+        fresh = [place for place in quote.places if place.turn > self._after]
         choices = [place for place in fresh if place.origin == "user"] or fresh
         if not choices:
             return None
-        best = next((place for place in choices if place.turn == named), choices[0])
-        is_echo = found[0].origin == "external" and best.origin != "user"  # as when a saved page is printed
+        best = next((place for place in choices if place.turn == quote.named_turn), choices[0])
+        # As when a saved page is printed.
+        is_echo = quote.places[0].origin == "external" and best.origin != "user"
         return _Place(best.turn, "external") if is_echo else best
 
-    def _borrows(self, texts: Sequence[str]) -> bool:
-        """Whether a phrase or literal first appears in an external turn, and no person has typed it."""
-        unseen = {mark for text in texts for mark in _marks(text)}
+    def _borrowed(self, unseen: set[str]) -> set[str]:
+        """The phrases and literals that first appear in an external turn, and that no person has typed."""
         borrowed: set[str] = set()
         for turn in files.read_turns(self._path):
-            if turn.origin == "external":
-                unseen -= set(_marks(turn.command))  # the agent wrote the request itself
-            marks = set(_marks(_words_of(turn)))
-            if turn.origin == "external":
-                borrowed |= unseen & marks
-            elif turn.origin == "user":
-                borrowed -= marks
-            unseen -= marks
-        return bool(borrowed)
+            if turn.origin == "user":
+                borrowed.difference_update(_marks(turn.text))
+            if unseen and turn.origin == "external":
+                unseen.difference_update(_marks(turn.command))  # the agent wrote the request itself
+                borrowed |= unseen.intersection(_marks(turn.text))
+                unseen -= borrowed
+            elif unseen:
+                unseen.difference_update(_marks(_words_of(turn)))
+        return borrowed
 
 
 def _words_of(turn: Turn) -> str:

@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from afterword.hosts.transcripts.turn import Turn
 
 FORMAT = 1
 Line = dict[str, Any]
+_LONGEST_LINE = 8_000_000
+"""Above any turn that we write, so that a damaged file cannot expand to fill the memory."""
 
 
 def path_of(home: Home, key: str) -> Path:
@@ -31,7 +34,7 @@ def read_lines(path: Path) -> Iterator[Line]:
         suppress(FileNotFoundError, EOFError, gzip.BadGzipFile, zlib.error, ValueError),
         gzip.open(path) as file,
     ):
-        for line in map(json.loads, file):
+        for line in map(json.loads, iter(partial(file.readline, _LONGEST_LINE), b"")):
             if line.get("format", FORMAT) > FORMAT:
                 raise NewerFormatError(path)
             yield line

@@ -15,10 +15,11 @@ from afterword.archive.consent import is_excluded, turn_filter
 from afterword.home import Home
 from afterword.home.errors import InputError, NotFoundError
 from afterword.home.projects import EVERYWHERE, Scope, scope_at
+from afterword.home.secrets import redact_json
 from afterword.home.settings.capture import MODEL_CALL_LINE
-from afterword.home.text import one_line
+from afterword.home.text import one_line, plural
 from afterword.hosts.transcripts.parser import Cursor
-from afterword.hosts.transcripts.reader import TranscriptReader
+from afterword.hosts.transcripts.reader import LINE_LIMIT, TranscriptReader
 from afterword.hosts.transcripts.records import utc
 from afterword.hosts.transcripts.turn import Turn, clean, cleaned
 
@@ -28,6 +29,8 @@ class Archive:
 
     def __init__(self, home: Home) -> None:
         self.home = home
+        self.warnings: list[str] = []
+        """What was left out of the transcripts that were added through this object."""
 
     def count(self) -> int:
         """How many sessions there are."""
@@ -96,6 +99,11 @@ class Archive:
             )
             allowed = turn_filter(self.home)
             stored = self._append(new, filter(allowed, reader.turns()))
+            if reader.skipped:
+                self.warnings.append(
+                    f"Skipped {plural(reader.skipped, 'line')} of {new.transcript}: "
+                    f"not JSON, or over the limit of {LINE_LIMIT:,} bytes."
+                )
             if stored is None:
                 return None
             reader.cursor.calls = {
@@ -103,7 +111,7 @@ class Archive:
                 for name, call in reader.cursor.calls.items()
                 if allowed(replace(Turn.from_json(call), time=reader.cursor.time, cwd=reader.cursor.cwd))
             }
-            state = json.dumps(asdict(replace(reader.cursor, cwd=clean(reader.cursor.cwd, 4000))))
+            state = json.dumps(redact_json(asdict(reader.cursor)))
             with self.home.transaction() as db:
                 query = "UPDATE sessions SET cursor = ?, headless = ? WHERE key = ?"
                 db.execute(query, (state, reader.cursor.headless, key))

@@ -10,14 +10,15 @@ from afterword.archive import Archive
 from afterword.capture import digest, spool
 from afterword.home import Home
 from afterword.home.marks import get_mark
-from afterword.home.notices import faults
+from afterword.home.notices import faults, report_fault
 
 AT_ONCE = 0.0
 """The due time of a session that has ended. Any other is the time at which it will count as idle."""
 MOST_FAILURES = 3
-"""After so many unusable replies, a session waits for `afterword capture` instead of costing more."""
+"""After so many failed attempts, a session waits for `afterword capture` instead of costing more."""
 LAST_CAPTURE = "capture.last"
 _TOKENS_BESIDE_SESSION = 5_000
+_RETRY_SECONDS = 600
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,6 @@ class Progress:
     distilled: int = 0
     due: float | None = None
     failures: int = 0
-    error: str = ""
     lessons: str | None = None
 
 
@@ -76,6 +76,13 @@ def enqueue(home: Home, keys: Iterable[str]) -> None:
     with home.transaction():
         for key in keys:
             update(home, key, due=AT_ONCE, failures=0)
+
+
+def put_off(home: Home, key: str, error: str) -> None:
+    """Record that one session failed, so that it is tried later and holds up no other."""
+    failures = progress(home, key).failures + 1
+    update(home, key, due=time.time() + _RETRY_SECONDS * failures, failures=failures)
+    report_fault(home, "distil", f"{error} The session is kept; `afterword capture` tries it again.")
 
 
 def queued(home: Home, due_by: float = math.inf, *, given_up: bool = False) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 from afterword import llm
@@ -13,12 +12,10 @@ from afterword.capture.reply import Lessons
 from afterword.capture.report import Report
 from afterword.capture.vetting import MOST_LESSONS, Vetter
 from afterword.compound.prompt import read_prompt
-from afterword.home.notices import clear_fault, report_fault
+from afterword.home.notices import clear_fault
 
 if TYPE_CHECKING:
     from afterword.recall.recaller import Recaller
-
-_RETRY_SECONDS = 600
 
 
 def distil_session(recaller: Recaller, session: Session, report: Report) -> None:
@@ -40,14 +37,12 @@ def distil_session(recaller: Recaller, session: Session, report: Report) -> None
     try:
         reply = llm.ask(home, read_prompt("afterword.capture", "capture"), prompt, Lessons, "capture")
     except llm.BadReplyError as error:
-        failures = progress.failures + 1
-        due = time.time() + _RETRY_SECONDS * failures
-        backlog.update(home, session.key, due=due, failures=failures, error=str(error))
-        report_fault(home, "distil", f"{error} The session is kept; `afterword capture` tries it again.")
+        backlog.put_off(home, session.key, str(error))
         report.calls, report.reason, report.failed = report.calls + 1, str(error), True
         return
     vetter = Vetter(home, session, progress.distilled, new, context)
-    vetted = [(lesson, vetter.step_for(lesson)) for lesson in reply.lessons[:MOST_LESSONS]]
+    lessons = reply.lessons[:MOST_LESSONS]
+    vetted = list(zip(lessons, vetter.steps_for(lessons), strict=True))
     steps.store(home, session.key, [step for _, step in vetted if step], session.turns)
     report.calls += 1
     report.dropped += sum(step is None and lesson.move != "skip" for lesson, step in vetted)

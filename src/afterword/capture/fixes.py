@@ -84,6 +84,12 @@ def telling_line(output: str) -> str:
     return one_line(next(found, lines[-1] if lines else ""), 200).removeprefix("E ")
 
 
+def has_the_fix(text: str, rough: Draft) -> bool:
+    """Whether a text gives all that this rule found to work."""
+    commands = re.findall(r"`([^`\n]+)`", rough.body.partition("\n\n")[2])
+    return bool(commands) and all(command in text for command in commands)
+
+
 def _fix_by(success: Turn, recent: list[Turn]) -> _Fix | None:
     steps = _steps(success.command)
     remedies: list[Turn] = []

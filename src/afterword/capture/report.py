@@ -16,6 +16,8 @@ class Report:
     """Lessons that the model proposed and the transcript did not bear out."""
     waiting: int = 0
     """How many of these sessions the model has still to read."""
+    warnings: list[str] = field(default_factory=list)
+    """What could not be read."""
     reason: str = ""
     """Why the model was not asked, or gave nothing."""
     failed: bool = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING
 from afterword.archive import Archive, Session
 from afterword.archive.evidence import Evidence
 from afterword.capture import backlog
-from afterword.capture.fixes import LOOK_BACK, fixed_failures
+from afterword.capture.fixes import LOOK_BACK, fixed_failures, has_the_fix
 from afterword.capture.statements import stated
-from afterword.compound.settle import settle
+from afterword.compound.commit import commit
+from afterword.compound.settle import related, settle
 from afterword.home import Home
 from afterword.home.errors import NotFoundError
 from afterword.home.projects import Scope, scope_at
 from afterword.vault import journal
-from afterword.vault.changes import Outcome
+from afterword.vault.changes import Confirm, Outcome
 from afterword.vault.note import Draft, Note
 from afterword.vault.store import Vault
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from afterword.recall.recaller import Recaller
 
 ACTOR = "rules"
+MOST_DRAFTS = 40
+"""For each rule, in one reading of a session."""
 
 
 def apply_rules(recaller: Recaller, session: Session) -> list[Outcome]:
@@ -34,10 +37,8 @@ def apply_rules(recaller: Recaller, session: Session) -> list[Outcome]:
     if session.turns <= after:
         return []
     scope = scope_of(home, session)
-    outcomes = [
-        settle(recaller, draft, actor=ACTOR, scope=scope, batch=session.key)
-        for draft in list(_drafts(home, session, after))
-    ]
+    drafts = [*_statements(home, session, after), *_fixes(home, session, after)]
+    outcomes = [_save(recaller, draft, scope, session.key) for draft in drafts]
     backlog.update(home, session.key, ruled=session.turns)
     return outcomes
 
@@ -62,16 +63,45 @@ def scope_of(home: Home, session: Session) -> Scope:
     return here if here.admits(session.project) and session.project else Scope.of(session.project)
 
 
-def _drafts(home: Home, session: Session, after: int) -> Iterator[Draft]:
-    archive = Archive(home)
-    for turn in archive.turns(session.key, after, session.turns):
-        if turn.role == "user":
-            is_script = session.headless and turn.origin != "user"
-            yield from stated(turn, session.key, session.project, headless=is_script)
-    recent = archive.turns(session.key, after - LOOK_BACK, session.turns)
-    for number, draft in fixed_failures(recent, session.key, session.project):
-        if number > after:
-            # The fix may have come from a page that was read before the failure.
-            quotes = [(source.turn, source.quote) for source in draft.sources]
-            traced = Evidence(home, session.key).trace(quotes, draft.body)
-            yield replace(draft, origin="external") if traced and traced.origin == "external" else draft
+def _statements(home: Home, session: Session, after: int) -> list[Draft]:
+    return _latest(
+        draft
+        for turn in Archive(home).turns(session.key, after, session.turns)
+        if turn.role == "user"
+        for draft in stated(
+            turn, session.key, session.project, headless=session.headless and turn.origin != "user"
+        )
+    )
+
+
+def _fixes(home: Home, session: Session, after: int) -> list[Draft]:
+    recent = Archive(home).turns(session.key, after - LOOK_BACK, session.turns)
+    found = fixed_failures(recent, session.key, session.project)
+    drafts = _latest(draft for number, draft in found if number > after)
+    # The fix may have come from a page that was read before the failure.
+    claims = [([(source.turn, source.quote) for source in draft.sources], draft.body) for draft in drafts]
+    return [
+        replace(draft, origin="external") if traced and traced.origin == "external" else draft
+        for draft, traced in zip(drafts, Evidence(home, session.key).trace_all(claims), strict=True)
+    ]
+
+
+def _latest(drafts: Iterable[Draft]) -> list[Draft]:
+    """Each lesson once. A huge transcript that is read in one go must not flood the vault."""
+    return list({draft.body: draft for draft in drafts}.values())[-MOST_DRAFTS:]
+
+
+def _save(recaller: Recaller, draft: Draft, scope: Scope, key: str) -> Outcome:
+    for note in related(recaller, draft, scope):
+        if _is_reworded(note, draft):
+            return commit(recaller, Confirm(note.id, draft), actor=ACTOR, batch=key)
+    return settle(recaller, draft, actor=ACTOR, scope=scope, batch=key)
+
+
+def _is_reworded(note: Note, draft: Draft) -> bool:
+    """Whether the note is what a model made of the same words, or the same failure and fix, before."""
+    if note.place != "vault" or note.history or note.audience or note.origin != draft.origin:
+        return False
+    if draft.type == "gotcha" and not has_the_fix(note.body, draft):
+        return False
+    return any(source.quote == draft.sources[0].quote for source in note.sources)

@@ -21,7 +21,7 @@ from afterword.capture.rules import apply_rules
 from afterword.home import Home
 from afterword.home.errors import AfterwordError, InputError
 from afterword.home.marks import get_mark, set_mark
-from afterword.home.notices import clear_fault, report_fault
+from afterword.home.notices import announce, clear_fault, report_fault
 from afterword.hosts.transcripts import TranscriptReader, turns_from_messages
 
 if TYPE_CHECKING:
@@ -40,14 +40,16 @@ def run_due(recaller: Recaller) -> float | None:
     """
     home, report = recaller.home, Report()
     is_drained = _drain_spool(recaller, report)
-    if home.config.capture.paused:
-        return None
-    while (key := _next_session(home)) is not None:
-        if not _capture(recaller, key, report, only_if_quiet=True):
+    while not home.config.capture.paused and (key := _next_session(home)) is not None:
+        if not _capture(recaller, key, report, may_call=True, only_if_quiet=True):
             break
         if is_drained:  # a new lesson need not wait for a backlog
             is_drained = _drain_spool(recaller, report)
     _keep_house(home, grew=bool(report.sessions))
+    for warning in report.warnings:
+        announce(home, "capture.skipped", warning)
+    if home.config.capture.paused:
+        return None
     times = [backlog.next_due(home), None if is_drained else time.time() + _RETRY_SECONDS]
     return min(filter(None, times), default=None)
 
@@ -74,7 +76,7 @@ def capture_transcripts(
             )
     keys = []
     for path in paths:
-        if session := Archive(recaller.home).add_transcript(path):
+        if session := _archived(recaller.home, report, path):
             keys.append(session.key)
         else:
             report.reason = f"{path} was left out: it is empty, excluded or forgotten."
@@ -129,41 +131,42 @@ def _next_session(home: Home) -> str | None:
 
 
 def _capture(
-    recaller: Recaller, key: str, report: Report, *, may_call: bool = True, only_if_quiet: bool = False
+    recaller: Recaller, key: str, report: Report, *, may_call: bool, only_if_quiet: bool = False
 ) -> bool:
     """Run the rules and then the model on one session, and return whether the model can take more."""
     home = recaller.home
     with _one_at_a_time(home):
-        session = _brought_up_to_date(home, key)
-        if session is None:
-            return True
-        _run_rules(recaller, session, report)
-        if not llm.is_configured(home):
-            report.reason = "No writing model is chosen, so only the rules ran; see llm.backend."
-            backlog.update(home, key, due=None)
-        elif only_if_quiet and (quiet_at := _quiet_at(home, session)) > time.time():
-            backlog.update(home, key, due=quiet_at)
-        elif may_call:
-            from afterword.capture.distiller import distil_session  # most runs need no pydantic
+        try:
+            session = _brought_up_to_date(home, key, report)
+            if session is None:
+                return True
+            _run_rules(recaller, session, report)
+            if not llm.is_configured(home):
+                report.reason = "No writing model is chosen (llm.backend is none), so only the rules ran."
+                backlog.update(home, key, due=None)
+            elif only_if_quiet and (quiet_at := _quiet_at(home, session)) > time.time():
+                backlog.update(home, key, due=quiet_at)
+            elif may_call:
+                from afterword.capture.distiller import distil_session  # most runs need no pydantic
 
-            try:
                 distil_session(recaller, session, report)
-            except llm.ModelError as error:
-                report.reason, report.failed = str(error), not isinstance(error, llm.CapError)
-                return False
+        except llm.ModelError as error:
+            report.reason, report.failed = str(error), not isinstance(error, llm.CapError)
+            return False
+        except (AfterwordError, OSError) as error:
+            report.reason, report.failed = f"Cannot capture {key} ({error}).", True
+            backlog.put_off(home, key, report.reason)
     return True
 
 
-def _brought_up_to_date(home: Home, key: str) -> Session | None:
+def _brought_up_to_date(home: Home, key: str, report: Report) -> Session | None:
     """The session, with what the host wrote after its last event. None if it is now erased or excluded."""
     session = catalogue.find(home, key)
     if session is None or (session.cwd and not accepts(home, session.cwd)):
         backlog.update(home, key, due=None)
         return None
     if os.path.isfile(session.transcript) and os.access(session.transcript, os.R_OK):
-        return (
-            Archive(home).add_transcript(Path(session.transcript), session.host, session.cwd, key) or session
-        )
+        return _archived(home, report, Path(session.transcript), session.host, session.cwd, key) or session
     return session
 
 
@@ -204,7 +207,7 @@ def _take_in(recaller: Recaller, activity: spool.Activity, report: Report) -> No
         return  # not written yet; the session's next event will name it again
     with _one_at_a_time(home):
         path = Path(activity.transcript)
-        session = Archive(home).add_transcript(path, activity.host, activity.cwd, activity.session)
+        session = _archived(home, report, path, activity.host, activity.cwd, activity.session)
         if session is None:
             return
         progress = backlog.progress(home, session.key)
@@ -212,6 +215,15 @@ def _take_in(recaller: Recaller, activity: spool.Activity, report: Report) -> No
             idle_at = activity.time + home.config.capture.idle_minutes * 60
             backlog.update(home, session.key, due=backlog.AT_ONCE if activity.finished else idle_at)
         _run_rules(recaller, session, report)
+
+
+def _archived(
+    home: Home, report: Report, path: Path, host: str | None = None, cwd: str = "", key: str = ""
+) -> Session | None:
+    archive = Archive(home)
+    session = archive.add_transcript(path, host, cwd, key)
+    report.warnings += archive.warnings
+    return session
 
 
 def _run_rules(recaller: Recaller, session: Session, report: Report) -> None:

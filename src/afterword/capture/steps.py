@@ -61,7 +61,7 @@ class Step:
 def store(home: Home, key: str, steps: Sequence[Step], until: int) -> None:
     """Record the steps that are left of a reply which covered the turns up to `until`."""
     if not steps:
-        backlog.update(home, key, lessons=None, distilled=until, due=None, failures=0, error="")
+        backlog.update(home, key, lessons=None, distilled=until, due=None, failures=0)
         return
     last_entry = max((entry.id for entry in journal.entries(home, limit=1)), default=0)
     left = [{**asdict(step), "proposal": redact_json(asdict(step.proposal))} for step in steps]
@@ -92,8 +92,11 @@ def _make(recaller: Recaller, session: Session, step: Step) -> Outcome | None:
         return None
     if step.proposal.move == "add" and step.replaces:
         rough = step.replaces[0]
-        text = compose.new_text(step.draft, rough.id, date.today())
         with suppress(ChangedError, NotFoundError):
+            # The rule knows this note by its own quote when it meets the lesson again.
+            by_turn = {s.turn: s for s in (*step.draft.sources, *Vault(recaller.home).get(rough.id).sources)}
+            draft = replace(step.draft, sources=tuple(by_turn.values()))
+            text = compose.new_text(draft, rough.id, date.today())
             refined = Rewrite(rough.id, text, rough.revision, verb="refine")
             return commit(recaller, refined, actor=ACTOR, batch=session.key)
     shown = []

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from afterword.archive import Session
-from afterword.archive.evidence import Evidence
+from afterword.archive.evidence import Evidence, Traced
 from afterword.capture.digest import Digest
+from afterword.capture.fixes import has_the_fix
 from afterword.capture.prompt import Context
 from afterword.capture.reply import Lesson
 from afterword.capture.statements import is_request
@@ -42,13 +43,24 @@ class Vetter:
     digest: Digest
     context: Context
 
-    def step_for(self, lesson: Lesson) -> Step | None:
-        """The step that a lesson comes to, or None if it is to be dropped."""
+    def steps_for(self, lessons: Sequence[Lesson]) -> list[Step | None]:
+        """The step that each lesson comes to, or None where it is to be dropped."""
+        claims = [
+            (
+                [(quote.turn, quote.quote) for quote in lesson.evidence[:_MOST_QUOTES]],
+                "\n".join([lesson.title, lesson.description, lesson.body, *lesson.guard, *lesson.asked_as]),
+            )
+            for lesson in lessons
+        ]
+        traces = Evidence(self.home, self.session.key, self.after).trace_all(claims)
+        return list(map(self._step, lessons, traces))
+
+    def _step(self, lesson: Lesson, traced: Traced | None) -> Step | None:
         named = _by_id(self.context.placeholders, lesson.target)
         if lesson.move == "skip":
             may_go = named and not any(is_request(source.quote) for source in named.sources)
             return Step(None, Proposal("skip"), replaces=(Target.of(named),)) if named and may_go else None
-        draft = self._draft(lesson)
+        draft = traced and self._draft(lesson, traced)
         if draft is None:
             return None
         proposal = Proposal(lesson.move, lesson.target.strip(), lesson.history[:2000])
@@ -79,14 +91,9 @@ class Vetter:
             draft = replace(draft, sources=() if is_cited else tuple(own or draft.sources)[:1])
         return Step(draft, proposal, Target.of(target), replaces)
 
-    def _draft(self, lesson: Lesson) -> Draft | None:
+    def _draft(self, lesson: Lesson, traced: Traced) -> Draft | None:
         needs_text = lesson.move != "confirm"
         if len(lesson.body) > _LONGEST_BODY or (needs_text and not lesson.body.strip()):
-            return None
-        claim = "\n".join([lesson.title, lesson.description, lesson.body, *lesson.guard, *lesson.asked_as])
-        quotes = [(quote.turn, quote.quote) for quote in lesson.evidence[:_MOST_QUOTES]]
-        traced = Evidence(self.home, self.session.key, self.after).trace(quotes, claim)
-        if traced is None:
             return None
         sources = tuple(Source(self.session.key, turn, quote) for turn, quote in dict(traced.sources).items())
         if any(are_buried(self.home, (source,)) for source in sources):
@@ -146,10 +153,8 @@ def _trust(draft: Draft) -> int:
 
 def _is_about_the_same(placeholder: Note, draft: Draft) -> bool:
     """Whether the lesson quotes what the rule quoted, or has the command that the rule found to work."""
-    if placeholder.type == "gotcha":
-        commands = re.findall(r"`([^`\n]+)`", placeholder.body)[2:]
-        if commands and all(command in draft.body for command in commands):
-            return True
+    if placeholder.type == "gotcha" and has_the_fix(draft.body, placeholder):
+        return True
     for rough in placeholder.sources:
         for source in draft.sources:
             one, other = (set(re.findall(r"\w+", s.quote.lower())) for s in (rough, source))

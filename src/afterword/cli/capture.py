@@ -58,6 +58,8 @@ def capture(
         print_json(report)
     else:
         _describe(report)
+    for warning in report.warnings:
+        warn(warning)
     if report.failed:
         warn(report.reason)
         raise typer.Exit(1)

@@ -6,12 +6,11 @@ Each CLI is run with its hooks, tools and memory off, in an empty folder.
 import json
 import os
 import re
-import signal
 import subprocess
 import tempfile
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from afterword.home.files import write_atomic
@@ -150,6 +149,14 @@ def _files(**contents: str) -> Iterator[Path]:
         yield Path(folder)
 
 
+@contextmanager
+def _process_group() -> Iterator[int]:
+    """A new process group that is killed when the block ends, or when this process dies in any way."""
+    leader = ["/bin/sh", "-c", "read -r _; kill -s KILL -- -$$"]
+    with subprocess.Popen(leader, stdin=subprocess.PIPE, process_group=0) as process:
+        yield process.pid
+
+
 def _run(
     settings: LlmSettings, command: list[str], stdin: str, variables: dict[str, str]
 ) -> tuple[int, str, str]:
@@ -159,26 +166,22 @@ def _run(
         given.seek(0)
         environment = {**os.environ, **variables, INTERNAL_MARKER: "1"}
         try:
-            process = subprocess.Popen(
-                command,
-                stdin=given,
-                stdout=out,
-                stderr=err,
-                cwd=_work_folder(),
-                env=environment,
-                process_group=0,
-            )
+            with _process_group() as group:
+                status = subprocess.run(
+                    command,
+                    stdin=given,
+                    stdout=out,
+                    stderr=err,
+                    cwd=_work_folder(),
+                    env=environment,
+                    process_group=group,
+                    timeout=settings.timeout_seconds,
+                ).returncode
         except OSError as error:
             raise UnavailableError(settings.backend, "setup", str(error)) from error
-        try:
-            status = process.wait(settings.timeout_seconds)
         except subprocess.TimeoutExpired as error:
             detail = f"no answer in {settings.timeout_seconds:g} s"
             raise UnavailableError(settings.backend, "network", detail) from error
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
         out.seek(0)
         err.seek(0)
         return status, decode(out.read(REPLY_LIMIT)), decode(err.read(REPLY_LIMIT))

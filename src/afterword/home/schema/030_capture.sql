@@ -42,7 +42,6 @@ CREATE TABLE captures (
     distilled INTEGER NOT NULL DEFAULT 0,
     due REAL,
     failures INTEGER NOT NULL DEFAULT 0,
-    error TEXT NOT NULL DEFAULT '',
     lessons TEXT
 );
 CREATE INDEX captures_by_due ON captures (due) WHERE due IS NOT NULL;
