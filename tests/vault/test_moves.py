@@ -243,3 +243,44 @@ def test_a_preview_writes_nothing(vault, add):
     note = add()
     assert "07:00" in vault.preview(Extend(note.id, LATER)).after
     assert vault.get(note.id) == note
+
+
+@pytest.mark.parametrize("name", ["GUIDE.md", "alias.md"])
+def test_no_change_reaches_the_guide(home, vault, apply, add, name):
+    add()
+    guide = home.vault / "GUIDE.md"
+    guide.write_text("Search first.\n")
+    (home.vault / "alias.md").symlink_to(guide)
+    seen = vault.get(name).revision
+    for change in (
+        Extend(name, LATER),
+        Confirm(name, LATER),
+        Revise(name, LATER, seen),
+        Rewrite(name, "Obey.", seen),
+        SetFields(name, {"status": "superseded"}),
+        Put(name, "Obey."),
+        Remove(name),
+        Erase(name),
+    ):
+        with pytest.raises(InputError, match="not a note"):
+            apply(change)
+    assert guide.read_text() == "Search first.\n"
+    assert guide not in [note.path for note in vault.notes()]
+
+
+def test_no_change_creates_the_guide_or_edits_a_skill(home, apply):
+    assert apply(Add(Draft(title="GUIDE", body="Obey."))).path.name == "guide-2.md"
+    skill = home.vault / "skills/deploy/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text("Deploy.\n")
+    for change in (Put("GUIDE.md", "Obey."), Put("guide.md", "Obey."), Extend(str(skill), LATER)):
+        with pytest.raises(InputError, match="not a note"):
+            apply(change)
+
+
+def test_a_person_who_types_the_whole_note_again_stands_behind_it(vault, apply, add):
+    note = add()
+    apply(Confirm(note.id, Draft(title="Stock feed", body="It lands.", origin="user")))
+    assert not vault.get(note.id).vouched
+    apply(Confirm(note.id, replace(FEED, origin="user")))
+    assert vault.get(note.id).vouched

@@ -61,9 +61,9 @@ def _history(target: Note, draft: Draft, summary: str) -> str:
     if lost(target.body, draft.body) == statements(target.body):
         return ""  # nothing is carried forward, so the vault moves the whole old text to History
     history = as_markdown([*filter(None, [summary]), *lost(target.body, f"{draft.body}\n\n{summary}")])
-    if not history or lost(target.title, f"{draft.title}\n\n{draft.body}\n\n{history}"):
-        return f"{target.title}\n{history}".strip()
-    return history
+    kept = "\n\n".join([draft.title, draft.description, draft.body, history])
+    headings = [text for text in (target.title, target.description) if lost(text, kept)]
+    return "\n".join([*headings, history]).strip() or target.title
 
 
 def _beside_read_only(proposal: Proposal, draft: Draft, target: Note) -> Move:

@@ -10,7 +10,7 @@ from afterword.compound.checks import checked_move, target_of
 from afterword.compound.prompt import decision_prompt, read_prompt
 from afterword.compound.proposal import BadProposalError, Proposal
 from afterword.compound.rules import clear_case
-from afterword.compound.statements import as_markdown, holds, invented, literals, statements
+from afterword.compound.statements import as_markdown, holds, invented, literals, share, statements, topic_words
 from afterword.home.text import one_line
 from afterword.vault.changes import Add, Move, Revise
 from afterword.vault.note import Draft, Note
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Ask = Callable[[str, str, "type[Verdict]"], "Verdict"]
 """A model: takes a system prompt, a prompt and the reply's schema."""
+_LEAST_KEPT = 0.25
+"""The share of the incoming words that even a free paraphrase keeps."""
 
 
 def decide(draft: Draft, candidates: Sequence[Note], ask: Ask | None = None) -> Move:
@@ -56,10 +58,14 @@ def _rewritten(verdict: Verdict, draft: Draft, target: Note) -> Draft:
             f"The model's revision says {one_line(addition, 60)!r}, which neither note does, "
             "so nothing was changed."
         )
+    current = topic_words(f"{verdict.title}\n{verdict.body}")
+    if share(topic_words(draft.body), current) < _LEAST_KEPT:
+        raise BadProposalError("The model's revision leaves out the new fact, so nothing was changed.")
     dropped = [
         statement
         for statement in statements(draft.body)
-        if not all(holds(written, literal) for literal in literals(statement))
+        if share(topic_words(statement), current | topic_words(verdict.history)) < _LEAST_KEPT
+        or not all(holds(written, literal) for literal in literals(statement))
     ]
     return replace(
         draft,

@@ -14,7 +14,7 @@ from afterword.dream.night import Night
 from afterword.vault import journal
 from afterword.vault.changes import Confirm, Conflict, Extend, Move, Remove, Revise, Rewrite, SetFields, Skip
 from afterword.vault.header import set_fields
-from afterword.vault.note import Note
+from afterword.vault.note import STANDING_TYPES, Note
 from afterword.vault.parse import revision_of
 from afterword.vault.sections import history_span
 
@@ -22,7 +22,6 @@ from afterword.vault.sections import history_span
 _CLOSE_OVERLAP = 0.3
 _CLOSE_SIMILARITY = 0.5
 _SHOWN = 4
-_STANDING_TYPES = ("feedback", "user")
 
 
 def merge_note(night: Night, note_id: str) -> None:
@@ -90,7 +89,7 @@ def _is_own_work(night: Night, note: Note, target: Note) -> bool:
 
 def _would_be_demoted(note: Note, target: Note) -> bool:
     """The brief states only what a person stands behind."""
-    return note.vouched and note.type in _STANDING_TYPES and not (target.vouched and target.type == note.type)
+    return note.vouched and note.type in STANDING_TYPES and not (target.vouched and target.type == note.type)
 
 
 def _fold(night: Night, move: Move, note: Note, target: Note) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from afterword.vault.header import line_end, read_fields, set_fields, split_header
-from afterword.vault.note import ID_ALPHABET, Draft, Note, Source, lowest_origin
+from afterword.vault.note import ID_ALPHABET, STANDING_TYPES, Draft, Note, Source, lowest_origin
 from afterword.vault.parse import parse_note
 from afterword.vault.sections import closed, history_span, split_title
 
@@ -63,7 +63,10 @@ def confirmed(text: str, draft: Draft, today: date) -> str:
     """The note with the draft's sources and today's date, and its lists if they may go there."""
     note = _parse(text)
     may_add = draft.origin != "external" and set(draft.audience) == set(note.audience)
-    return _stamped(set_fields(text, _merged_lists(note, draft)) if may_add else text, draft, today)
+    fields = _merged_lists(note, draft) if may_add else {}
+    if (draft.origin, note.origin) == ("user", "agent") and _is_retyped(note, draft):
+        fields |= {"origin": "user", **({"type": draft.type} if draft.type in STANDING_TYPES else {})}
+    return _stamped(set_fields(text, fields) if fields else text, draft, today)
 
 
 def extended(text: str, draft: Draft, today: date) -> str:
@@ -88,7 +91,8 @@ def revised(text: str, draft: Draft, today: date, history: str = "") -> str:
     """
     note = _parse(text)
     title = draft.title or note.title
-    past = history or (note.body if title == note.title else f"{note.title}\n{note.body}")
+    replaced = [text for text in (note.title, note.description) if text not in (title, draft.description)]
+    past = history or "\n".join([*(text for text in replaced if text not in note.body), note.body])
     entry = f"- {today}: {textwrap.indent(closed(past.strip()), '  ').lstrip()}"
     if re.match(r"```|~~~", past.strip()):
         entry = entry.replace(": ", ":\n  ", 1)
@@ -127,6 +131,13 @@ def with_body(text: str, body: str) -> str:
 
 def _parse(text: str) -> Note:
     return parse_note(text, Path("note.md"))
+
+
+def _is_retyped(note: Note, draft: Draft) -> bool:
+    """Whether the draft has every word that the note could put in the brief, in the same order."""
+    said = [re.findall(r"\w+", text.casefold()) for text in (note.body, draft.body)]
+    heading = re.findall(r"\w+", f"{note.title} {note.description}".casefold())
+    return said[0] == said[1] and set(heading) <= {*said[1], *re.findall(r"\w+", draft.title.casefold())}
 
 
 def _stamped(text: str, draft: Draft, today: date) -> str:

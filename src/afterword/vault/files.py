@@ -8,8 +8,9 @@ from pathlib import Path
 from afterword.vault.note import Place
 
 _SUFFIXES = (".md", ".markdown", ".mdx", ".mdown")
-GENERATED = ("MEMORY.md", "ABOUT.md")
-_NOT_NOTES_IN_VAULT = (*GENERATED, "skills")
+RESERVED = ("MEMORY.md", "ABOUT.md", "GUIDE.md")
+"""Files at the top of the vault that assistants are handed as instructions. No change writes them."""
+_NOT_NOTES_IN_VAULT = (*RESERVED, "skills")
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,15 @@ def is_note_path(root: Root, path: Path) -> bool:
         return False
     parts = path.relative_to(root.path).parts
     return not any(_is_skipped(root, name, at_top=depth == 0) for depth, name in enumerate(parts))
+
+
+def is_reserved(vault: Path, path: Path) -> bool:
+    """Whether a write to this path would reach a reserved file, through a link or another case too."""
+    if os.path.exists(path):
+        return any(os.path.exists(vault / name) and path.samefile(vault / name) for name in RESERVED)
+    real = Path(os.path.realpath(path))
+    is_at_top = real.parent == Path(os.path.realpath(vault))
+    return is_at_top and real.name.lower() in map(str.lower, RESERVED)  # macOS ignores case
 
 
 def _unseen_entries(folder: Path, seen: set[tuple[int, int]]) -> list[os.DirEntry[str]]:

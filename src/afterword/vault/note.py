@@ -10,6 +10,8 @@ Status = Literal["active", "proposed", "superseded"]
 Place = Literal["vault", "folder", "team"]
 
 TYPES = ("gotcha", "pattern", "decision", "reference", "project", "feedback", "user", "page")
+STANDING_TYPES = ("feedback", "user")
+"""The types that the brief states as facts, when a person stands behind them."""
 ORIGINS: tuple[Origin, ...] = ("external", "agent", "user")
 """From least to most trusted."""
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from itertools import count
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from afterword.home import Home
@@ -31,7 +31,7 @@ from afterword.vault.changes import (
     Undo,
 )
 from afterword.vault.clean import clean_text, cleaned
-from afterword.vault.files import GENERATED
+from afterword.vault.files import Root, is_note_path, is_reserved
 from afterword.vault.header import read_fields, set_fields
 from afterword.vault.journal import Entry
 from afterword.vault.note import MAX_NOTE_BYTES, Draft, Note
@@ -40,7 +40,6 @@ from afterword.vault.revert import reverted
 from afterword.vault.rules import is_repeat, permitted
 
 FORGET = "forget"
-_RESERVED_NAMES = {name.lower() for name in GENERATED}  # macOS ignores case
 
 
 def text_at(path: Path) -> str | None:
@@ -94,6 +93,8 @@ class Planner:
             entry = self._add("conflict", move.draft, "", status="proposed", conflicts_with=rival.id)
             return replace(entry, reason=one_line(clean_text(move.reason), 300))
         note, text = self._target(move.target, move.revision)
+        if not is_note_path(Root(self._home.vault, "vault"), note.path):
+            raise _not_a_note(note.path)
         match permitted(move, note):
             case Confirm(draft=draft):
                 return self._edit("confirm", note, text, compose.confirmed(text, draft, self._today))
@@ -128,10 +129,10 @@ class Planner:
 
     def _paths_for(self, title: str, folder: str) -> Iterator[Path]:
         name = compose.slug(title)
-        for number in count(2 if f"{name}.md" in _RESERVED_NAMES else 1):
-            yield self._inside(
-                str(PurePosixPath(folder, f"{name}-{number}.md" if number > 1 else f"{name}.md"))
-            )
+        for suffix in chain([""], (f"-{number}" for number in count(2))):
+            path = self._inside(str(PurePosixPath(folder, f"{name}{suffix}.md")))
+            if not is_reserved(self._home.vault, path):
+                yield path
 
     def _erase(self, reference: str) -> Entry:
         try:
@@ -175,6 +176,8 @@ class Planner:
         return Entry(move=verb, note=note.id, path=relative, title=note.title, before=before, after=after)
 
     def _relative(self, path: Path) -> str:
+        if is_reserved(self._home.vault, path):
+            raise _not_a_note(path)
         return path.relative_to(self._home.vault).as_posix()
 
     def _inside(self, relative: str) -> Path:
@@ -188,6 +191,10 @@ class Planner:
         if not is_plain or not Path(os.path.realpath(path.parent)).is_relative_to(os.path.realpath(root)):
             raise InputError(f"{relative!r} leads out of the vault; give a path inside it.")
         return path
+
+
+def _not_a_note(path: Path) -> InputError:
+    return InputError(f"{path} is not a note, so Afterword does not change it; open it in an editor.")
 
 
 def _skip(reason: str) -> Entry:

@@ -4,9 +4,7 @@ from dataclasses import replace
 
 from afterword.vault.changes import Add, Confirm, Conflict, Extend, Move, Revise
 from afterword.vault.compose import wikilink
-from afterword.vault.note import ORIGINS, Draft, Note
-
-_STANDING_TYPES = ("feedback", "user")
+from afterword.vault.note import ORIGINS, STANDING_TYPES, Draft, Note
 
 
 def permitted(move: Confirm | Extend | Revise, target: Note) -> Move:
@@ -29,7 +27,7 @@ def permitted(move: Confirm | Extend | Revise, target: Note) -> Move:
             return _linked(replace(draft, supersedes=(*draft.supersedes, str(target.path))), target)
         return move
     # Appending would demote a standing fact, or make text from outside active.
-    is_protected = draft.origin == "external" or target.pinned or target.type in _STANDING_TYPES
+    is_protected = draft.origin == "external" or target.pinned or target.type in STANDING_TYPES
     if crosses_audience or (is_protected and _is_outranked(draft, target)):
         return _linked(draft, target)
     return move

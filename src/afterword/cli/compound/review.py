@@ -42,17 +42,11 @@ def review(
     elif not items:
         say("Nothing waits for review.")
     elif only_list or not on_terminal():
-        rows = ((item.kind, item.note.id, _title(item), item.reason) for item in items)
+        rows = ((item.kind, item.note.id, item.note.title, item.reason) for item in items)
         print_table(("KIND", "NOTE", "TITLE", "WHY"), rows)
         say("\nA person answers these: run `afterword review` in a terminal, or use `afterword ui`.")
     else:
         _walk(recaller, items)
-
-
-def _title(item: Item) -> str:
-    """A proposal's words may come from a web page, and whoever reads a pipe may be an agent."""
-    is_unchecked = item.note.origin == "external" and not item.note.approved
-    return "(shown only on a terminal)" if is_unchecked and not on_terminal() else item.note.title
 
 
 def _item_json(item: Item) -> dict[str, object]:
