@@ -40,7 +40,9 @@ class Offer:
 
 def offers(home: Home) -> list[Offer]:
     """Everything in the mirror."""
-    rows = home.db.execute("SELECT m.*, answer FROM team_mirror m LEFT JOIN team_answers USING (key) ORDER BY key")
+    rows = home.db.execute(
+        "SELECT m.*, answer FROM team_mirror m LEFT JOIN team_answers USING (key) ORDER BY key"
+    )
     return [
         Offer(
             key=row["key"],
@@ -64,7 +66,9 @@ def find_offer(home: Home, reference: str) -> Offer:
         or (offer.is_skill and reference == offer.path.parent.name)
     ]
     if len(found) > 1:
-        raise InputError(f"{reference!r} could be {' or '.join(offer.key for offer in found)}; give one of those.")
+        raise InputError(
+            f"{reference!r} could be {' or '.join(offer.key for offer in found)}; give one of those."
+        )
     if not found:
         raise NotFoundError(
             f"The team has shared no note or skill {one_line(reference, 100)!r}; `afterword search` shows ids."
@@ -75,7 +79,7 @@ def find_offer(home: Home, reference: str) -> Offer:
 def approve(recaller: Recaller, note: str, *, actor: str, revision: str | None = None) -> Outcome:
     """Copy a team note into the vault under the same id, guards included. The caller has asked a person.
 
-    The copy is private, and does not follow later changes. `revision` is that of the file that they saw.
+    The copy is private, and does not follow later changes. `revision` is of the file that they saw.
     """
     home = recaller.home
     offer = find_offer(home, note)
@@ -90,7 +94,7 @@ def approve(recaller: Recaller, note: str, *, actor: str, revision: str | None =
     content = content_of(shared).model_copy(update={"origin": "agent"})
     fields = {"status": "active", "approved": True, "author": shared.author, OPT_OUT: "false"}
     path = known["path"] if known else f"{slug(shared.title)}-{offer.id}.md"
-    copy = to_markdown(content, offer.id, **fields, sources=[{"session": f"team/{offer.author}"}])
+    copy = to_markdown(content, offer.id, "", **fields, sources=[{"session": f"team/{offer.author}"}])
     outcome = Vault(home).apply(Put(path, copy, verb="approve"), actor=actor)
     _remember_approval(home, offer)
     recaller.index.refresh([home.vault / path])

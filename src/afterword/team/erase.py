@@ -26,7 +26,9 @@ def erase_note(home: Home, note_id: str) -> None:
 def _mark_forgotten(home: Home, note_id: str) -> list[str]:
     with home.transaction() as db:
         containing = "note = ? OR ? IN (SELECT value FROM json_each(own))"
-        rows = db.execute(f"SELECT key, own FROM team_mirror WHERE {containing}", (note_id, note_id)).fetchall()
+        rows = db.execute(
+            f"SELECT key, own FROM team_mirror WHERE {containing}", (note_id, note_id)
+        ).fetchall()
         for key, own in rows:
             if note_id in json.loads(own):  # perhaps sent from another machine
                 db.execute("INSERT OR REPLACE INTO team_sent VALUES (?, '?', '')", (note_id,))

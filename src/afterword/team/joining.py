@@ -29,7 +29,9 @@ def join(home: Home, url: str, token: str, *, allow_http: bool = False) -> Membe
         if old and (old.user != reply.identity.user or (old.url != url and old.epoch != reply.epoch)):
             raise InputError(f"This machine is {old.user} at {old.url}; run `afterword team leave` first.")
         # The old epoch stays until a sync has seen it change, and has sent everything again.
-        joined = Membership(url, token, **reply.identity.model_dump(), epoch=old.epoch if old else reply.epoch)
+        joined = Membership(
+            url, token, **reply.identity.model_dump(), epoch=old.epoch if old else reply.epoch
+        )
         save_membership(home, joined)
         set_mark(home, connection.RETRY_AT, 0)
         clear_fault(home, connection.STAGE)
@@ -55,7 +57,9 @@ def _checked_url(text: str, allow_http: bool) -> str:
     except (httpx.InvalidURL, UnicodeError):
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query or url.fragment:
-        raise InputError(f"{one_line(text)!r} is not a server's address; give one like https://memory.example.com.")
+        raise InputError(
+            f"{one_line(text)!r} is not a server's address; give one like https://memory.example.com."
+        )
     if "://" not in text and is_loopback(url.host):
         url = url.copy_with(scheme="http")
     if url.scheme == "http" and not (allow_http or is_loopback(url.host)):

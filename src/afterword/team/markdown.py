@@ -29,7 +29,11 @@ def to_markdown(content: Content, note_id: str, history: str = "", **more: Any) 
         sort_keys=False,
         width=1_000_000,
     )
-    sections = (f"# {one_line(content.title, 300)}", closed(content.body), history and f"## History\n{history}")
+    sections = (
+        f"# {one_line(content.title, 300)}",
+        closed(content.body),
+        history and f"## History\n{history}",
+    )
     return f"---\n{header}---\n" + "\n\n".join(filter(None, sections)) + "\n"
 
 

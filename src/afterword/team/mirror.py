@@ -143,7 +143,9 @@ class Mirror:
         if old and old["digest"] != digest and answer == "approved":
             self._tell(note, f"has changed since you approved it; see `afterword team approve {note.key}`")
         if own and note.conflicts_with and not (old and old["disputed"]):
-            self._tell(note, f"is contradicted by team/{note.conflicts_with[0]}.md; one of them needs an edit")
+            self._tell(
+                note, f"is contradicted by team/{note.conflicts_with[0]}.md; one of them needs an edit"
+            )
         return path
 
     def _write_files(self, note: TeamNote, note_id: str) -> Path:
@@ -159,7 +161,9 @@ class Mirror:
         """The author's own id, unless another note has it here: notes with one id hide each other."""
         head = note.parts[0]
         approved = "SELECT 1 FROM team_answers WHERE note = ? AND answer = 'approved'"
-        is_ours = ledger.known(self._home, head.id) and not self._home.db.execute(approved, (head.id,)).fetchone()
+        is_ours = (
+            ledger.known(self._home, head.id) and not self._home.db.execute(approved, (head.id,)).fetchone()
+        )
         is_taken = is_ours or self._rows("note = ? AND author != ?", head.id, head.author)
         return head.id if _USABLE_ID.fullmatch(head.id) and not is_taken else note.key
 

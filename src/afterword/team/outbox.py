@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 from afterword.home import Home
 from afterword.home.marks import get_mark
@@ -22,7 +23,7 @@ from afterword.team.protocol import (
     normal_name,
     refusal,
 )
-from afterword.team.rules import RULE_TYPES, rules
+from afterword.team.rules import RULE_TYPES, current_name, rules
 from afterword.vault import ledger
 from afterword.vault.note import Note
 from afterword.vault.store import Vault
@@ -108,11 +109,12 @@ def _is_out_of_reach(home: Home, note_id: str) -> bool:
 
 def _by_id(home: Home, vault: Vault) -> dict[str, Note]:
     notes: dict[str, Note] = {}
+    name_of = cache(partial(current_name, home))
     for note in vault.notes():
         # A copied file carries its original's id, and must not be sent in its place.
         known = ledger.known(home, note.id)
         if known and home.vault / known["path"] == note.path:
-            notes[note.id] = note
+            notes[note.id] = replace(note, project=note.project and name_of(note.project))
     return notes
 
 
@@ -162,11 +164,14 @@ def _skills(home: Home) -> Iterator[Outgoing]:
             continue
         problem = "" if entry.status == "approved" else "you have not approved it as it is now"
         try:
-            files = [File(path=f.path, text=f.data.decode(), executable=f.executable) for f in entry.skill.files]
+            files = [
+                File(path=f.path, text=f.data.decode(), executable=f.executable) for f in entry.skill.files
+            ]
         except UnicodeDecodeError:
             files, problem = [], "it has a file that is not text"
-        about = {"title": entry.name, "description": entry.skill.description}
-        content = Content(**about, type="skill", body="", skill=tuple(files)).cleaned()
+        content = Content(
+            title=entry.name, description=entry.skill.description, type="skill", body="", skill=tuple(files)
+        ).cleaned()
         yield Outgoing(_push(SKILL + entry.name, audience, content), confirmed=True, problem=problem)
 
 

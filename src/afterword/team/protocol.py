@@ -66,7 +66,7 @@ class Content(Message):
     tags: tuple[str, ...] = ()
     created: str = ""
     updated: str = ""
-    skill: tuple[File, ...] = Field((), description="The files, if this is a skill.")
+    skill: tuple[File, ...] = Field(default=(), description="The files, if this is a skill.")
 
     def digest(self) -> str:
         """A hash of what is said. Dates are left out, since confirming a note moves them."""
@@ -96,17 +96,19 @@ class Push(Message):
 class Cursor(Message):
     """How much a mirror has seen. Each audience counts its own changes, so no other's can be inferred."""
 
-    epoch: str = Field("", description="Changes when the server is replaced or restored from a backup.")
+    epoch: str = Field(
+        default="", description="Changes when the server is replaced or restored from a backup."
+    )
     positions: dict[str, Annotated[int, Field(ge=0, lt=2**62)]] = {}
 
 
 class SyncRequest(Message):
     """Withdrawals, then pushes, then a pull. Repeating a request changes nothing."""
 
-    withdraw: list[NoteId] = Field([], max_length=MAX_BATCH)
-    push: list[Push] = Field([], max_length=MAX_BATCH)
-    cursor: Cursor | None = Field(None, description="Leave it out to pull nothing.")
-    encoder: str = Field("", description="Vectors are sent only if the server's encoder is this one.")
+    withdraw: list[NoteId] = Field(default=[], max_length=MAX_BATCH)
+    push: list[Push] = Field(default=[], max_length=MAX_BATCH)
+    cursor: Cursor | None = Field(default=None, description="Leave it out to pull nothing.")
+    encoder: str = Field(default="", description="Vectors are sent only if the server's encoder is this one.")
 
 
 class Part(Message):
@@ -128,7 +130,7 @@ class TeamNote(Message):
     muted: bool = False
     conflicts_with: tuple[Key, ...] = ()
     related: tuple[Key, ...] = ()
-    vectors: dict[str, Any] | None = Field(None, description="The vector of each passage.")
+    vectors: dict[str, Any] | None = Field(default=None, description="The vector of each passage.")
 
     @property
     def authors(self) -> str:
@@ -152,8 +154,10 @@ class SyncReply(Message):
     refused: dict[str, str] = {}
     notes: list[TeamNote] = []
     gone: list[Key] = []
-    positions: dict[str, int] = Field({}, description="The next cursor. Drop any audience that it lacks.")
-    remaining: int = Field(0, description="At most this many changes are still to be pulled.")
+    positions: dict[str, int] = Field(
+        default={}, description="The next cursor. Drop any audience that it lacks."
+    )
+    remaining: int = Field(default=0, description="At most this many changes are still to be pulled.")
 
 
 def normal_name(name: str) -> str:

@@ -29,7 +29,9 @@ def share(recaller: Recaller, note: str, groups: Sequence[str], *, actor: str) -
             f"A {found.type} note is about you, so it can go only to your own machines; share it with {ME!r}."
         )
     if audience and found.status != "active":
-        raise InputError(f"Only active notes are shared, and this one is {found.status}; see `afterword review`.")
+        raise InputError(
+            f"Only active notes are shared, and this one is {found.status}; see `afterword review`."
+        )
     fields = {"audience": audience.split(",") if audience else None, OPT_OUT: None if audience else False}
     outcome = vault.apply(SetFields(found.id, fields, verb="share", revision=found.revision), actor=actor)
     recaller.index.refresh([found.path])

@@ -20,7 +20,7 @@ from afterword.vault.store import Vault
 
 Confirm = Callable[[Sequence[Outgoing]], bool]
 """Shows a person the notes whose audience they have not confirmed, and says whether those may go."""
-Progress = Callable[[str, int, int], object]
+Progress = Callable[[int, int], object]
 
 _TOLD = "team.told"
 
@@ -89,21 +89,25 @@ class _Sync:
             reply = self._client.exchange(SyncRequest(cursor=self._cursor, encoder=model.id if model else ""))
             self._cursor = self._mirror.take(reply, self._cursor)
             done += len(reply.notes)
-            self._progress("Fetching", done, done + reply.remaining)
+            self._progress(done, done + reply.remaining)
             if not reply.remaining:
                 return reply
 
     def _take_identity(self, reply: SyncReply) -> None:
         joined = require_membership(self._home)
         if reply.epoch != joined.epoch:  # a restored server may have lost pushes and withdrawals alike
-            self._home.db.execute("UPDATE team_sent SET digest = '', audience = coalesce(nullif(audience, ''), '?')")
+            self._home.db.execute(
+                "UPDATE team_sent SET digest = '', audience = coalesce(nullif(audience, ''), '?')"
+            )
         save_membership(self._home, replace(joined, **reply.identity.model_dump(), epoch=reply.epoch))
 
     def _send(self, outbox: Outbox, confirm: Confirm | None, read_only: bool) -> list[Outgoing]:
         """Send what may go, and return all that the server now has as it is in the vault."""
         self._result.held += outbox.held
         if read_only:
-            self._result.held += [Held(i, "", "a read-only token cannot withdraw it") for i in outbox.withdraw]
+            self._result.held += [
+                Held(i, "", "a read-only token cannot withdraw it") for i in outbox.withdraw
+            ]
             return outbox.unchanged
         self._withdraw(outbox.withdraw)
         in_step = outbox.unchanged + self._push(outbox.ready)
@@ -133,10 +137,12 @@ class _Sync:
             taken = [item for item in batch if item.push.id not in refused]
             self._note_sent([(item.push.id, item.audience, item.push.content.digest()) for item in taken])
             self._result.held += [
-                Held(i.push.id, i.push.content.title, refused[i.push.id]) for i in batch if i.push.id in refused
+                Held(i.push.id, i.push.content.title, refused[i.push.id])
+                for i in batch
+                if i.push.id in refused
             ]
             accepted += taken
-            self._progress("Sending", len(accepted), len(items))
+            self._progress(len(accepted), len(items))
         self._result.pushed += len(accepted)
         return accepted
 
@@ -150,7 +156,9 @@ class _Sync:
             if item.by_rule:
                 rules[item.push.content.project] = item.audience
             elif not item.confirmed and not item.push.id.startswith(SKILL):
-                Vault(home).apply(SetFields(item.push.id, {}, verb="share", revision=item.revision), actor="sync")
+                Vault(home).apply(
+                    SetFields(item.push.id, {}, verb="share", revision=item.revision), actor="sync"
+                )
         set_mark(home, connection.CONFIRMED_RULES, rules)
         set_mark(home, connection.CONSENTED, True)
 
@@ -172,6 +180,8 @@ def _announce_leftovers(home: Home, result: Synced, *, to_user: bool) -> None:
     """Tell the person, once, that the worker has notes which it may not send."""
     left = result.unconfirmed + len(result.held)
     if to_user and left > get_mark(home, _TOLD, 0):
-        message = f"{plural(left, 'note')} with an audience did not go to the team; run `afterword team sync`."
+        message = (
+            f"{plural(left, 'note')} with an audience did not go to the team; run `afterword team sync`."
+        )
         announce(home, "team/waiting", message)
     set_mark(home, _TOLD, left)

@@ -1,5 +1,0 @@
-"""Commands that run a team server."""
-
-import typer
-
-app = typer.Typer()

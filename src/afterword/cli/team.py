@@ -1,5 +1,0 @@
-"""Commands that share notes with a team."""
-
-import typer
-
-app = typer.Typer()
