@@ -44,8 +44,8 @@ _WEAK_SIGN = re.compile(r"(?i)error|fail|fatal|abort|killed")
 # A mistyped line, or a command that the host or a guard never let run.
 _A_SLIP = re.compile(
     r"(?i)parse error near|syntax ?error|unexpected (?:EOF|token)|unmatched|<tool_use_error>"
-    r"|refused this call|PreToolUse|\bhook\b.*(?:block|den[iy])|execution (?:blocked|denied)|requires approval"
-    r"|permissions? to use"
+    r"|refused this call|PreToolUse|\bhook\b.*(?:block|den[iy])|execution (?:blocked|denied)"
+    r"|requires approval|permissions? to use"
 )
 _CODE = re.compile(
     r"\b(?:E(?!RROR|XIT|XCEPT|XPECT|MPTY|XAMPLE|NABLE)[A-Z]{4,14}|ERR_[A-Z_]{3,40}|[A-Z]{1,4}-?\d{4,5})\b"

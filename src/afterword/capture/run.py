@@ -72,7 +72,8 @@ def capture_transcripts(
         reader = TranscriptReader(path)
         if next(reader.turns(), None) is None and not reader.cursor.host and reader.cursor.offset:
             raise InputError(
-                f"{path} holds no Claude Code, Codex or Gemini CLI session; for other chats use `afterword import`."
+                f"{path} holds no Claude Code, Codex or Gemini CLI session; "
+                "for other chats use `afterword import`."
             )
     keys = []
     for path in paths:
