@@ -14,6 +14,7 @@ from afterword.home import Home
 from afterword.home.files import write_atomic
 
 FORMAT = 1
+_ARRAYS = ("positions", "regions")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Atlas:
     """How many dots were dropped in after the layout was made."""
     changes: int = 0
     """How many dots came or went after the regions were named."""
+    by_words: bool = False
+    """Laid out without the encoder."""
 
     def keeping(self, wanted: Container[str]) -> "Atlas":
         """The same map with only the wanted notes."""
@@ -69,7 +72,7 @@ def load_atlas(home: Home) -> Atlas:
 
 def save_atlas(home: Home, atlas: Atlas) -> None:
     """Replace the stored map. The caller holds the `map` lock."""
-    about = {"format": FORMAT} | {key: getattr(atlas, key) for key in ("ids", "names", "added", "changes")}
+    about = {"format": FORMAT} | {key: value for key, value in vars(atlas).items() if key not in _ARRAYS}
     packed = io.BytesIO()
     np.savez(
         packed,

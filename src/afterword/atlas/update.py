@@ -1,7 +1,7 @@
 """Bringing the stored map up to date with the index."""
 
 import random
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,27 +12,41 @@ from afterword.atlas.naming import SAMPLE_LIMIT, name_regions
 from afterword.atlas.neighbours import Floats, nearest_dots
 from afterword.atlas.placing import place
 from afterword.atlas.regions import find_regions
+from afterword.atlas.word_vectors import word_vectors
 from afterword.home.text import plural
 from afterword.index.index import Index
+from afterword.vault.note import Draft
 
 Progress = Callable[[str, float], None]
 """Called with the name of a step and the share of it that is done."""
+
+EMBED_LIMIT = 1_000
+"""The most notes that the map waits for the encoder to read. With more, it is drawn from their words."""
 
 _OUTGROWN_FACTOR, _OUTGROWN_NOTES = 4, 30
 _RENAME_SHARE = 0.02
 
 
 def update_atlas(index: Index, progress: Progress, *, redraw: bool = False) -> Atlas:
-    """The map of every note in use. New ones drop in and no dot moves, unless it is outgrown or redrawn.
+    """The map of every note in use. New ones drop in, and no dot moves.
 
-    Notes that cannot be given a vector are left off.
+    It is laid out afresh on request, when it is outgrown, and when it was drawn from words and the
+    encoder has since read the notes.
     """
     home, notes = index.home, _ids(index)
     stored = load_atlas(home)
     atlas = stored.keeping(notes)
-    if redraw or len(atlas.ids) < len(notes):
-        ids, vectors = _vectors(index, notes, progress)
-        atlas = _with_every_dot(atlas, ids, vectors, progress, redraw)
+    if notes and (redraw or atlas.by_words or len(atlas.ids) < len(notes)):
+        ids = sorted(notes)
+        vectors = _encoder_vectors(index, ids, progress)
+        redraw = redraw or (atlas.by_words and vectors is not None) or _is_outgrown(atlas, len(ids))
+        if redraw or len(atlas.ids) < len(ids):
+            by_words = vectors is None
+            vectors = _word_vectors(index, ids, progress) if vectors is None else vectors
+            if redraw:
+                atlas = replace(_laid_out(atlas, ids, vectors, progress), by_words=by_words)
+            else:
+                atlas = _with_new_dots(atlas, ids, vectors, progress)
     if atlas.changes > _RENAME_SHARE * len(atlas.ids):
         progress("Naming the regions", 1)
         regions = find_regions(atlas.positions)
@@ -57,41 +71,66 @@ def _ids(index: Index) -> set[str]:
     return {line.id for line in index.listing()}
 
 
-def _vectors(index: Index, notes: Set[str], progress: Progress) -> tuple[list[str], Floats]:
-    ids, vectors = index.note_vectors()
-    if missing := len(notes - set(ids)):
-        step = f"Reading {plural(missing, 'note')}"
-        # First passages come first, and a note needs no more than that for its dot.
-        if index.embed_pending(missing, lambda done, total: progress(step, done / max(total, 1))):
-            ids, vectors = index.note_vectors()
-    row_of = {note_id: row for row, note_id in enumerate(ids) if note_id in notes}
-    ordered = sorted(row_of)
-    return ordered, vectors[[row_of[note_id] for note_id in ordered]]
+def _encoder_vectors(index: Index, ids: list[str], progress: Progress) -> Floats | None:
+    """The vector of each note, or None if some note has none and cannot soon be given one."""
+    while True:
+        found, vectors = index.note_vectors()
+        row_of = {note_id: row for row, note_id in enumerate(found)}
+        missing = sum(note_id not in row_of for note_id in ids)
+        if not missing:
+            return vectors[[row_of[note_id] for note_id in ids]]
+        if missing > EMBED_LIMIT or not index.home.is_writable() or not _embed(index, missing, progress):
+            return None
 
 
-def _with_every_dot(atlas: Atlas, ids: list[str], vectors: Floats, progress: Progress, redraw: bool) -> Atlas:
-    dot_of = {note_id: dot for dot, note_id in enumerate(atlas.ids)}
-    is_old = np.array([note_id in dot_of for note_id in ids], bool)
-    old_positions = atlas.positions[[dot_of[note_id] for note_id in ids if note_id in dot_of]]
-    new_ids = [note_id for note_id in ids if note_id not in dot_of]
-    if not ids or not (new_ids or redraw):
-        return atlas
-    added, total = atlas.added + len(new_ids), len(atlas.ids) + len(new_ids)
-    outgrown = added >= _OUTGROWN_NOTES and total > _OUTGROWN_FACTOR * (total - added)
-    if redraw or outgrown or not is_old.any():
-        step = f"Laying out {plural(len(ids), 'note')}"
-        positions = lay_out(vectors, lambda done: progress(step, done), layout_limit())
-        if is_old.sum() >= 3:
-            positions = turned_like(positions, positions[is_old], old_positions)
-        return Atlas(ids, positions).unnamed()
+def _embed(index: Index, notes: int, progress: Progress) -> int:
+    # First passages come first, and a note needs no more than that for its dot.
+    step = f"Reading {plural(notes, 'note')}"
+    return index.embed_pending(notes, lambda done, _: progress(step, done / notes))
+
+
+def _word_vectors(index: Index, ids: list[str], progress: Progress) -> Floats:
+    step = f"Reading the words of {plural(len(ids), 'note')}"
+
+    def notes() -> Iterator[Draft]:
+        for done, note_id in enumerate(ids):
+            progress(step, 0.5 * done / len(ids))
+            yield index.get(note_id) or Draft(title="", body="")
+
+    return word_vectors(notes(), lambda done: progress(step, 0.5 + 0.5 * done))
+
+
+def _is_outgrown(atlas: Atlas, total: int) -> bool:
+    """Whether so few of the notes were there for the layout that it no longer has a place for each topic."""
+    laid_out = len(atlas.ids) - atlas.added
+    is_small_part = total - laid_out >= _OUTGROWN_NOTES and total > _OUTGROWN_FACTOR * laid_out
+    return not atlas.ids or is_small_part
+
+
+def _laid_out(before: Atlas, ids: list[str], vectors: Floats, progress: Progress) -> Atlas:
+    step = f"Laying out {plural(len(ids), 'note')}"
+    positions = lay_out(vectors, lambda done: progress(step, done), layout_limit())
+    if len(before.ids) >= 3:
+        positions = turned_like(positions, positions[_rows(before.ids, ids)], before.positions)
+    return Atlas(ids, positions).unnamed()
+
+
+def _with_new_dots(atlas: Atlas, ids: list[str], vectors: Floats, progress: Progress) -> Atlas:
+    new_ids = sorted(set(ids) - set(atlas.ids))
     step = f"Placing {plural(len(new_ids), 'new note')}"
-    positions = place(vectors[~is_old], vectors[is_old], old_positions, lambda done: progress(step, done))
+    new, old = vectors[_rows(new_ids, ids)], vectors[_rows(atlas.ids, ids)]
+    positions = place(new, old, atlas.positions, lambda done: progress(step, done))
     closest = nearest_dots(positions, atlas.positions)
     return replace(
         atlas,
         ids=atlas.ids + new_ids,
         positions=np.vstack([atlas.positions, positions]),
         regions=[np.concatenate([level, level[closest]]) for level in atlas.regions],
-        added=added,
+        added=atlas.added + len(new_ids),
         changes=atlas.changes + len(new_ids),
     )
+
+
+def _rows(wanted: list[str], ids: list[str]) -> list[int]:
+    row_of = {note_id: row for row, note_id in enumerate(ids)}
+    return [row_of[note_id] for note_id in wanted]

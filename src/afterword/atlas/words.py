@@ -16,7 +16,7 @@ _WORD = re.compile(rf"{_LETTER}+(?:[.'’]{_LETTER}+)*(?:\+\+|#)?")
 _UNSPACED = re.compile(f"[{_HAN}]{{2,}}|[\u30a1-\u30fa\u30fc]{{3,16}}")
 _HAN_PARTICLES = re.compile("[的了是在和与與或及这這那个個我你们們也就都不一]")
 
-_COMMON = frozenset(
+COMMON_WORDS = frozenset(
     """
     a about above add added adding after again against all allow allows already also always am an and another
     any are aren't around as at available based be because been before being below best better between both
@@ -48,7 +48,7 @@ def terms(text: str) -> dict[str, str]:
     text = _NOISE.sub("\n", unicodedata.normalize("NFC", text))
     found = {fold(term): term for term in _spaced_terms(text)}
     if not text.isascii():
-        found.update((term, term) for term in _unspaced_terms(text) if term not in _COMMON)
+        found.update((term, term) for term in _unspaced_terms(text) if term not in COMMON_WORDS)
     return found
 
 
@@ -71,7 +71,7 @@ def _spaced_terms(text: str) -> Iterator[str]:
 
 
 def _could_name(word: str) -> bool:
-    if not 2 <= len(word) <= 20 or word.lower().replace("’", "'") in _COMMON:
+    if not 2 <= len(word) <= 20 or word.lower().replace("’", "'") in COMMON_WORDS:
         return word == "Go"
     # `S3` and `k8s` are names; numbers, hashes and generated passwords are not.
     return word.isalpha() or (not word[0].isdigit() and sum(map(str.isdigit, word)) <= (len(word) <= 6) * 2)
