@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from afterword.index.index import Index
 
 app = typer.Typer()
-folders = typer.Typer(no_args_is_help=True, help="Index other Markdown trees in place. They are never written to.")
+folders = typer.Typer(
+    no_args_is_help=True, help="Index other Markdown trees in place. They are never written to."
+)
 app.add_typer(folders, name="folders")
 
 _Folder = Annotated[Path, typer.Argument(help="A folder of Markdown files.")]
@@ -24,7 +26,9 @@ _PASSAGES_A_MINUTE = 1500  # on one core
 
 @app.command()
 def index(
-    rebuild: Annotated[bool, typer.Option("--rebuild", help="Read every file again, changed or not.")] = False,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Read every file again, changed or not.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Bring the index fully up to date, downloading the encoder if it is missing."""
@@ -72,7 +76,9 @@ def add(
     if as_json:
         print_json({"path": root.path, "project": root.project, "notes": count})
         return
-    say(f"Added {root.path}: {plural(count, 'note')}, recalled {f'in {root.project}' if root.project else 'everywhere'}.")
+    say(
+        f"Added {root.path}: {plural(count, 'note')}, recalled {f'in {root.project}' if root.project else 'everywhere'}."
+    )
     if count and notes.home.config.encoder.model != NO_MODEL:
         say("Keywords work now. Run `afterword index` to match by meaning too, or leave that to the worker.")
 
@@ -99,7 +105,11 @@ def list_folders(as_json: JsonFlag = False) -> None:
         print_json({"folders": rows})
     elif rows:
         lines = [
-            (row["notes"], row["project"] or "everywhere", f"{row['path']}{' (missing)' if row['missing'] else ''}")
+            (
+                row["notes"],
+                row["project"] or "everywhere",
+                f"{row['path']}{' (missing)' if row['missing'] else ''}",
+            )
             for row in rows
         ]
         print_table(("Notes", "Project", "Folder"), lines)
@@ -156,6 +166,8 @@ def _embed(notes: Index) -> int:
     load_encoder(config.encoder)  # raises if it fails its self-check
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
     if (minutes := waiting // (_PASSAGES_A_MINUTE * threads)) > 1:
-        warn(f"Embedding {waiting:,} passages takes about {minutes} minutes. It is safe to interrupt and resume.")
+        warn(
+            f"Embedding {waiting:,} passages takes about {minutes} minutes. It is safe to interrupt and resume."
+        )
     with progress("Embedding") as advance:
         return notes.embed_pending(progress=advance, threads=threads)

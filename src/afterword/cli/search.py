@@ -62,7 +62,9 @@ def search(
 @app.command()
 def recall(
     prompt: Annotated[list[str] | None, typer.Argument(help="A prompt, as typed to an agent.")] = None,
-    explain: Annotated[bool, typer.Option("--explain", help="Show each candidate's signals and fate.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show each candidate's signals and fate.")
+    ] = False,
     batch: _Batch = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -94,7 +96,9 @@ def _batch_prompts() -> Iterator[str]:
 
     for number, item in enumerate(batch_lines(), 1):
         if not isinstance(prompt := item.get("prompt"), str):
-            raise InputError(f'Object {number} of the input has no text under "prompt"; send {{"prompt": "..."}}.')
+            raise InputError(
+                f'Object {number} of the input has no text under "prompt"; send {{"prompt": "..."}}.'
+            )
         yield prompt
 
 
@@ -110,7 +114,9 @@ def _recaller(home: Home) -> Recaller:
         if index.pending() <= _FEW_PASSAGES:
             index.embed_pending(_FEW_PASSAGES)
     if (waiting := index.pending()) > _FEW_PASSAGES:
-        warn(f"Still indexing: {waiting:,} passages are matched by keywords alone until `afterword index` has run.")
+        warn(
+            f"Still indexing: {waiting:,} passages are matched by keywords alone until `afterword index` has run."
+        )
     return recaller
 
 

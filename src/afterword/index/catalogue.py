@@ -101,7 +101,9 @@ class Catalogue:
     def unreadable(self) -> dict[str, str]:
         """Each file or folder that could not be read, with the reason."""
         with self.store.reading() as db:
-            return {os.fsdecode(path): why for path, why in db.execute("SELECT * FROM problems ORDER BY path")}
+            return {
+                os.fsdecode(path): why for path, why in db.execute("SELECT * FROM problems ORDER BY path")
+            }
 
     def changed_since(self, generation: int, scope: Scope = EVERYWHERE) -> list[Note]:
         """The notes added or edited after a generation."""

@@ -49,7 +49,11 @@ class Recaller:
         wanted = dict.fromkeys(terms(query[:4000]), 1.0)
         with self.index.store.reading() as db:
             left_out, keywords = selection.left_out(db), self._keywords.current(db)
-            bm25 = {} if method == "vectors" else keywords.best(wanted, selection, left_out, limit + 30, history=history)
+            bm25 = (
+                {}
+                if method == "vectors"
+                else keywords.best(wanted, selection, left_out, limit + 30, history=history)
+            )
             near: dict[int, float] = {}
             if self._vectors and method != "keywords" and wanted and (encoder := self.index.encoder()):
                 matrix = self.index.matrix()
@@ -66,7 +70,9 @@ class Recaller:
             hits = []
             for key in sorted(fused, key=lambda key: -fused[key])[: max(limit, 0)]:
                 note = note_with_key(db, key)
-                held = set(terms(f"{note.title} {note.description} {' '.join(note.asked_as)} {note.body[:9000]}"))
+                held = set(
+                    terms(f"{note.title} {note.description} {' '.join(note.asked_as)} {note.body[:9000]}")
+                )
                 share = sum(idf[term] for term in held & idf.keys()) / sum(idf.values())
                 score = min(1.0, share + max(near.get(key, 0), 0))
                 hits.append(Hit(note, score, excerpt(note, 0, len(note.body)), similarity=near.get(key)))
@@ -77,7 +83,13 @@ class Recaller:
         return Recaller.search(self, text, scope, limit, method="vectors")
 
     def recall(
-        self, prompt: str, scope: Scope, *, exclude: Collection[str] = (), previous: str = "", limit: int | None = None
+        self,
+        prompt: str,
+        scope: Scope,
+        *,
+        exclude: Collection[str] = (),
+        previous: str = "",
+        limit: int | None = None,
     ) -> Recall:
         """The notes to put in front of an agent, but for those whose ids are in `exclude`."""
         if is_trivial(prompt):
@@ -85,7 +97,9 @@ class Recaller:
         found = Recaller.search(self, prompt, scope, 8)
         floor = 0.2 if all(hit.similarity is None for hit in found) else 0.45
         close = [hit for hit in found if hit.score >= floor and not hit.note.muted]
-        hits = [hit for hit in close if hit.note.id not in exclude][: limit or self.home.config.recall.max_notes]
+        hits = [hit for hit in close if hit.note.id not in exclude][
+            : limit or self.home.config.recall.max_notes
+        ]
         rest = [replace(hit, reason="Not close enough.") for hit in found if hit not in hits]
         if hits:
             return Recall(hits, "injected", "", rest)

@@ -39,12 +39,20 @@ def render(hits: Sequence[Hit], *, lead: str = _LEAD) -> str:
     for done, number in enumerate(sorted(range(len(heads)), key=lambda n: len(hits[n].note.body))):
         texts[number] = _text(hits[number], room // (len(heads) - done))
         room -= size(texts[number])
-    return wrap("\n\n".join([lead, *(f"{head}\n{text}".strip() for head, text in zip(heads, texts, strict=True))]))
+    return wrap(
+        "\n\n".join([lead, *(f"{head}\n{text}".strip() for head, text in zip(heads, texts, strict=True))])
+    )
 
 
 def _head(note: Note) -> str:
-    source = f"team note by {note.author or 'a colleague'}" if note.place == "team" else f"origin: {note.origin}"
-    facts = [note.type, (note.updated or note.created)[:10], "from a folder" if note.place == "folder" else source]
+    source = (
+        f"team note by {note.author or 'a colleague'}" if note.place == "team" else f"origin: {note.origin}"
+    )
+    facts = [
+        note.type,
+        (note.updated or note.created)[:10],
+        "from a folder" if note.place == "folder" else source,
+    ]
     lines = [f"## {one_line(note.title, 120)}", " ".join(str(note.path).splitlines())]
     lines.append(f"({', '.join(one_line(fact, 60) for fact in facts if fact)})")
     if note.stale:
