@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from afterword.home import Home
+from afterword.home.config import set_config
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -36,6 +37,17 @@ def isolated(tmp_path, monkeypatch):
 @pytest.fixture
 def home(isolated):
     return Home()
+
+
+@pytest.fixture
+def rig(home):
+    """The real hook, service and worker, on keywords alone so that they start quickly."""
+    from afterword.runtime import control
+    from tests.rig import Rig
+
+    set_config(home.config_file, "encoder.model", "none")
+    yield Rig(home)
+    control.stop(home)
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -77,15 +76,6 @@ def text_of(value) -> str:
     if isinstance(value, list):
         return "\n".join(filter(None, map(text_of, value)))
     return value if isinstance(value, str) else ""
-
-
-def wait_for(condition, seconds=60):
-    """Return the first true value of `condition()`, or fail."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"still waiting after {seconds} s"
-        time.sleep(0.25)
-    return value
 
 
 @cache

@@ -8,14 +8,15 @@ import os
 import subprocess
 
 import pytest
-from afterword.moments import log
 
 from afterword.encoder.models import prepare_encoder
 from afterword.home import Home
 from afterword.home.settings.capture import MODEL_CALL_LINE
+from afterword.moments import log
 from afterword.runtime import control, remote
 from afterword.vault.store import Vault
-from tests.e2e.machine import text_of, wait_for
+from tests.e2e.machine import text_of
+from tests.rig import wait_for
 
 pytestmark = pytest.mark.hosts
 
