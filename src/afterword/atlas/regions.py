@@ -45,7 +45,7 @@ def _region_counts(notes: int) -> list[int]:
 def _blurred(counts: Floats, width: float) -> Floats:
     steps = np.arange(_CELLS)
     kernel = np.exp(-0.5 * np.minimum(((steps[:, None] - steps) / width) ** 2, 60)).astype(np.float32)
-    return kernel @ counts @ kernel
+    return np.asarray(kernel @ counts @ kernel, np.float32)
 
 
 def _summits(density: Floats) -> Ints:

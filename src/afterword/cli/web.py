@@ -48,6 +48,7 @@ def write_map(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the map as one HTML file: dots and region names, unless you ask for more."""
+    from afterword.encoder.models import NO_MODEL
     from afterword.home import Home
     from afterword.home.errors import InputError
     from afterword.home.files import write_atomic
@@ -77,10 +78,8 @@ def write_map(
         say(f"Held back {plural(len(made.held_back), 'note')}:")
     for held in made.held_back:
         say(f"  {held.id}  {held.path}: {held.reason}")
-    if made.without_vector:
-        say(
-            f"Left off {plural(made.without_vector, 'note')} with no vector yet; `afterword index` adds them."
-        )
+    if made.by_words and recaller.home.config.encoder.model != NO_MODEL:
+        say("The map is drawn from shared words. After `afterword index`, it follows meaning.")
     content = ", with their text" if text else ", with their titles" if titles else ""
     say(f"Wrote {out}: {plural(made.dots, 'dot')}{content}, and {plural(len(made.regions), 'region name')}.")
     if made.dots:

@@ -59,7 +59,7 @@ def trends(runs: Sequence[Mapping[str, Any]]) -> list[Trend]:
                 *(estimate[key] for key in ("mean", "low", "high")),
             )
             for number, run in enumerate(runs)
-            if (estimate := _at(run, path))
+            if (estimate := _at(run, path)) and estimate["count"]
         ]
         if points:
             found.append(Trend(title, remark, points))

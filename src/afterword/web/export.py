@@ -51,7 +51,8 @@ class Export:
     regions: list[str]
     """Every region name in the file."""
     held_back: list[HeldBack]
-    without_vector: int
+    by_words: bool
+    """Laid out without the encoder."""
 
 
 def export_map(
@@ -70,8 +71,6 @@ def export_map(
             f"No note is shared with {one_line(audience, 60)!r}; share some, or use --audience me for all."
         )
     whole = update_atlas(recaller.index, progress)
-    if everything and not whole.ids:
-        raise InputError("No note has a vector yet, so there is no map; run `afterword index`.")
     progress("Screening the notes", 1)
     held_back = screen(chosen.values(), keywords)
     cleared = {note_id: chosen[note_id] for note_id in chosen.keys() - {held.id for held in held_back}}
@@ -79,7 +78,7 @@ def export_map(
     atlas = _in_map_order(renamed(whole.keeping(cleared), recaller.index))
     data = dots_and_regions(atlas) | _details([cleared[note_id] for note_id in atlas.ids], detail)
     names = [name for level in atlas.names for name in level if name]
-    return Export(_page(data), len(atlas.ids), names, held_back, len(cleared) - len(atlas.ids))
+    return Export(_page(data), len(atlas.ids), names, held_back, atlas.by_words)
 
 
 def _may_see(recaller: Recaller, audience: str | None, note: Note) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from afterword.compound.undo import undo
-from afterword.forget import forget_note
+from afterword.forget import forget_note, plan_note
 from afterword.home.errors import AfterwordError, ChangedError, InputError
 from afterword.moments.overview import write_overviews
 from afterword.moments.pins import set_pinned
@@ -58,7 +58,7 @@ def save_edit(
 @router.post("/notes/{note_id}/pin")
 def pin(site: TheSite, note_id: str, revision: Field, on: Switch) -> Response:
     """Put a note in every brief, or take it out."""
-    outcome = set_pinned(site.recaller, _as_seen(site, note_id, revision).id, on)
+    outcome = set_pinned(site.recaller, _as_seen(site, note_id, revision).id, on, actor=ACTOR)
     said = "Pinned: it is now in the brief." if on else "Unpinned."
     return site.done(f"/notes/{note_id}", said, undo=outcome.entry)
 
@@ -77,9 +77,10 @@ def set_audience(
     site: TheSite, note_id: str, revision: Field, groups: Annotated[list[str], Form(default_factory=list)]
 ) -> Response:
     """Choose who may see a note."""
-    share(site.recaller, _as_seen(site, note_id, revision).id, groups, actor=ACTOR)
+    outcome = share(site.recaller, _as_seen(site, note_id, revision).id, groups, actor=ACTOR)
     said = f"Shared with {', '.join(groups)}" if groups else "Private again"
-    return site.done(f"/notes/{note_id}", f"{said}, from the next sync. `afterword team sync` runs one now.")
+    when = "from the next sync. `afterword team sync` runs one now."
+    return site.done(f"/notes/{note_id}", f"{said}, {when}", undo=outcome.entry)
 
 
 @router.post("/notes/{note_id}/approve")
@@ -105,12 +106,10 @@ def undo_change(site: TheSite, what: Field, back: Field) -> Response:
 @router.get("/notes/{note_id}/forget")
 def forget_form(request: Request, site: TheSite, note_id: str) -> Response:
     """Ask first."""
-    effect = (
-        "The note is erased, with its history, the transcript turns that it quotes and its traces in the "
-        "index and the logs. If it was shared, it is withdrawn at the next sync."
-    )
-    title, back = site.note(note_id).title, f"/notes/{note_id}"
-    return site.page(request, "forget.html", section="Notes", title=title, effect=effect, back=back)
+    note = site.note(note_id)
+    lines = plan_note(site.recaller, note.id).lines()
+    title, back = note.title, f"/notes/{note_id}"
+    return site.page(request, "forget.html", section="Notes", title=title, lines=lines, back=back)
 
 
 @router.post("/notes/{note_id}/forget")

@@ -1,5 +1,7 @@
 """Whether the memory works: checks, queue, spend and evaluation results."""
 
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
 
 from afterword import capture, evals, llm
@@ -21,7 +23,7 @@ def show_health(request: Request) -> Response:
     home, tested_hooks = site.home, request.method == "POST"
     checks = sorted(run_checks(home, canary=tested_hooks), key=lambda check: (check.ok, not check.warning))
     faults = [check for check in checks if not check.ok]
-    values = {"checks": checks, "faults": faults, "tested_hooks": tested_hooks}
+    values: dict[str, Any] = {"checks": checks, "faults": faults, "tested_hooks": tested_hooks}
     if any(check.stage in _FOUNDATIONS for check in faults):
         return site.page(request, "health.html", **values)
     days = llm.spend(home, _SPEND_DAYS)

@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse
 
 from afterword.atlas.cache import Atlas
 from afterword.atlas.layout import EXACT_LIMIT, layout_limit
+from afterword.encoder.models import NO_MODEL
 from afterword.home.text import plural, visible
 from afterword.moments.log import use_counts
 from afterword.recall.hits import Hit
@@ -91,9 +92,9 @@ def _summary(hit: Hit) -> dict[str, str]:
 def _remarks(site: Site, atlas: Atlas, notes: int, crowded: bool) -> list[str]:
     remarks = []
     if missing := notes - len(atlas.ids):
-        problem = site.index.status().model_problem
-        cause = problem or "A dot needs a vector from the encoder, which `afterword index` makes."
-        remarks.append(f"{plural(missing, 'note')} could not be placed. {cause}")
+        remarks.append(f"{plural(missing, 'new note')} will appear when you reload.")
+    if atlas.by_words and site.home.config.encoder.model != NO_MODEL:
+        remarks.append("This map is drawn from shared words. After `afterword index`, it follows meaning.")
     if crowded:
         remarks.append(f"The map has gained {plural(atlas.added, 'note')} since it was laid out.")
     if len(atlas.ids) > layout_limit() == EXACT_LIMIT:

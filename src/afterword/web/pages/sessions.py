@@ -5,7 +5,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request, Response
 
 from afterword.archive import Archive
-from afterword.forget import forget_session
+from afterword.forget import forget_session, plan_session
 from afterword.home import Home
 from afterword.home.text import plural
 from afterword.vault import journal
@@ -53,9 +53,9 @@ def show_session(request: Request, site: TheSite, key: str, page: PageNumber = 1
 def forget_form(request: Request, site: TheSite, session: str) -> Response:
     """Ask first."""
     found = Archive(site.home).session(session)
-    effect = "Its transcript is erased from the archive and the logs, with the notes that came from it."
+    lines = plan_session(site.recaller, found.key).lines()
     title, back = found.title or found.key, f"/sessions/{quote(found.key)}"
-    return site.page(request, "forget.html", section="Sessions", title=title, effect=effect, back=back)
+    return site.page(request, "forget.html", section="Sessions", title=title, lines=lines, back=back)
 
 
 @router.post("/forget-session")
@@ -68,7 +68,7 @@ def forget(site: TheSite, session: str) -> Response:
 
 def _lessons(home: Home, session: str) -> list[journal.Entry]:
     """The first move that the session made on each note, in the order made."""
-    first = {}
+    first: dict[str, journal.Entry] = {}
     for entry in reversed(journal.entries(home, batch=session)):
         if entry.note and entry.move != "skip" and not entry.undone_by:
             first.setdefault(entry.note, entry)
