@@ -188,6 +188,7 @@ def remember(
     type: str | None = None,
     guard: Sequence[str] = (),
     audience: Sequence[str] = (),
+    use_model: bool = False,
 ) -> Outcome:
     """Settle a piece of text as a note of the scope's project. Every way in shares this."""
     if origin not in ORIGINS:
@@ -204,7 +205,7 @@ def remember(
         audience=_listed(audience),
         sources=(Source(channel),),
     )
-    outcome = settle(recaller, draft, actor=channel, scope=scope)
+    outcome = settle(recaller, draft, actor=channel, scope=scope, use_model=use_model)
     write_overviews(recaller)
     return outcome
 

@@ -29,6 +29,9 @@ def remember(
     guard: Annotated[list[str] | None, typer.Option(help="A command to stop before it runs.")] = None,
     audience: Annotated[list[str] | None, typer.Option(help="A group to share the note with.")] = None,
     everywhere: Annotated[bool, typer.Option("--global", help="Recall it outside this project too.")] = False,
+    judge: Annotated[
+        bool, typer.Option("--judge", help="Let the model choose the move now, not at the next dream.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a note now."""
@@ -53,6 +56,7 @@ def remember(
         type=kind,
         guard=guard or (),
         audience=audience or (),
+        use_model=judge,
     )
     if as_json:
         print_json(outcome)

@@ -22,7 +22,9 @@ OUTDATED = "a note that it cites has changed"
 NO_DOUBT = {"stale": None, DOUBTED_BY: None}
 
 
-def commit(recaller: Recaller, change: Change, *, actor: str, batch: str | None = None, reason: str = "") -> Outcome:
+def commit(
+    recaller: Recaller, change: Change, *, actor: str, batch: str | None = None, reason: str = ""
+) -> Outcome:
     """Apply a change, warn readers of the notes that it calls into question, and refresh the index."""
     vault = Vault(recaller.home)
     outcome = vault.apply(change, actor=actor, batch=batch, reason=reason)

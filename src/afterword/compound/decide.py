@@ -10,7 +10,15 @@ from afterword.compound.checks import checked_move, target_of
 from afterword.compound.prompt import decision_prompt, read_prompt
 from afterword.compound.proposal import BadProposalError, Proposal
 from afterword.compound.rules import clear_case
-from afterword.compound.statements import as_markdown, holds, invented, literals, share, statements, topic_words
+from afterword.compound.statements import (
+    as_markdown,
+    holds,
+    invented,
+    literals,
+    share,
+    statements,
+    topic_words,
+)
 from afterword.home.text import one_line
 from afterword.vault.changes import Add, Move, Revise
 from afterword.vault.note import Draft, Note

@@ -32,4 +32,6 @@ def unlinked(text: str, name: str) -> str:
     """The text with no trace of its links to a note, whose file name may say what the note said."""
     text = re.sub(rf"\s*See also \[\[{re.escape(name)}\]\]\.", "", text)
     text = _WIKILINK.sub(lambda m: "[forgotten]" if m[1].strip().lower() == name.lower() else m[0], text)
-    return re.sub(rf"\[[^\[\]\n]*\]\([^()\n]*?(?<![^/(]){re.escape(quote(name))}\.md[^()\n]*\)", "[forgotten]", text)
+    return re.sub(
+        rf"\[[^\[\]\n]*\]\([^()\n]*?(?<![^/(]){re.escape(quote(name))}\.md[^()\n]*\)", "[forgotten]", text
+    )

@@ -24,8 +24,9 @@ def read_prompt(package: str, name: str) -> str:
 
 
 def decision_prompt(draft: Draft, candidates: Sequence[Note]) -> str:
-    """The incoming note and the stored ones."""
-    notes = [{"id": note.id, **shown(note)} for note in candidates]
+    """The incoming note and the stored ones, oldest first."""
+    in_order = sorted(candidates, key=lambda note: (note.updated or note.created, note.id))
+    notes = [{"id": note.id, **shown(note)} for note in in_order]
     return as_data({"notes": notes, "incoming": shown(draft)})
 
 

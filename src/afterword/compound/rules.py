@@ -14,7 +14,21 @@ from afterword.home.secrets import REDACTED, redact
 from afterword.vault.note import Draft, Note
 
 _NEGATIONS = frozenset(
-    {"not", "never", "no", "longer", "don't", "doesn't", "nicht", "nie", "kein", "keine", "ne", "pas", "nunca"}
+    {
+        "not",
+        "never",
+        "no",
+        "longer",
+        "don't",
+        "doesn't",
+        "nicht",
+        "nie",
+        "kein",
+        "keine",
+        "ne",
+        "pas",
+        "nunca",
+    }
 )
 _AUXILIARIES = frozenset({"do", "does", "always"})
 _BEFORE_A_VALUE = frozenset(

@@ -132,7 +132,11 @@ def _turns(recaller: Recaller, question: str, scope: Scope) -> Iterator[_Source]
     archive, seen = Archive(recaller.home), set()
     for hit in archive.search(question, scope, _TURNS):
         for turn in archive.turns(hit.session, hit.turn - 1, hit.turn + (hit.role == "user")):
-            if turn.origin != "external" and turn.action != "memory" and (hit.session, turn.number) not in seen:
+            if (
+                turn.origin != "external"
+                and turn.action != "memory"
+                and (hit.session, turn.number) not in seen
+            ):
                 seen.add((hit.session, turn.number))
                 title = f"{turn.role}, {turn.time[:10]}".rstrip(", ")
                 excerpt = hit.excerpt if turn.number == hit.turn else ""
@@ -181,7 +185,9 @@ def _composed(claims: list[tuple[str, list[Citation]]], answer: Answer) -> Answe
         }
         marks = "".join(f"[{label}]" for label in sorted(labels))
         gap = "\n" if text.endswith("```") else " "
-        longer = replace(answer, text=f"{answer.text}\n\n{text}{gap}{marks}".lstrip(), citations=[*known.values()])
+        longer = replace(
+            answer, text=f"{answer.text}\n\n{text}{gap}{marks}".lstrip(), citations=[*known.values()]
+        )
         if llm.estimate_tokens(longer.render()) <= ANSWER_TOKENS:
             answer = longer
     return answer

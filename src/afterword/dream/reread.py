@@ -61,9 +61,7 @@ def reread_session(night: Night, key: str) -> None:
 def _notes_in_play(night: Night, session: Session, after: int) -> list[Note]:
     """The notes that the session was given, then those written from it, then those that it touched."""
     recalls = log.entries(night.home, session=session.key, limit=None)
-    given = [
-        (entry.moment == "start", note.id) for entry in recalls for note in entry.notes if note.injected
-    ]
+    given = [(entry.moment == "start", note.id) for entry in recalls for note in entry.notes if note.injected]
     written = [entry.note for entry in journal.entries(night.home, batch=session.key) if entry.note]
     ids = [
         *(note_id for in_brief, note_id in given if not in_brief),

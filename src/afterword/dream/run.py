@@ -81,7 +81,9 @@ def _queue_news(night: Night) -> list[str]:
     recent = (date.today() - timedelta(_REREAD_DAYS)).isoformat()
     sessions = Archive(home).sessions(archived_since=get_mark(home, _ARCHIVED, 0.0))
     with home.transaction():
-        news = [note for note in notes if note.type != "page" and not backlog.has_seen(note.id, substance(note))]
+        news = [
+            note for note in notes if note.type != "page" and not backlog.has_seen(note.id, substance(note))
+        ]
         for note in news:
             backlog.see(note.id, substance(note))
         backlog.add("merge", [note.id for note in news])

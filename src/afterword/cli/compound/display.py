@@ -49,7 +49,9 @@ def entry_json(entry: Entry, *, with_diff: bool = False) -> dict[str, object]:
 
 def note_json(note: Note) -> dict[str, object]:
     """What names a note, and how far it is trusted."""
-    return {name: getattr(note, name) for name in ("id", "path", "title", "type", "origin", "status", "project")}
+    return {
+        name: getattr(note, name) for name in ("id", "path", "title", "type", "origin", "status", "project")
+    }
 
 
 def print_sources(note: Note, limit: int | None = None) -> None:

@@ -12,7 +12,9 @@ app = typer.Typer()
 
 @app.command()
 def forget(
-    note: Annotated[str | None, typer.Argument(metavar="[NOTE]", help="A note's id, path or file name.")] = None,
+    note: Annotated[
+        str | None, typer.Argument(metavar="[NOTE]", help="A note's id, path or file name.")
+    ] = None,
     session: Annotated[
         str | None, typer.Option(metavar="ID", help="Erase a session, and whatever rests on it alone.")
     ] = None,

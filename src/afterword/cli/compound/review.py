@@ -98,7 +98,12 @@ def _show_note(label: str, note: Note) -> None:
     say(f"\n{label} ({note.id}, {note.type}, origin {note.origin}, {note.project or 'all projects'})")
     for line in "\n".join(filter(None, (note.title, note.description, note.body))).splitlines():
         say(f"  │ {line}")
-    grants = {"Stops": note.guard, "Explains": note.errors, "Answers": note.asked_as, "Shared with": note.audience}
+    grants = {
+        "Stops": note.guard,
+        "Explains": note.errors,
+        "Answers": note.asked_as,
+        "Shared with": note.audience,
+    }
     for name, values in (grants | {"Hides": note.supersedes}).items():
         if values:
             say(f"  {name}: {', '.join(values)}")
