@@ -24,6 +24,14 @@ def wait_for(condition, seconds=60):
     return value
 
 
+def overwrite_with_junk(*paths):
+    """Replace each file. One that this process has mapped would crash it if it were cut short in place."""
+    for path in paths:
+        if path.is_file():
+            path.unlink()
+            path.write_bytes(b"[junk" * 1000)
+
+
 def write_transcript(path, *prompts, cwd="/"):
     """Append typed prompts, each with an answer, to a Claude Code transcript named after its session."""
     with path.open("a", encoding="utf-8") as file:

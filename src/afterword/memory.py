@@ -195,6 +195,8 @@ def remember(
         raise InputError(f"There is no origin {origin!r}; use one of {', '.join(ORIGINS)}.")
     recaller.home.require_writable()
     heading, body = split_title(clean_text(text).strip())
+    if not (heading or body or title):
+        raise InputError("There is no text to remember; give a sentence or more.")
     draft = Draft(
         title=title or heading or one_line(_SENTENCE_END.split(body[:400])[0].rstrip(".。"), 80),
         body=f"{heading}\n\n{body}".strip() if title else body,

@@ -17,7 +17,7 @@ from afterword.moments import log
 from afterword.runtime.schedule import spooled
 from afterword.vault import journal
 from afterword.vault.folders import add_folder
-from tests.rig import wait_for, write_transcript
+from tests.rig import overwrite_with_junk, wait_for, write_transcript
 
 TALK = "We chose Postgres over MongoDB for orders, because refunds need transactions across tables."
 
@@ -45,15 +45,6 @@ def test_a_sound_home_passes_and_the_canary_leaves_no_trace(rig, home, cli):
     assert rig.processes() == []
 
 
-def junk(path):
-    path.write_bytes(b"[junk" * 1000)
-
-
-def damage_state(home):
-    home.db.close()
-    junk(home.state_file)
-
-
 def lose_folder(home):
     (folder := home.root.parent / "docs").mkdir()
     add_folder(home, folder)
@@ -73,11 +64,11 @@ def strand_an_event(home):
 @pytest.mark.parametrize(
     ("stage", "damage", "words"),
     [
-        ("config", lambda home: junk(home.config_file), "not valid TOML"),
-        ("state", damage_state, "state.db"),
+        ("config", lambda home: overwrite_with_junk(home.config_file), "not valid TOML"),
+        ("state", lambda home: overwrite_with_junk(*home.root.glob("state.db*")), "state.db"),
         ("vault", lambda home: set_config(home.config_file, "vault.path", "/no/such/disk"), "missing"),
         ("model", lambda home: set_config(home.config_file, "encoder.model", "nobody/nothing"), "nobody"),
-        ("index", lambda home: [junk(p) for p in home.index.rglob("*") if p.is_file()], "index"),
+        ("index", lambda home: overwrite_with_junk(*home.index.rglob("*")), "index"),
         ("index", lose_folder, "docs is missing"),
         ("hosts", switch_hooks_off, "disableAllHooks"),
         ("queue", strand_an_event, "2 hours ago"),

@@ -231,7 +231,7 @@ def test_raw_clients_get_answers_and_share_the_services_model(home, shop):
         "capabilities": {},
         "clientInfo": {"name": "raw", "version": "1"},
     }
-    search = {"name": "search", "arguments": {"query": "when is test data deleted? \ud83d BAD"}}
+    search = {"name": "search", "arguments": {"query": "when is test data deleted? BAD"}}
     command = [sys.executable, "-m", "afterword", "mcp"]
     with subprocess.Popen(
         command, cwd=shop, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
@@ -245,7 +245,9 @@ def test_raw_clients_get_answers_and_share_the_services_model(home, shop):
         send(id=1, method="initialize", params=hello)
         server.stdout.readline()
         send(method="notifications/initialized")
-        send(id=2, method="tools/call", params=search)
+        send(id=2, method="tools/call", params=search | {"arguments": {"query": "half a pair \ud83d"}})
+        assert json.loads(server.stdout.readline())["id"] == 2
+        send(id=3, method="tools/call", params=search)
         assert b"staging database" in server.stdout.readline()
         assert control.running(home)["service"]
         if sys.platform == "linux":

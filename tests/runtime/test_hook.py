@@ -15,7 +15,7 @@ from afterword.home.system import INTERNAL_MARKER
 from afterword.hosts.payloads import EVENTS
 from afterword.runtime import control, fallback, hook
 from afterword.runtime.schedule import spooled
-from tests.rig import HOST_TIMEOUT, wait_for
+from tests.rig import HOST_TIMEOUT, overwrite_with_junk, wait_for
 
 LESSON = "The staging database is wiped every Sunday night, so keep no fixtures in it."
 QUESTION = "why is the staging database wiped on Sunday night?"
@@ -93,17 +93,14 @@ def test_locks_held_by_a_stalled_worker_hold_up_no_prompt(rig, home):
 
 
 def test_an_index_full_of_junk_is_rebuilt(rig, home):
-    for path in home.index.rglob("*"):
-        if path.is_file():
-            path.write_bytes(b"junk" * 1000)
+    overwrite_with_junk(*home.index.rglob("*"))
     fire_every_event(rig)
     wait_for(lambda: LESSON in rig.ask(QUESTION))
 
 
 @pytest.mark.parametrize("name", ["state.db", "config.toml"])
 def test_a_corrupt_file_is_named_at_session_start(rig, home, name):
-    home.db.close()
-    (home.root / name).write_bytes(b"[junk" * 1000)
+    overwrite_with_junk(*home.root.glob(f"{name}*"))
     fire_every_event(rig)
     wait_for(lambda: name in rig.fire("SessionStart", source="startup").get("systemMessage", ""))
 

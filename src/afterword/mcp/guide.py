@@ -3,7 +3,7 @@
 from importlib.resources import files
 
 from afterword.home import Home
-from afterword.home.errors import LimitError
+from afterword.home.errors import AfterwordError
 from afterword.home.files import read_text, write_atomic
 from afterword.home.text import visible
 from afterword.vault.header import split_header
@@ -21,7 +21,7 @@ def read_guide(home: Home) -> str:
     """The user's copy in the vault, or the shipped one if that is missing, empty or unreadable."""
     try:
         text = split_header(read_text(home.vault / FILE_NAME, MAX_BYTES))[1]
-    except (OSError, LimitError):
+    except (OSError, AfterwordError):
         text = ""
     return visible(text) if text.strip() else default_guide()
 
