@@ -7,6 +7,7 @@ from fastapi.responses import PlainTextResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import Field
 
+from afterword.home.text import plural
 from afterword.server import accounts, audit, feed, intake
 from afterword.server.accounts import Caller
 from afterword.server.context import Server
@@ -43,7 +44,7 @@ def synchronise(server: Server, caller: Caller, request: SyncRequest) -> SyncRep
         reply = feed.pull(db, caller, request.cursor, request.encoder)
     if reply.notes:
         with server.database.write() as db:
-            audit.record(db, caller, "pull", f"{len(reply.notes)} notes")
+            audit.record(db, caller, "pull", plural(len(reply.notes), "note"))
     return reply.model_copy(update={"refused": refused})
 
 

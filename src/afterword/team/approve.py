@@ -71,7 +71,7 @@ def find_offer(home: Home, reference: str) -> Offer:
         )
     if not found:
         raise NotFoundError(
-            f"The team has shared no note or skill {one_line(reference, 100)!r}; `afterword search` shows ids."
+            f"The team has shared no note or skill {one_line(reference, 100)!r}; try `afterword search`."
         )
     return found[0]
 

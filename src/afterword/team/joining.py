@@ -6,15 +6,24 @@ import httpx
 
 from afterword.home import Home
 from afterword.home.errors import InputError
-from afterword.home.marks import set_mark
+from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import clear_fault
 from afterword.home.text import one_line
 from afterword.index.index import Index
 from afterword.team import connection
 from afterword.team.client import Client
-from afterword.team.connection import Membership, is_loopback, membership, membership_file, save_membership
+from afterword.team.connection import (
+    Membership,
+    is_loopback,
+    membership,
+    membership_file,
+    require_membership,
+    save_membership,
+)
 from afterword.team.mirror import Mirror
-from afterword.team.protocol import SyncRequest
+from afterword.team.protocol import SyncReply, SyncRequest
+
+_LEFT = "team.left"
 
 
 def join(home: Home, url: str, token: str, *, allow_http: bool = False) -> Membership:
@@ -28,6 +37,8 @@ def join(home: Home, url: str, token: str, *, allow_http: bool = False) -> Membe
         old = membership(home)
         if old and (old.user != reply.identity.user or (old.url != url and old.epoch != reply.epoch)):
             raise InputError(f"This machine is {old.user} at {old.url}; run `afterword team leave` first.")
+        if not old:
+            _start_afresh(home, url, reply)
         # The old epoch stays until a sync has seen it change, and has sent everything again.
         joined = Membership(
             url, token, **reply.identity.model_dump(), epoch=old.epoch if old else reply.epoch
@@ -41,12 +52,20 @@ def join(home: Home, url: str, token: str, *, allow_http: bool = False) -> Membe
 def leave(home: Home) -> None:
     """Delete the token and the mirror. What was shared stays with the team."""
     with home.lock("team"):
+        joined = require_membership(home)
         Mirror(home, Index(home), "").clear()
         with home.transaction() as db:
-            db.execute("DELETE FROM team_sent")
             db.execute("DELETE FROM marks WHERE name LIKE 'team.%'")
+            set_mark(home, _LEFT, [joined.url, joined.epoch, joined.user])
         membership_file(home).unlink(missing_ok=True)
         clear_fault(home, connection.STAGE)
+
+
+def _start_afresh(home: Home, url: str, reply: SyncReply) -> None:
+    """Back in the same team, what was sent is remembered, so that it can still be withdrawn."""
+    old_url, epoch, user = get_mark(home, _LEFT, ["", "", ""])
+    is_return = user == reply.identity.user and (old_url == url or epoch == reply.epoch)
+    home.db.execute("UPDATE team_sent SET digest = ''" if is_return else "DELETE FROM team_sent")
 
 
 def _checked_url(text: str, allow_http: bool) -> str:

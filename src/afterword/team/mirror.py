@@ -77,8 +77,12 @@ class Mirror:
             delete_folder(team / SKILLS / key)
         self._index.refresh([team / f"{key}.md" for key in present])
         with self._home.transaction() as db:
-            db.executemany("DELETE FROM team_mirror WHERE key = ?", [(key,) for key in present])
-        self.removed.update(present)
+            for key in present:
+                for row in db.execute(
+                    "DELETE FROM team_mirror WHERE key = ? RETURNING note", (key,)
+                ).fetchall():
+                    if not self._was_sent(row["note"]):
+                        self.removed.add(key)
 
     def clear(self) -> None:
         """Remove everything, for someone who may no longer read it."""
@@ -113,6 +117,9 @@ class Mirror:
     def _rows(self, condition: str, *values: str) -> list[sqlite3.Row]:
         return self._home.db.execute(f"SELECT * FROM team_mirror WHERE {condition}", values).fetchall()
 
+    def _was_sent(self, note_id: str) -> bool:
+        return bool(self._home.db.execute("SELECT 1 FROM team_sent WHERE note = ?", (note_id,)).fetchone())
+
     def _holds(self, key: str) -> bool:
         paths = (self._home.team / f"{key}.md", self._home.team / SKILLS / key)
         return bool(self._rows("key = ?", key)) or any(map(os.path.lexists, paths))
@@ -138,7 +145,8 @@ class Mirror:
         )
         if old:
             set_mark(self._home, _NEEDS_PURGE, True)
-        if not old or old["digest"] != digest:
+        is_echo = len(note.parts) == 1 and own and self._was_sent(note_id)
+        if not is_echo and (not old or old["digest"] != digest):
             self.updated.add(note.key)
         if old and old["digest"] != digest and answer == "approved":
             self._tell(note, f"has changed since you approved it; see `afterword team approve {note.key}`")
