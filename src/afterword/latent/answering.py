@@ -123,8 +123,7 @@ class _Shelf:
         places = {note.id: place for place, note in enumerate(self.notes)}
         self._owners = torch.tensor([places[chunk.note.id] for chunk in chunks])
         embedder = memory.embedder
-        keys = embedder.embed([chunk.excerpt for chunk in chunks])
-        values = embedder.embed([chunk.text for chunk in chunks]) if memory.record.plan.design.keys else keys
+        keys, values = embedder.chunks(chunks, memory.record.plan.design)
         present = torch.ones(1, len(chunks), dtype=torch.bool)
         self._stores = Stores(embedder.question(question), keys[None], values[None], present)
         cosines = memory.module.cosines(self._stores)[0]
@@ -133,7 +132,8 @@ class _Shelf:
     def prompt(self, without: int | None = None) -> tuple[Prompt, Tensor]:
         """The prompt, and each chunk's attention. Leaving a note out takes its text and its vectors."""
         present = self._owners != (-1 if without is None else without)
-        vectors, attention = self._memory.read(self._stores._replace(present=present[None]))
+        stores = self._stores._replace(present=present[None])
+        vectors, attention = self._memory.read(stores, "hybrid" if self._excerpts else "pure")
         mass = attention[0].cpu()
         ranked = mass[:-1].argsort(descending=True, stable=True)
         top = ranked[present[ranked]][: self._excerpts].tolist()

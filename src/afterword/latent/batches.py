@@ -8,6 +8,7 @@ from random import Random
 import torch
 from torch import Tensor
 
+from afterword.latent.design import Design
 from afterword.latent.facts import ABSENT, Fact
 from afterword.latent.module import Stores
 from afterword.latent.vectors import Embedder
@@ -18,11 +19,10 @@ ABSENT_SHARE = 0.15
 class Embedded:
     """Facts with their vectors."""
 
-    def __init__(self, facts: Sequence[Fact], embedder: Embedder, *, keys: bool) -> None:
+    def __init__(self, facts: Sequence[Fact], embedder: Embedder, design: Design) -> None:
         self.facts = facts
         self.questions = embedder.embed([fact.question for fact in facts], query=True)
-        self.values = embedder.embed([fact.text if keys else fact.excerpt for fact in facts])
-        self.keys = embedder.embed([fact.key for fact in facts]) if keys else self.values
+        self.keys, self.values = embedder.chunks(facts, design)
 
     def stores(self, asked: Sequence[int], members: Sequence[Sequence[int]]) -> Stores:
         """For each asked fact's question, a store of these facts. All are of one length; -1 is a gap."""
@@ -85,7 +85,7 @@ class Sampler:
         pools = (self._by_subject[fact.subject], self._by_attribute[fact.attribute], range(len(self._facts)))
         taken = {(fact.subject, fact.attribute)}
         found = []
-        for pool in random.choices(pools, (2, 2, 1), k=count):
+        for pool in random.choices(pools, (3, 1, 1), k=count):
             other = random.choice(pool)
             topic = (self._facts[other].subject, self._facts[other].attribute)
             found.append(-1 if topic in taken else other)

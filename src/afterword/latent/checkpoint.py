@@ -1,13 +1,15 @@
 """A checkpoint's record: what it was trained with and on. Reading it needs no torch."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 
 from afterword.home import Home
-from afterword.home.errors import AfterwordError, NewerFormatError, NotFoundError, StorageError
-from afterword.latent.plan import Plan
+from afterword.home.errors import AfterwordError, InputError, NewerFormatError, NotFoundError, StorageError
+from afterword.home.system import exclusive_lock
+from afterword.latent.plan import Choices, Plan
 
 FORMAT = 1
 RECORD_KEY = "afterword.latent"
@@ -106,6 +108,28 @@ def read_usable_record(home: Home, path: Path) -> Record:
             "delete it, or replace it with `afterword latent train --replace`."
         )
     return record
+
+
+def plan_to_start(home: Home, path: Path, choices: Choices, *, replace: bool) -> tuple[Plan, bool]:
+    """The plan to train by, and whether it is that of a stopped run at `path`. Only `replace` discards work."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give the checkpoint a file's name.")
+    if replace or not path.exists():
+        return choices.applied_to(Plan()), False
+    record = read_usable_record(home, path)
+    if record.finished:
+        raise InputError(f"{path} is fully trained; pass --replace to start again, or another --checkpoint.")
+    if choices.applied_to(record.plan) != record.plan:
+        raise InputError(
+            f"{path} holds a stopped run with other options; leave them out to go on, or pass --replace."
+        )
+    return record.plan, True
+
+
+def writing_lock(path: Path) -> AbstractContextManager[bool]:
+    """Try once to become the only writer of a checkpoint."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return exclusive_lock(path.with_name(f".{path.name}.lock"), 0)
 
 
 def damaged(path: Path) -> StorageError:

@@ -33,8 +33,13 @@ class Chunk:
 
     @property
     def excerpt(self) -> str:
-        """The chunk with its note's title: how it is found, and how it is written into a prompt."""
+        """The chunk with its note's title: how it is written into a prompt."""
         return titled(self.title, self.text)
+
+    @property
+    def key(self) -> str:
+        """What a question is compared with."""
+        return self.excerpt
 
 
 def split_note(note: Note, *, sentences: bool = True) -> list[Chunk]:

@@ -1,9 +1,8 @@
 """The shape of the memory module, and which additions to the published design are on."""
 
-from dataclasses import dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, fields
 
-from afterword.home.errors import InputError
+SPELLING_SLOTS = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,22 +19,27 @@ class Design:
     """One sentence a chunk. Off: one paragraph a chunk."""
     keys: bool = True
     """Take that cosine against title plus sentence, and read the sentence alone. Off: one vector for both."""
+    balance: bool = True
+    """Turn every key to one angle from its title, so that a note's chunks compete on what else they say."""
     null: bool = True
     """Keep a learned chunk in every store, for attention to rest on when nothing fits."""
     gain: bool = True
     """Start the output at the length of the model's token embeddings."""
     whiten: bool = True
     """Remove the mean and even out the variance of the encoder's vectors."""
+    align: bool = True
+    """Teach the module to spell answers in the model's token vectors, before the model reads it."""
+    frame: bool = True
+    """Put the vectors just before the answer, with learned offsets that start as a sentence around it."""
     lora: int = 0
     """The rank of an adapter on the model's attention. Zero leaves the model frozen."""
 
-    def without(self, *additions: str) -> "Design":
-        """This design with the named additions off."""
-        for name in additions:
-            if name not in ADDITIONS:
-                raise InputError(f"There is no addition named {name!r}; choose from {', '.join(ADDITIONS)}.")
-        switches: dict[str, Any] = dict.fromkeys(additions, False)
-        return replace(self, **switches)
+    @property
+    def spelling(self) -> slice:
+        """The slots that aligning trains. The frame's words go before and after them."""
+        count = min(SPELLING_SLOTS, self.slots)
+        start = (self.slots - count) * 2 // 5
+        return slice(start, start + count)
 
 
 ADDITIONS = tuple(field.name for field in fields(Design) if field.type is bool)

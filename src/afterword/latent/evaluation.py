@@ -68,6 +68,13 @@ class _Outcome:
     seconds: float
 
 
+def chosen_arms(names: Sequence[str]) -> list[str]:
+    """The named arms with `right` and `wrong`; all of them if none is named."""
+    if unknown := set(names) - set(ARMS):
+        raise InputError(f"There is no arm named {min(unknown)!r}; choose from {', '.join(ARMS)}.")
+    return [arm for arm in ARMS if arm in ("right", "wrong", *(names or ARMS))]
+
+
 def evaluate(
     memory: LatentMemory,
     *,
@@ -77,10 +84,8 @@ def evaluate(
     arms: Sequence[str] = (),
     progress: Progress = no_progress,
 ) -> dict[str, Any]:
-    """Run `arms` (all, if none is named; always `right` and `wrong`), and put the verdict in the record."""
-    if unknown := set(arms) - set(ARMS):
-        raise InputError(f"There is no arm named {min(unknown)!r}; choose from {', '.join(ARMS)}.")
-    chosen = [arm for arm in ARMS if arm in ("right", "wrong", *(arms or ARMS))]
+    """Run the arms, and put the verdict in the record."""
+    chosen = chosen_arms(arms)
     trial = _Trial(memory, questions, chunks, seed)
     outcomes: dict[str, list[_Outcome]] = {arm: [] for arm in chosen}
     found = []
@@ -98,6 +103,7 @@ def evaluate(
     by_attention, by_cosine = zip(*found, strict=True)
     return verdict.model_dump() | {
         "seed": seed,
+        "model_frozen": not memory.reader.adapted,
         "groups": {
             group: {"questions": len(part), "right_minus_wrong": interval(part).model_dump()}
             for group in GROUPS
@@ -151,7 +157,7 @@ class _Trial:
                 rivals = inventor.rivals(self.facts[gold], 3)
                 self.cases.append(_Case(gold, len(self.facts), store, stores[number - 1], rivals))
                 self.facts.append(inventor.twin(self.facts[gold], rivals[0]))
-        self._embedded = Embedded(self.facts, memory.embedder, keys=memory.record.plan.design.keys)
+        self._embedded = Embedded(self.facts, memory.embedder, memory.record.plan.design)
 
     @torch.no_grad()
     def gold_first(self, cases: Sequence[_Case]) -> list[tuple[bool, bool]]:
@@ -212,7 +218,7 @@ class _Trial:
             best = (torch.arange(len(cases)), self._memory.module.cosines(stores).argmax(1))
             value = stores.values[best] if arm == "best_vector" else normalize(stores.values.mean(1), dim=-1)
             stores = Stores(stores.questions, stores.keys[best][:, None], value[:, None], stores.present[:, :1])
-        return self._memory.read(stores).vectors
+        return self._memory.read(stores, "hybrid" if arm.startswith("hybrid") else "pure").vectors
 
     def _excerpts(self, arm: str, cases: Sequence[_Case]) -> list[list[int]]:
         if not arm.startswith(("text", "hybrid")):

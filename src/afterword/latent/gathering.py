@@ -1,9 +1,24 @@
 """Which notes are read: those that recall could inject here."""
 
+from afterword.home.errors import InputError, LimitError, NotFoundError
 from afterword.home.projects import Scope
+from afterword.home.text import well_formed
 from afterword.latent.chunks import Chunk, split_note
 from afterword.recall.recaller import Recaller
 from afterword.vault.note import Note
+
+
+MAX_QUESTION_CHARACTERS = 2000
+
+
+def checked_question(text: str) -> str:
+    """The question as the models will read it."""
+    question = well_formed(text).strip()
+    if not question:
+        raise InputError("The question is empty; say what you want to know.")
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        raise LimitError(f"The question is over {MAX_QUESTION_CHARACTERS:,} characters long; shorten it.")
+    return question
 
 
 def readable_notes(recaller: Recaller, scope: Scope) -> list[Note]:
@@ -13,12 +28,14 @@ def readable_notes(recaller: Recaller, scope: Scope) -> list[Note]:
 
 def gather_chunks(recaller: Recaller, question: str, scope: Scope, limit: int, *, sentences: bool) -> list[Chunk]:
     """The whole vault if it has at most `limit` chunks; else that many, from the notes that search ranks first."""
-    if recaller.index.count(scope) <= limit:
-        chunks = _split(readable_notes(recaller, scope), limit + 1, sentences)
-        if len(chunks) <= limit:
-            return chunks
-    found = [hit.note for hit in recaller.search(question, scope, limit) if not hit.note.muted]
-    return _split(found, limit, sentences)
+    notes = readable_notes(recaller, scope)
+    if not notes:
+        raise NotFoundError("No note applies in this folder; add one with `afterword remember`.")
+    chunks = _split(notes, limit + 1, sentences)
+    if len(chunks) <= limit:
+        return chunks
+    ranks = {hit.id: rank for rank, hit in enumerate(recaller.search(question, scope, limit))}
+    return _split(sorted(notes, key=lambda note: ranks.get(note.id, limit)), limit, sentences)
 
 
 def _split(notes: list[Note], limit: int, sentences: bool) -> list[Chunk]:

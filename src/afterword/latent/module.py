@@ -1,7 +1,7 @@
 """The trained part: a question and a store of chunk vectors in, a few input vectors for the model out."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,9 +9,12 @@ from torch.nn.functional import normalize
 
 from afterword.latent.design import Design
 
-# Adam moves a parameter by about the learning rate a step. Scalars are stored divided by this,
+# Adam moves a parameter by about the learning rate a step. Scalars and frames are stored divided by this,
 # so that they can travel a useful distance in a short run.
 SCALAR_PACE = 10.0
+
+Use = Literal["pure", "hybrid", "spelling"]
+"""What the vectors are for: a prompt without excerpts, one with them, or aligning."""
 
 
 class Stores(NamedTuple):
@@ -110,14 +113,19 @@ class MemoryModule(nn.Module):
             self.null_cosine = nn.Parameter(torch.zeros(()))
         if design.gain:
             self.log_gain = nn.Parameter(torch.zeros(()))
+        if design.frame:
+            # One set for prompts without excerpts, and one for prompts with them.
+            self.frames = nn.Parameter(torch.zeros(2, design.slots, model_width))
+            self.gates = nn.Parameter(torch.zeros(2, design.slots, 1))
         if design.whiten:
             self.register_buffer("centre", torch.zeros(width))
             self.register_buffer("whitening", torch.eye(width))
 
-    def forward(self, stores: Stores, first: int | None = None) -> Readout:
-        """Read each store for its question. Slots never see each other, so the `first` few can run alone."""
+    def forward(self, stores: Stores, use: Use = "pure") -> Readout:
+        """Read each store for its question. Slots never see each other, so those that spell can run alone."""
         questions, chunks = self._whitened(stores.questions), self._whitened(stores.values)
-        slots = self.slots[:first].expand(len(questions), -1, -1)
+        slots = self.slots[self.design.spelling] if use == "spelling" else self.slots
+        slots = slots.expand(len(questions), -1, -1)
         # With one key, attention gives every slot the same vector, so one slot is enough to ask.
         slots = self.condition_norm(slots + self.condition(slots[:, :1], questions[:, None])[0])
         if self.design.null:
@@ -130,6 +138,9 @@ class MemoryModule(nn.Module):
         vectors = self.project(self.out_norm(slots)).float()
         if self.design.gain:
             vectors = vectors * (SCALAR_PACE * self.log_gain).exp()
+        if self.design.frame and use != "spelling":
+            kind = int(use == "hybrid")
+            vectors = SCALAR_PACE * (self.frames[kind] + self.gates[kind] * vectors)
         mass = torch.stack(attention).mean(0)
         return Readout(vectors, mass if self.design.null else nn.functional.pad(mass, (0, 1)))
 
@@ -177,5 +188,13 @@ class MemoryModule(nn.Module):
                 self.null_cosine.copy_(cosines.gather(1, gold[:, None]).quantile(0.05))
         if self.design.gain:
             self.log_gain.zero_()
-            length = self(stores).vectors.norm(dim=-1).mean()
+            length = self(stores, "spelling").vectors.norm(dim=-1).mean()
             self.log_gain.copy_((token_norm / length).log() / SCALAR_PACE)
+
+    @torch.no_grad()
+    def start_frames(self, frames: Tensor, shares: tuple[float, float]) -> None:
+        """Start from these token vectors, of which the spelling slots give up a share to what they read."""
+        gates = torch.zeros_like(self.gates)
+        gates[:, self.design.spelling] = gates.new_tensor(shares)[:, None, None]
+        self.gates.copy_(gates / SCALAR_PACE)
+        self.frames.copy_((1 - gates) * frames / SCALAR_PACE)

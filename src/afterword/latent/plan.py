@@ -1,11 +1,14 @@
 """What a training run is asked to do. Its checkpoint keeps this, so that the run can go on."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-from afterword.latent.design import Design
+from afterword.home.errors import InputError
+from afterword.latent.design import ADDITIONS, Design
 
 Pooling = Literal["cls", "mean", "last"]
+MAX_MINUTES = 43_200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,11 +26,10 @@ class Plan:
     seed: int = 0
     notes: bool = False
     """Train on the user's notes as well as on synthetic facts."""
-    align: bool = True
-    batch: int = 16
+    batch: int = 8
     """Examples that go through the language model in a step, in each process."""
     learning_rate: float = 1.5e-3
-    facts_per_minute: int = 200
+    facts_per_minute: int = 150
 
     @property
     def facts(self) -> int:
@@ -49,3 +51,55 @@ PRESETS = {
         facts_per_minute=1000,
     ),
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """The options that a person gave. None leaves a value as it is."""
+
+    preset: str | None = None
+    minutes: float | None = None
+    steps: int | None = None
+    seed: int | None = None
+    notes: bool | None = None
+    model: str | None = None
+    encoder: str | None = None
+    pooling: Pooling | None = None
+    without: tuple[str, ...] = ()
+    lora: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.minutes is not None and not 0 < self.minutes <= MAX_MINUTES:
+            raise InputError(f"--minutes is {self.minutes:g}; give more than 0 and at most {MAX_MINUTES:,}.")
+        if self.minutes is not None and self.steps is not None:
+            raise InputError("--minutes and --steps both set the length of a run; give one of them.")
+        if unknown := set(self.without) - {*ADDITIONS, "all"}:
+            raise InputError(f"There is no addition named {min(unknown)!r}; choose from {', '.join(ADDITIONS)}.")
+
+    def applied_to(self, plan: Plan) -> Plan:
+        """`plan`, or the chosen preset, with these choices made."""
+        plan = PRESETS[self.preset] if self.preset else plan
+        switches: dict[str, Any] = dict.fromkeys(ADDITIONS if "all" in self.without else self.without, False)
+        if self.lora is not None:
+            switches["lora"] = self.lora
+        values: dict[str, Any] = {
+            "minutes": self.minutes,
+            "steps": self.steps,
+            "seed": self.seed,
+            "notes": self.notes,
+            "model": _from_anywhere(self.model),
+            "encoder": _from_anywhere(self.encoder),
+            "pooling": self.pooling,
+            "design": replace(plan.design, **switches),
+        }
+        plan = replace(plan, **{name: value for name, value in values.items() if value is not None})
+        if self.pooling and not plan.encoder:
+            raise InputError("--pooling describes the model given as --encoder; give that too.")
+        return plan
+
+
+def _from_anywhere(model: str | None) -> str | None:
+    """A model's name, or its folder as a path that later commands can follow from elsewhere."""
+    if model is not None and os.path.isdir(folder := os.path.expanduser(model)):
+        return os.path.abspath(folder)
+    return model

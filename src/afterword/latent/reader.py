@@ -50,7 +50,11 @@ class Reader:
         self.width: int = self.embed.weight.shape[1]
         self.adapted = False
         """Whether an adapter is changing the model, so that the shared start of prompts cannot be cached."""
+        self.vectors_last = False
+        """Whether vectors open the model's own turn. If not, they come before the excerpts."""
         self._accepts = set(inspect.signature(model.forward).parameters)
+        # transformers renamed this argument within version 5.
+        self._cache_name = "cache" if "cache" in self._accepts else "past_key_values"
         self._starts: dict[int, _Context] = {}
 
     @cached_property
@@ -77,12 +81,15 @@ class Reader:
 
     def loss(self, prompts: Sequence[Prompt], answers: Sequence[str]) -> Tensor:
         """Each answer's negative log-likelihood. Gradients reach the prompts' vectors."""
-        targets = [self.template.answer(answer) for answer in answers]
-        rows = [
-            torch.cat([self._rows(prompt), self._look_up(target[:-1])])
-            for prompt, target in zip(prompts, targets, strict=True)
-        ]
-        logits = self._read(self._start(len(rows)), rows, keep=max(map(len, targets)))
+        targets = self._targets(prompts, answers)
+        context, rows = self._start(len(prompts)), [self._rows(prompt) for prompt in prompts]
+        if self.vectors_last and not self.adapted and prompts[0].vectors is not None:
+            # The text before the vectors needs no backward pass, which saves a third of a step or more.
+            count = len(prompts[0].vectors)
+            self._read(context, [row[:-count].detach() for row in rows], keep=1)
+            rows = [row[-count:] for row in rows]
+        rows = [torch.cat([row, self._look_up(target[:-1])]) for row, target in zip(rows, targets, strict=True)]
+        logits = self._read(context, rows, keep=max(map(len, targets)))
         return self._cross_entropy(logits, targets, "left")
 
     @torch.no_grad()
@@ -95,12 +102,21 @@ class Reader:
         """
         context = self._start(len(prompts))
         logits = self._read(context, [self._rows(prompt) for prompt in prompts], keep=1)
-        losses = [self._score(context.fork(), logits, column) for column in zip(*options, strict=True)]
+        losses = [
+            self._score(context.fork(), logits, self._targets(prompts, column))
+            for column in zip(*options, strict=True)
+        ]
         answers = self._decode(context, logits, max_tokens, self.template.stops if stop else set())
         return answers, torch.stack(losses, 1).cpu() if losses else torch.empty(len(prompts), 0)
 
-    def _score(self, context: _Context, first: Tensor, answers: Sequence[str]) -> Tensor:
-        targets = [self.template.answer(answer) for answer in answers]
+    def _targets(self, prompts: Sequence[Prompt], answers: Sequence[str]) -> list[list[int]]:
+        """Each answer's tokens. After vectors it continues a sentence, so it starts with a space."""
+        return [
+            self.template.answer(f" {answer}" if self.vectors_last and prompt.vectors is not None else answer)
+            for prompt, answer in zip(prompts, answers, strict=True)
+        ]
+
+    def _score(self, context: _Context, first: Tensor, targets: Sequence[Sequence[int]]) -> Tensor:
         rows = [self._look_up(target[:-1]) for target in targets]
         rest = self._read(context, rows, keep=max(map(len, rows)), side="right")
         return self._cross_entropy(torch.cat([first, rest], 1), targets, "right")
@@ -125,7 +141,10 @@ class Reader:
     def _rows(self, prompt: Prompt) -> Tensor:
         """The prompt after its shared start. Vectors go in by position, so no text can pose as a marker."""
         text = self._look_up(self.template.rest(prompt.question, prompt.excerpts))
-        return text if prompt.vectors is None else torch.cat([prompt.vectors.to(text.dtype), text])
+        if prompt.vectors is None:
+            return text
+        vectors = prompt.vectors.to(text.dtype)
+        return torch.cat([text, vectors] if self.vectors_last else [vectors, text])
 
     def _start(self, batch: int) -> _Context:
         """A context that has read the tokens with which every prompt starts."""
@@ -146,19 +165,19 @@ class Reader:
         if context.cache is None:
             fresh = context.rows = torch.cat([context.rows, fresh], 1)
         length = fresh.shape[1]
-        optional = {
+        optional: dict[str, Any] = {
             "position_ids": (context.mask.cumsum(1) - 1).clamp(min=0)[:, -length:],
-            "past_key_values": context.cache,
+            self._cache_name: context.cache,
             # A tensor, because a plain count leaves a strided slice for which torch copies the whole output layer.
             "logits_to_keep": torch.arange(length - keep, length, device=self.device),
         }
         output = self.model(
             inputs_embeds=fresh,
             attention_mask=context.mask,
-            use_cache="past_key_values" in self._accepts,
+            use_cache=self._cache_name in self._accepts,
             **{name: value for name, value in optional.items() if name in self._accepts},
         )
-        context.cache = output.get("past_key_values")
+        context.cache = output.get(self._cache_name)
         logits: Tensor = output.logits[:, -keep:]
         return logits
 

@@ -34,10 +34,12 @@ def measure_speed(
 def _compare(memory: LatentMemory, size: int) -> dict[str, Any]:
     facts = Inventor(0, held_out=True).collection(size)
     question, excerpts = facts[0].question, [fact.excerpt for fact in facts]
-    stores = Embedded(facts, memory.embedder, keys=memory.record.plan.design.keys).stores([0], [range(size)])
+    stores = Embedded(facts, memory.embedder, memory.record.plan.design).stores([0], [range(size)])
 
     def latent(count: int) -> Prompt:
-        vectors, attention = memory.read(stores._replace(questions=memory.embedder.question(question)))
+        vectors, attention = memory.read(
+            stores._replace(questions=memory.embedder.question(question)), "hybrid" if count else "pure"
+        )
         top = attention[0, :-1].argsort(descending=True)[:count].tolist()
         return Prompt(question, vectors[0], [excerpts[place] for place in top])
 

@@ -13,7 +13,7 @@ from typing import Any
 from afterword.latent.facts import Fact, Group, titled
 
 FACTS_PER_SUBJECT = 8
-LISTED_TWINS, WORD_TWINS = 2, 2
+LISTED_TWINS, WORD_TWINS = 3, 1
 UNSEEN_SHARE = 1 / 3
 _ONSETS = "b d f g h j k l m n p r s t v w z br dr gr kl st th sh".split()  # noqa: SIM905
 _ENDINGS = ("", "", "n", "r", "l", "s", "k", "x", "m", "th")

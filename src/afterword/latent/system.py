@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,9 +16,9 @@ from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.home.files import write_atomic
 from afterword.latent.adapter import attach_adapter
-from afterword.latent.checkpoint import RECORD_KEY, Identity, MismatchError, Record, damaged, read_usable_record
+from afterword.latent.checkpoint import RECORD_KEY, Identity, MismatchError, Record, damaged, read_record, read_usable_record, writing_lock
 from afterword.latent.models import fast_dtype, load_reader, load_text_encoder, weights_fingerprint
-from afterword.latent.module import MemoryModule, Readout, Stores
+from afterword.latent.module import MemoryModule, Readout, Stores, Use
 from afterword.latent.plan import Plan
 from afterword.latent.vectors import Embedder, Progress, cache_file, no_progress
 
@@ -33,6 +34,7 @@ class LatentMemory:
         self.device: torch.device = PartialState().device
         self.embedder = Embedder(load_text_encoder(home, plan, self.device), cache_file(home), progress)
         self.reader = load_reader(plan.model, self.device, training=training)
+        self.reader.vectors_last = plan.design.frame
         width = self.embedder.encoder.dimensions
         if width % plan.design.heads:
             raise InputError(f"The encoder's width of {width} does not divide into {plan.design.heads} heads; choose another encoder.")
@@ -64,11 +66,19 @@ class LatentMemory:
         tensors = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
         write_atomic(path, save(tensors, {RECORD_KEY: self.record.model_dump_json()}))
 
-    def read(self, stores: Stores, first: int | None = None) -> Readout:
+    def save_verdict(self, path: Path) -> bool:
+        """Put the verdict into the checkpoint that this was loaded from, if that is still the same."""
+        with suppress(OSError), writing_lock(path) as alone:
+            if alone and read_record(path).seconds == self.record.seconds:
+                self.save(path, load_file(path))
+                return True
+        return False
+
+    def read(self, stores: Stores, use: Use = "pure") -> Readout:
         """Run the module, in the device's fastest precision."""
         halved = fast_dtype(self.device) == torch.bfloat16
         with torch.autocast(self.device.type, torch.bfloat16, enabled=halved):
-            readout: Readout = self.module(stores.to(self.device), first)
+            readout: Readout = self.module(stores.to(self.device), use)
         return readout
 
     def _identity(self) -> Identity:

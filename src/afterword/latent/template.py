@@ -21,8 +21,8 @@ class Template:
         self.start, self._middle, self._end = (
             tokenizer.encode(piece, add_special_tokens=False) for piece in (start, middle, end)
         )
-        self._stop = _end_of_turn(tokenizer)
-        self.stops = {self._stop, tokenizer.eos_token_id}
+        self.stop = _end_of_turn(tokenizer)
+        self.stops = {self.stop, tokenizer.eos_token_id}
 
     def encode(self, text: str) -> list[int]:
         """Tokens for text that is only text, even where it spells a control token."""
@@ -32,13 +32,13 @@ class Template:
         return tokens
 
     def rest(self, question: str, excerpts: Sequence[str]) -> list[int]:
-        """The tokens that follow the vectors."""
+        """The tokens after the shared start, up to where the model begins to write."""
         listed = self.encode("".join(f"\n{excerpt}" for excerpt in excerpts))
         return [*listed, *self._middle, *self.encode(question), *self._end]
 
     def answer(self, text: str) -> list[int]:
         """An answer's tokens, with the one that ends the turn."""
-        return [*self.encode(text), self._stop]
+        return [*self.encode(text), self.stop]
 
 
 def _render(tokenizer: Any) -> str:

@@ -3,18 +3,19 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from random import Random
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
 from safetensors.torch import load_file
 from torch import Tensor
 
 from afterword.home import Home
-from afterword.home.errors import AfterwordError
+from afterword.home.errors import AfterwordError, BusyError
 from afterword.latent.batches import Embedded, Sampler
-from afterword.latent.checkpoint import Record
+from afterword.latent.checkpoint import Record, writing_lock
 from afterword.latent.exercises import note_facts
 from afterword.latent.objective import Objective
 from afterword.latent.plan import Plan
@@ -25,8 +26,18 @@ from afterword.vault.note import Note
 
 SAVE_EVERY = 60  # seconds
 # Aligning steps are so much quicker that these two come to about the same.
-ALIGN_SHARE_OF_TIME, ALIGN_SHARE_OF_STEPS = 0.3, 0.85
+ALIGN_SHARE_OF_TIME, ALIGN_SHARE_OF_STEPS = 0.45, 0.9
 ANSWER_RATE = 0.3  # of the aligning learning rate
+
+
+def train(
+    home: Home, path: Path, plan: Plan | None, notes: Sequence[Note] = (), progress: Progress = no_progress
+) -> Record:
+    """Train by `plan` into the checkpoint at `path`. With no plan, go on from that checkpoint."""
+    with writing_lock(path) if PartialState().is_main_process else nullcontext(True) as alone:
+        if not alone:
+            raise BusyError(f"Another run is writing {path}; wait for it, or give another --checkpoint.")
+        return Training(home, path, plan, notes, progress).run()
 
 
 class Training:
@@ -53,7 +64,7 @@ class Training:
         else:
             self._objective.calibrate()
         self._forward = self.accelerator.prepare(self._objective)
-        self._align_share = self._plan.align * (ALIGN_SHARE_OF_STEPS if self._plan.steps else ALIGN_SHARE_OF_TIME)
+        self._align_share = self._plan.design.align * (ALIGN_SHARE_OF_STEPS if self._plan.steps else ALIGN_SHARE_OF_TIME)
 
     def run(self) -> Record:
         """Train to the end. The checkpoint is written every minute, and on Ctrl-C."""
@@ -91,7 +102,7 @@ class Training:
             personal = note_facts(notes, plan.seed, plan.facts, sentences=plan.design.sentences)
             self._record.note_ids = sorted({*self._record.note_ids, *(fact.subject for fact in personal)})
             facts += personal
-        return Sampler(Embedded(facts, self.memory.embedder, keys=plan.design.keys))
+        return Sampler(Embedded(facts, self.memory.embedder, plan.design))
 
     def _step(self) -> None:
         # Seeding each step afresh is what lets a resumed run match one that was never stopped.
