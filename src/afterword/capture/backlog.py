@@ -10,7 +10,7 @@ from afterword.archive import Archive
 from afterword.capture import digest, spool
 from afterword.home import Home
 from afterword.home.marks import get_mark
-from afterword.home.notices import faults, report_fault
+from afterword.home.notices import clear_fault, faults, report_fault
 
 AT_ONCE = 0.0
 """The due time of a session that has ended. Any other is the time at which it will count as idle."""
@@ -76,6 +76,14 @@ def enqueue(home: Home, keys: Iterable[str]) -> None:
     with home.transaction():
         for key in keys:
             update(home, key, due=AT_ONCE, failures=0)
+
+
+def finish(home: Home, key: str, **values: object) -> None:
+    """Take a session out of the queue, and take back the fault unless another is still being retried."""
+    update(home, key, due=None, failures=0, **values)
+    query = "SELECT 1 FROM captures WHERE due IS NOT NULL AND failures BETWEEN 1 AND ?"
+    if not home.db.execute(query, (MOST_FAILURES - 1,)).fetchone():
+        clear_fault(home, "distil")
 
 
 def put_off(home: Home, key: str, error: str) -> None:

@@ -12,7 +12,6 @@ from afterword.capture.reply import Lessons
 from afterword.capture.report import Report
 from afterword.capture.vetting import MOST_LESSONS, Vetter
 from afterword.compound.prompt import read_prompt
-from afterword.home.notices import clear_fault
 
 if TYPE_CHECKING:
     from afterword.recall.recaller import Recaller
@@ -30,7 +29,7 @@ def distil_session(recaller: Recaller, session: Session, report: Report) -> None
     new = digest.of(home, session, progress.distilled)
     if new.pointless:
         report.reason = report.reason or f"The model was not asked about {session.key}: {new.pointless}."
-        backlog.update(home, session.key, due=None)
+        backlog.finish(home, session.key)
         return
     context = context_for(recaller, session, new)
     prompt = write_prompt(session, progress.distilled, new, context)
@@ -47,4 +46,3 @@ def distil_session(recaller: Recaller, session: Session, report: Report) -> None
     report.calls += 1
     report.dropped += sum(step is None and lesson.move != "skip" for lesson, step in vetted)
     report.outcomes += steps.apply_stored(recaller, session)
-    clear_fault(home, "distil")

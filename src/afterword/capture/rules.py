@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -11,12 +12,15 @@ from afterword.archive import Archive, Session
 from afterword.archive.evidence import Evidence
 from afterword.capture import backlog
 from afterword.capture.fixes import LOOK_BACK, fixed_failures, has_the_fix
+from afterword.capture.report import Report
 from afterword.capture.statements import stated
 from afterword.compound.commit import commit
 from afterword.compound.settle import related, settle
 from afterword.home import Home
 from afterword.home.errors import NotFoundError
+from afterword.home.marks import set_mark
 from afterword.home.projects import Scope, scope_at
+from afterword.home.text import plural
 from afterword.vault import journal
 from afterword.vault.changes import Confirm, Outcome
 from afterword.vault.note import Draft, Note
@@ -27,20 +31,28 @@ if TYPE_CHECKING:
 
 ACTOR = "rules"
 MOST_DRAFTS = 40
-"""For each rule, in one reading of a session."""
+"""In one reading of a session: a huge transcript must not flood the vault."""
 
 
-def apply_rules(recaller: Recaller, session: Session) -> list[Outcome]:
+def apply_rules(recaller: Recaller, session: Session, report: Report) -> None:
     """Save what the rules find in the turns that they have not seen. Saving twice makes one note."""
     home = recaller.home
     after = backlog.progress(home, session.key).ruled
+    if session.key not in report.sessions:
+        report.sessions.append(session.key)
+    set_mark(home, backlog.LAST_CAPTURE, time.time())
     if session.turns <= after:
-        return []
+        return
     scope = scope_of(home, session)
-    drafts = [*_statements(home, session, after), *_fixes(home, session, after)]
-    outcomes = [_save(recaller, draft, scope, session.key) for draft in drafts]
+    drafts = list({draft.body: draft for draft in _drafts(home, session, after)}.values())
+    if left_out := len(drafts[:-MOST_DRAFTS]):
+        report.warnings.append(
+            f"The rules left out {plural(left_out, 'earlier lesson')} of {session.key}: "
+            f"they save at most {MOST_DRAFTS} at a time."
+        )
+    for draft in _with_origins(home, session.key, drafts[-MOST_DRAFTS:]):
+        report.outcomes.append(_save(recaller, draft, scope, session.key))
     backlog.update(home, session.key, ruled=session.turns)
-    return outcomes
 
 
 def placeholders(home: Home, key: str) -> list[Note]:
@@ -63,32 +75,29 @@ def scope_of(home: Home, session: Session) -> Scope:
     return here if here.admits(session.project) and session.project else Scope.of(session.project)
 
 
-def _statements(home: Home, session: Session, after: int) -> list[Draft]:
-    return _latest(
-        draft
-        for turn in Archive(home).turns(session.key, after, session.turns)
-        if turn.role == "user"
-        for draft in stated(
-            turn, session.key, session.project, headless=session.headless and turn.origin != "user"
-        )
+def _drafts(home: Home, session: Session, after: int) -> Iterator[Draft]:
+    """What the person stated comes last, so that it is the last to be left out."""
+    archive = Archive(home)
+    recent = archive.turns(session.key, after - LOOK_BACK, session.turns)
+    yield from (
+        draft for number, draft in fixed_failures(recent, session.key, session.project) if number > after
     )
+    for turn in archive.turns(session.key, after, session.turns):
+        if turn.role == "user":
+            is_script = session.headless and turn.origin != "user"
+            yield from stated(turn, session.key, session.project, headless=is_script)
 
 
-def _fixes(home: Home, session: Session, after: int) -> list[Draft]:
-    recent = Archive(home).turns(session.key, after - LOOK_BACK, session.turns)
-    found = fixed_failures(recent, session.key, session.project)
-    drafts = _latest(draft for number, draft in found if number > after)
-    # The fix may have come from a page that was read before the failure.
-    claims = [([(source.turn, source.quote) for source in draft.sources], draft.body) for draft in drafts]
+def _with_origins(home: Home, key: str, drafts: Sequence[Draft]) -> list[Draft]:
+    """A fix may have come from a page that was read before the failure."""
+    claims = [
+        ([(source.turn, source.quote) for source in draft.sources if draft.type == "gotcha"], draft.body)
+        for draft in drafts
+    ]
     return [
         replace(draft, origin="external") if traced and traced.origin == "external" else draft
-        for draft, traced in zip(drafts, Evidence(home, session.key).trace_all(claims), strict=True)
+        for draft, traced in zip(drafts, Evidence(home, key).trace_all(claims), strict=True)
     ]
-
-
-def _latest(drafts: Iterable[Draft]) -> list[Draft]:
-    """Each lesson once. A huge transcript that is read in one go must not flood the vault."""
-    return list({draft.body: draft for draft in drafts}.values())[-MOST_DRAFTS:]
 
 
 def _save(recaller: Recaller, draft: Draft, scope: Scope, key: str) -> Outcome:

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from afterword import llm
-from afterword.archive import Archive, Session, catalogue, search
-from afterword.archive.consent import accepts
+from afterword.archive import Archive, catalogue, search
 from afterword.archive.erase import expire
 from afterword.capture import backlog, spool
 from afterword.capture.report import Report
-from afterword.capture.rules import apply_rules
+from afterword.capture.session import archive_transcript, capture_session, take_in
 from afterword.home import Home
 from afterword.home.errors import AfterwordError, InputError
 from afterword.home.marks import get_mark, set_mark
@@ -41,7 +38,7 @@ def run_due(recaller: Recaller) -> float | None:
     home, report = recaller.home, Report()
     is_drained = _drain_spool(recaller, report)
     while not home.config.capture.paused and (key := _next_session(home)) is not None:
-        if not _capture(recaller, key, report, may_call=True, only_if_quiet=True):
+        if not capture_session(recaller, key, report, may_call=True, only_if_quiet=True):
             break
         if is_drained:  # a new lesson need not wait for a backlog
             is_drained = _drain_spool(recaller, report)
@@ -67,20 +64,19 @@ def capture_transcripts(
 ) -> Report:
     """Archive these transcripts and capture what is new in them, in the order given."""
     _require_not_paused(recaller.home)
-    paths, report = list(paths), Report()
-    for path in paths:
-        reader = TranscriptReader(path)
-        if next(reader.turns(), None) is None and not reader.cursor.host and reader.cursor.offset:
-            raise InputError(
-                f"{path} holds no Claude Code, Codex or Gemini CLI session; "
+    readers, report, keys = [TranscriptReader(path) for path in paths], Report(), []
+    for reader in readers:
+        if next(reader.turns(), None) is None:
+            report.warnings.append(
+                f"{reader.path} holds no turn of a Claude Code, Codex or Gemini CLI session; "
                 "for other chats use `afterword import`."
             )
-    keys = []
-    for path in paths:
-        if session := _archived(recaller.home, report, path):
+        elif session := archive_transcript(recaller.home, report, reader.path):
             keys.append(session.key)
         else:
-            report.reason = f"{path} was left out: it is empty, excluded or forgotten."
+            report.reason = f"{reader.path} was left out: it is excluded or forgotten, or from a pause."
+    if report.warnings and not (keys or report.reason):
+        raise InputError(report.warnings[0])
     return _capture_all(recaller, keys, report, on_progress)
 
 
@@ -121,7 +117,7 @@ def _capture_all(
     for done, key in enumerate(keys):
         if on_progress:
             on_progress(done, len(keys))
-        may_call = _capture(recaller, key, report, may_call=may_call) and may_call
+        may_call = capture_session(recaller, key, report, may_call=may_call) and may_call
     report.waiting = len(set(keys).intersection(backlog.queued(home, given_up=True)))
     return report
 
@@ -131,61 +127,13 @@ def _next_session(home: Home) -> str | None:
     return due[0] if due and (not llm.is_configured(home) or llm.ready_at(home) <= time.time()) else None
 
 
-def _capture(
-    recaller: Recaller, key: str, report: Report, *, may_call: bool, only_if_quiet: bool = False
-) -> bool:
-    """Run the rules and then the model on one session, and return whether the model can take more."""
-    home = recaller.home
-    with _one_at_a_time(home):
-        try:
-            session = _brought_up_to_date(home, key, report)
-            if session is None:
-                return True
-            _run_rules(recaller, session, report)
-            if not llm.is_configured(home):
-                report.reason = "No writing model is chosen (llm.backend is none), so only the rules ran."
-                backlog.update(home, key, due=None)
-            elif only_if_quiet and (quiet_at := _quiet_at(home, session)) > time.time():
-                backlog.update(home, key, due=quiet_at)
-            elif may_call:
-                from afterword.capture.distiller import distil_session  # most runs need no pydantic
-
-                distil_session(recaller, session, report)
-        except llm.ModelError as error:
-            report.reason, report.failed = str(error), not isinstance(error, llm.CapError)
-            return False
-        except (AfterwordError, OSError) as error:
-            report.reason, report.failed = f"Cannot capture {key} ({error}).", True
-            backlog.put_off(home, key, report.reason)
-    return True
-
-
-def _brought_up_to_date(home: Home, key: str, report: Report) -> Session | None:
-    """The session, with what the host wrote after its last event. None if it is now erased or excluded."""
-    session = catalogue.find(home, key)
-    if session is None or (session.cwd and not accepts(home, session.cwd)):
-        backlog.update(home, key, due=None)
-        return None
-    if os.path.isfile(session.transcript) and os.access(session.transcript, os.R_OK):
-        return _archived(home, report, Path(session.transcript), session.host, session.cwd, key) or session
-    return session
-
-
-def _quiet_at(home: Home, session: Session) -> float:
-    """One long turn sends no events, but its transcript goes on growing."""
-    if backlog.progress(home, session.key).due == backlog.AT_ONCE or not os.path.isfile(session.transcript):
-        return 0.0
-    changed = min(os.path.getmtime(session.transcript), session.archived_at)
-    return changed + home.config.capture.idle_minutes * 60
-
-
 def _drain_spool(recaller: Recaller, report: Report) -> bool:
     """Whether every event was dealt with. One that was not stays in the spool."""
     home, failure = recaller.home, ""
     activities = spool.read(home)
     for activity in activities:
         try:
-            _take_in(recaller, activity, report)
+            take_in(recaller, activity, report)
         except (AfterwordError, OSError, sqlite3.Error) as error:
             failure = f"Cannot capture {activity.session} ({error}); fix that, then run `afterword capture`."
             if activity.time > time.time() - _SPOOL_PATIENCE:
@@ -199,41 +147,6 @@ def _drain_spool(recaller: Recaller, report: Report) -> bool:
     return not failure
 
 
-def _take_in(recaller: Recaller, activity: spool.Activity, report: Report) -> None:
-    home = recaller.home
-    if not accepts(home, activity.cwd):
-        return
-    activity.wait_for_transcript()
-    if not os.path.isfile(activity.transcript):
-        return  # not written yet; the session's next event will name it again
-    with _one_at_a_time(home):
-        path = Path(activity.transcript)
-        session = _archived(home, report, path, activity.host, activity.cwd, activity.session)
-        if session is None:
-            return
-        progress = backlog.progress(home, session.key)
-        if llm.is_configured(home) and session.turns > progress.distilled and progress.due != backlog.AT_ONCE:
-            idle_at = activity.time + home.config.capture.idle_minutes * 60
-            backlog.update(home, session.key, due=backlog.AT_ONCE if activity.finished else idle_at)
-        _run_rules(recaller, session, report)
-
-
-def _archived(
-    home: Home, report: Report, path: Path, host: str | None = None, cwd: str = "", key: str = ""
-) -> Session | None:
-    archive = Archive(home)
-    session = archive.add_transcript(path, host, cwd, key)
-    report.warnings += archive.warnings
-    return session
-
-
-def _run_rules(recaller: Recaller, session: Session, report: Report) -> None:
-    report.outcomes += apply_rules(recaller, session)
-    if session.key not in report.sessions:
-        report.sessions.append(session.key)
-    set_mark(recaller.home, backlog.LAST_CAPTURE, time.time())
-
-
 def _keep_house(home: Home, *, grew: bool) -> None:
     if time.time() - get_mark(home, "archive.tidied", 0) > _DAY:
         catalogue.recover(home)
@@ -241,10 +154,6 @@ def _keep_house(home: Home, *, grew: bool) -> None:
         set_mark(home, "archive.tidied", time.time())
     if grew:
         search.update(home)
-
-
-def _one_at_a_time(home: Home) -> AbstractContextManager[None]:
-    return home.lock("capture", timeout=home.config.llm.timeout_seconds + 60)
 
 
 def _require_not_paused(home: Home) -> None:

@@ -61,7 +61,7 @@ class Step:
 def store(home: Home, key: str, steps: Sequence[Step], until: int) -> None:
     """Record the steps that are left of a reply which covered the turns up to `until`."""
     if not steps:
-        backlog.update(home, key, lessons=None, distilled=until, due=None, failures=0)
+        backlog.finish(home, key, lessons=None, distilled=until)
         return
     last_entry = max((entry.id for entry in journal.entries(home, limit=1)), default=0)
     left = [{**asdict(step), "proposal": redact_json(asdict(step.proposal))} for step in steps]

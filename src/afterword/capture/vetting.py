@@ -14,6 +14,7 @@ from afterword.capture.prompt import Context
 from afterword.capture.reply import Lesson
 from afterword.capture.statements import is_request
 from afterword.capture.steps import Step, Target
+from afterword.compound.commit import outranks
 from afterword.compound.proposal import Proposal
 from afterword.compound.rules import clear_case
 from afterword.home import Home
@@ -81,6 +82,8 @@ class Vetter:
     def _on(
         self, target: Note, draft: Draft, proposal: Proposal, replaces: tuple[Target, ...]
     ) -> Step | None:
+        if proposal.move == "revise" and outranks(target, draft):
+            proposal = replace(proposal, move="conflict", reason="a less trusted source says otherwise")
         if proposal.move == "confirm":
             said_by_agent = {turn.number for turn in self.digest.turns if turn.role == "assistant"}
             own = [source for source in draft.sources if source.turn not in said_by_agent]

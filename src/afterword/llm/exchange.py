@@ -56,12 +56,12 @@ def find_object(text: str) -> dict[str, Any] | None:
 
     Only an object that starts a line counts, so that a part of a cut-off reply is not taken for the whole.
     """
-    text = "\n" + text.rpartition("</think>")[2].strip()
-    start = text.find("\n{")
+    text = text.strip()
+    if not text.startswith("{"):
+        text = text.split("</think>", 1)[-1].strip()
+    start = f"\n{text}".find("\n{")
     try:
-        value = json.JSONDecoder(strict=False).raw_decode(text, start + 1 if start >= 0 else text.index("{"))[
-            0
-        ]
+        value, _ = json.JSONDecoder(strict=False).raw_decode(text, start if start >= 0 else text.index("{"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

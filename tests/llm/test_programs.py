@@ -1,0 +1,121 @@
+import json
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+from pydantic import BaseModel
+
+from afterword import llm
+from afterword.home.settings.capture import LlmSettings
+from tests.e2e.machine import HOSTS, Machine, text_of, wait_for
+
+ASK = """
+import sys
+from pydantic import BaseModel
+from afterword import llm
+from afterword.home.settings.capture import LlmSettings
+
+class Colour(BaseModel):
+    name: str
+
+settings = LlmSettings(backend=sys.argv[1], model=sys.argv[2], command=sys.argv[3], timeout_seconds=150)
+try:
+    print(llm.complete(settings, "Answer in one word.", sys.stdin.read(), Colour).value.name)
+except llm.UnavailableError as error:
+    print(error.kind)
+"""
+
+
+class Colour(BaseModel):
+    name: str
+
+
+def complete(command, **settings):
+    return llm.complete(
+        LlmSettings(backend="command", command=command, **settings), "Be brief.", "$(id)", Colour
+    )
+
+
+def is_gone(pid_file):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(int(pid_file.read_text())).status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def test_a_command_gets_the_prompt_as_text_and_is_marked_as_ours(tmp_path):
+    answer = complete(f"""cat > {tmp_path}/prompt; printf '{{"name": "%s"}}' "$AFTERWORD_INTERNAL" """)
+    assert answer.value.name == "1"
+    prompt = (tmp_path / "prompt").read_text()
+    assert prompt.startswith("Be brief.")
+    assert prompt.endswith("$(id)")
+
+
+def test_a_failing_command_is_quoted():
+    with pytest.raises(llm.UnavailableError, match="usage limit reached") as caught:
+        complete("echo usage limit reached >&2; exit 3")
+    assert caught.value.kind == "quota"
+
+
+def test_a_command_that_hangs_is_ended_with_all_that_it_started(tmp_path):
+    with pytest.raises(llm.UnavailableError, match="no answer in 1 s"):
+        complete(f"sleep 60 & echo $! > {tmp_path}/pid; wait", timeout_seconds=1)
+    assert wait_for(lambda: is_gone(tmp_path / "pid"), 10)
+
+
+def test_a_command_does_not_outlive_a_killed_caller(tmp_path):
+    command = f"sleep 60 & echo $! > {tmp_path}/new; mv {tmp_path}/new {tmp_path}/pid; wait"
+    with subprocess.Popen(
+        [sys.executable, "-c", ASK, "command", "", command], stdin=subprocess.DEVNULL
+    ) as caller:
+        wait_for((tmp_path / "pid").exists)
+        caller.kill()
+    assert wait_for(lambda: is_gone(tmp_path / "pid"), 10)
+
+
+@pytest.fixture
+def machine(isolated, make_repository):
+    with Machine(isolated, make_repository()) as running:
+        yield running
+
+
+def ask_through(machine, host, prompt):
+    model = "gemini-2.5-flash" if host == "gemini" else ""
+    done = machine.execute(sys.executable, "-c", ASK, host, model, "", stdin=prompt)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@pytest.mark.hosts
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_real_cli_answers_in_one_request_with_no_hook_attachment_or_saved_session(machine, host, tmp_path):
+    (tmp_path / "private.txt").write_text("PRIVATE-CONTENT")
+    event = "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
+    hooks = {"hooks": {event: [{"hooks": [{"type": "command", "command": f"touch {tmp_path}/fired"}]}]}}
+    file = machine.user / (".codex/hooks.json" if host == "codex" else f".{host}/settings.json")
+    file.write_text(json.dumps(json.loads(file.read_text() if file.exists() else "{}") | hooks))
+    structured = {"tool": "StructuredOutput", "input": {"name": "red"}}
+    machine.script(
+        [{"when": "one word", **(structured if host == "claude" else {"text": '{"name": "red"}'})}]
+    )
+
+    assert (
+        ask_through(machine, host, f"/help me with the zanzibar colour in @{tmp_path}/private.txt") == "red"
+    )
+
+    (request,) = machine.requests()
+    assert "zanzibar" in text_of(request)
+    assert "PRIVATE-CONTENT" not in text_of(request)
+    assert not (tmp_path / "fired").exists()
+    assert not [
+        path for path in machine.user.rglob("*") if path.is_file() and b"zanzibar" in path.read_bytes()
+    ]
+
+
+@pytest.mark.hosts
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_real_cli_that_is_refused_is_a_login_error(machine, host):
+    error = {"type": "authentication_error", "code": 401, "message": "no"}
+    machine.script([{"when": "one word", "status": 401, "error": error, "repeat": True}])
+    assert ask_through(machine, host, "Which colour?") == "login"
