@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 _STATUS = re.compile(
-    r"""(?:\bhttp(?:/[\d.]+)?|error|status|code|returned|response|responded|failed|\bnpm\ err!)(?:\ with)?
+    r"""(?:\bhttp(?:/[\d.]+)?|error|status|code|returned|response|responded|failed|occurred|,\ got|\bnpm\ err!)(?:\ with)?
         [\s:="'(\[]{1,5}e?([45]\d\d)\b(?![.:,]\d|\ (?:of|(?!access|status)[a-z]+s)\b|[/_-]\w)
       | \b([45]\d\d)[\s:(-]{1,3}(?:client\ error|server\ error|unauthori|forbidden|too\ many|service\ |bad\ 
         |not\ found|payment|gateway|internal)""",
@@ -46,7 +46,9 @@ def error_codes(lines: list[str]) -> tuple[str, ...]:
     codes = []
     for line in lines:
         text = searchable(line)
-        codes += [name for message, name in _system_messages().items() if message in text]
+        # "permission denied for table t" is a database speaking, not the system.
+        own = re.sub(r"denied (?:for|to)\b", "", text)
+        codes += [name for message, name in _system_messages().items() if message in own]
         codes += [*_field_codes(line), *_CODE.findall(line)]
         codes += [f"HTTP {status}" for status in re.findall(r" ; http (\d+)", text)]
     return tuple(code for code in dict.fromkeys(codes) if code not in _NOT_CODES)[:12]

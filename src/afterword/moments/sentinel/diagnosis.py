@@ -45,18 +45,18 @@ def diagnose(home: Home, command: str, exit_code: int | None, output: str) -> Di
     lines = _failure_lines(shown, line) if failed else _hidden_failure_lines(shown, line, exit_code)
     if not failed and not lines:
         return BENIGN
-    rule, position = Result(line, exit_code, lines, reading.is_test_run(shown)).matching_rule(
-        user_rules(home)
-    )
-    is_cause = rule is not None and rule.kind != "other" and position >= 0
+    result = Result(line, exit_code, lines, reading.is_test_run(shown))
+    rule, positions = result.matching_rule(user_rules(home)) or (None, [])
+    is_cause = rule is not None and rule.kind != "other" and bool(positions)
     if (rule and rule.kind == "benign") or not (failed or _is_reported(lines, line, exit_code, is_cause)):
         return BENIGN
-    return _diagnosis(rule, lines[position] if is_cause else reading.telling_line(lines), lines)
+    candidates = [lines[position] for position in positions] if is_cause else lines
+    return _diagnosis(rule, reading.telling_line(candidates), lines)
 
 
 def _failure_lines(shown: list[str], line: CommandLine) -> list[str]:
     """The lines that can say why a command failed."""
-    if line.programs and line.programs <= LOCAL_READERS:
+    if line.programs and line.programs <= LOCAL_READERS - {"exit"}:
         return _complaints(shown, line)
     return reading.own_words(shown)
 

@@ -4,25 +4,27 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from afterword.moments.sentinel.codes import searchable
-from afterword.moments.sentinel.output import is_about_code, is_warning
+from afterword.moments.sentinel.output import is_about_code, is_warning, without_unknown_names
 from afterword.moments.sentinel.programs import CommandLine
 from afterword.moments.sentinel.rules import Rule, shipped_rules
 from afterword.moments.shell import runs
 
-Match = tuple[Rule, int]
-"""A rule and the last line that it matched, or -1 if it has no phrases."""
+Match = tuple[Rule, list[int]]
+"""A rule, and the lines in which its phrases stand, in order."""
 
 
 class _Text:
-    """Lines in lower case, to be searched for many phrases."""
+    """Lines in lower case, to be searched for many phrases. A phrase that is in `typed` counts for nothing."""
 
-    def __init__(self, lines: list[str]) -> None:
+    def __init__(self, lines: list[str], typed: str = "") -> None:
         self.lines = lines
+        self.typed = typed
         self.whole = "\n".join(lines)
 
     def positions(self, phrases: Iterable[str]) -> list[int]:
         present = [phrase for phrase in phrases if phrase.partition(" * ")[0] in self.whole]
-        return [at for phrase in present for at, line in enumerate(self.lines) if has_phrase(line, phrase)]
+        present = [phrase for phrase in present if " * " in phrase or not has_phrase(self.typed, phrase)]
+        return [at for at, line in enumerate(self.lines) if any(has_phrase(line, each) for each in present)]
 
 
 @dataclass(frozen=True)
@@ -34,22 +36,22 @@ class Result:
     lines: list[str]
     is_test_run: bool
 
-    def matching_rule(self, own_rules: Sequence[Rule]) -> Match | tuple[None, int]:
+    def matching_rule(self, own_rules: Sequence[Rule]) -> Match | None:
         """The first of the user's rules that matches, or else the first shipped one."""
         readings = [searchable(text) for text in self.lines]
-        if found := self._first_match(own_rules, _Text(readings)):
+        whole = _Text(readings)
+        if found := self._first_match(own_rules, whole):
             return found
         # Shipped rules are general, so they must not see what may be a mere name.
-        text = _Text(
-            [
-                "" if is_about_code(original) else self.line.without_names(reading)
-                for original, reading in zip(self.lines, readings, strict=True)
-            ]
-        )
-        faults = (self._first_match([rule], text) for rule in shipped_rules() if rule.kind == "other")
-        last_fault = max(filter(None, faults), key=lambda match: match[1], default=(None, -1))
+        plain = [
+            "" if is_about_code(original) else self.line.without_names(without_unknown_names(reading))
+            for original, reading in zip(self.lines, readings, strict=True)
+        ]
+        text = _Text(plain, "" if self.exit_code != 0 and self.line.has_own_messages else self.line.typed)
+        faults = (self._first_match([rule], whole) for rule in shipped_rules() if rule.kind == "other")
+        last_fault = max(filter(None, faults), key=lambda match: match[1][-1], default=None)
         causes = (rule for rule in shipped_rules() if rule.kind != "other")
-        return self._first_match(causes, text, after=last_fault[1]) or last_fault
+        return self._first_match(causes, text, after=last_fault[1][-1] if last_fault else -1) or last_fault
 
     def _first_match(self, rules: Iterable[Rule], text: _Text, after: int = -1) -> Match | None:
         for rule in filter(self._applies, rules):
@@ -57,7 +59,7 @@ class Result:
             if rule.kind == "permanent":  # a program that only warned of it carried on
                 positions = [position for position in positions if not is_warning(self.lines[position])]
             if (positions or not rule.phrases) and not text.positions(rule.unless):
-                return rule, max(positions, default=-1)
+                return rule, positions
         return None
 
     def _applies(self, rule: Rule) -> bool:

@@ -1,6 +1,7 @@
 """Picking the lines that matter out of a command's output."""
 
 import re
+from itertools import chain
 
 from afterword.home.text import visible
 
@@ -13,14 +14,14 @@ _LINE_CHARACTERS = 700
 # Lines that show code, a diff, a stack frame or a test's name: an error named there did not happen.
 _QUOTATION = re.compile(
     r"""\s*+(?: >?\s*+\d*+\s*+\|\s | File\ " | at\ \S+(?:\ \(|\(|:\d) | [✓✔✕●○√] | (?:not\ )?ok\ \d
-          | (?:---|===)\ (?:RUN|PASS|FAIL|SKIP) | test\ \S+\ \.\.\. | \#\ | //\ | LINE\ \d+:
+          | (?:---|===)\ (?:RUN|PASS|FAIL|SKIP) | test\ \S+\ \.\.\. | \#\ (?!fail\ [1-9]) | //\ | LINE\ \d+:
           | (?:assert|raise|throw|def|except|return|import)\b
-          | (?:Expected|Received|expected|actual|left|right|want|got): )
+          | (?:Expected|Received|Actual|expected|actual|left|right|want|got|symbol|location): )
       | [-+>]\ {2,} | \+{1,3}\  | \S+\ (?:PASSED|SKIPPED)\b | [\w./-]+\.\w{1,4}:\d+:(?![\d ]|in\ )""",
     re.VERBOSE,
 )
 _WARNING = re.compile(
-    r"(?i)W: |.{0,40}?(?:\bwarn(?:ing)?\b|[a-z]Warning:|\b(?:debug|info|notice|hint)\b[]: ])"
+    r"(?i)W: |.{0,40}?(?:\bwarn(?:ing)?\b|[a-z]Warning:|\b(?:debug|info|note|notice)\b[]: ])"
 )
 _ERROR = re.compile(
     r"""^\W{0,6}(?i:error|fatal|panic|failure|failed|denied|err!|npm\ err(?:or)?|unable\ to|could\ not)\b
@@ -28,6 +29,7 @@ _ERROR = re.compile(
       | [a-z](?:Error|Exception)(?::|$|\ \[) | \*\*\*.{0,200}Error | \b[1-9]\d{0,5}\ (?:failed|failing|errors?)\b
       | ^[\w./@-]{1,60}:\ .{0,300}(?:[Cc]annot|[Cc]ould\ not|[Ff]ailed|[Uu]nable\ to|not\ found|No\ such|denied|error)
       | ^curl:\ \(\d | ^HTTP/[\d.]+\ [45] | <title>[45]\d\d\  | panicked\ at | Segmentation\ fault
+      | ^Node\.js\ v\d | ^[\#ℹ]\ fail\ [1-9] | ^[A-Z]{5,12}\ [A-Z][a-z]+\ .{0,80}(?:required|denied)
       | An\ error\ occurred | "errors?"\s?:\s?(?:["{]|\[\s?[{"]) | ^\W{0,6}message":""",
     re.VERBOSE,
 )
@@ -39,13 +41,26 @@ _ABOUT_CODE = re.compile(
 _SUMMARY = re.compile(
     r"""(?i)^traceback | \*\*\* | exit(?:ed|ing)?\ (?:with\ )?(?:code|status|failure) | complete\ log | ^fail\s
       | (?:build|task|command|tests?)\ fail | ^\W*(?:found\ )?\d+\ (?:failed|errors?) | could\ not\ compile
+      | error\ code\ \w+$ | ^node\.js | for\ more\ information | --help | \[help | not\ recoverable | ^collect2
       | aborting\ due | ^tests?\b.{0,20}\d\ failed | failed\ to\ push\ some""",
     re.VERBOSE,
 )
 _TEST_RUN = re.compile(
     r"""=+\ .*\b(?:failed|passed)\b | \d+\ (?:failed|passed)\b.*\ in\ \d | Tests?:?\ .*\d\ (?:failed|passed)
       | FAILED\ (?:\S+::|\() | ---\ FAIL | FAIL\s+\S+\s+\d | test\ result: | \d+\ (?:failing|examples?,) | .{0,10}Tests\ run:\ \d
-      | [#ℹ]\ fail\ \d""",
+      | [#ℹ]\ fail\ \d | \d+\ (?:runs|tests),\ \d+\ (?:assertions|failures?) | Tests:\ \d+,\ Assertions""",
+    re.VERBOSE,
+)
+_USAGE = re.compile(r"(?i)usage:(?: |$)")
+# A name that the program did not know is the caller's word, whatever it spells.
+_QUOTED = r"""["'`‘“«][^"'`’”»]{1,80}["'`’”»]"""
+_UNKNOWN_NAME = re.compile(
+    rf"""\b(?:undefined|undeclared|uninitiali[sz]ed|unknown|unrecogni[sz]ed|unused|no\ such|no\ rule\ to\ make
+            |nonexistent|cannot\ find|can't\ find|could\ not\ find|invalid\ (?:input|value|choice|argument))
+          [a-z ()]{{0,40}}:?\ {_QUOTED}
+      | \b(?:no\ such\ (?:table|column|function|module|key|field)|undefined(?:\ variable)?|notfound\w+):\ [\w$.]+
+      | {_QUOTED}\ (?:does\ not\ exist|doesn't\ exist|(?:is\ |was\ )?not\ (?:found|defined|declared|a\ valid))
+      | \$\w+""",
     re.VERBOSE,
 )
 _SUCCESS = re.compile(
@@ -73,7 +88,9 @@ def _both_ends(line: str) -> str:
 
 
 def own_words(lines: list[str]) -> list[str]:
-    """The lines in which the program speaks, as opposed to quoting code or naming a test."""
+    """The lines in which the program speaks, as opposed to quoting code, naming a test or giving help."""
+    usage = next((position for position, line in enumerate(lines) if _USAGE.match(line)), len(lines))
+    lines = [*lines[:usage], *filter(is_error, lines[usage:])]
     return [
         line
         for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False)
@@ -81,6 +98,11 @@ def own_words(lines: list[str]) -> list[str]:
         and not (line.startswith("    ") and before.startswith('  File "'))
         and not (after and not after.strip("^~ "))
     ]
+
+
+def without_unknown_names(text: str) -> str:
+    """Lower-case text without the names in complaints such as `column "forbidden" does not exist`."""
+    return _UNKNOWN_NAME.sub("…", text)
 
 
 def is_warning(line: str) -> bool:
@@ -100,7 +122,7 @@ def is_about_code(line: str) -> bool:
 
 def is_message(line: str) -> bool:
     """Whether the line reads like a sentence or a complaint, and not like a row of data."""
-    return line.lstrip()[:1].isupper() or bool(re.search(r"^\S+: +\D", line))
+    return bool(re.search(r"^\s*[A-Z]\S* |^\S+: +\D", line))
 
 
 def is_success(line: str) -> bool:
@@ -122,9 +144,9 @@ def telling_line(lines: list[str]) -> str:
     """The line that best says what went wrong: the last exception, or else the first error."""
     errors = [line for line in lines if is_error(line)]
     specific = [line for line in errors if len(line.split()) > 2 and not _SUMMARY.search(line)]
-    raised = [line for line in specific if re.search(r"[a-z](?:Error|Exception)\b", line)]
+    raised = [line for line in errors if re.search(r"[a-z](?:Error|Exception)(?::|$)", line)]
+    raised = [line for line in raised if not _SUMMARY.search(line)]
     placed = (line for line in lines if _PLACED.match(line.lstrip()) and not is_warning(line))
-    worded = [line for line in lines if any(map(str.isalpha, line))]
-    return (
-        next(iter(raised[-1:] or specific), "") or next(placed, "") or "".join(errors[:1] or worded[-1:])
-    ).strip()
+    worded = [line for line in lines if any(map(str.isalpha, line)) and not _SUMMARY.search(line)]
+    plain = worded[:1] if len(worded) <= 4 else worded[-1:]  # a long output ends with its complaint
+    return next(chain(raised[-1:], specific, placed, plain, errors), "").strip()

@@ -6,39 +6,30 @@ from functools import cached_property
 
 from afterword.moments.shell import Command, Words, commands
 
+_XARGS_FAILED, _TIMED_OUT = 123, 124
 # They show stored text, which may mention any error.
 LOCAL_READERS = frozenset(
     """cat bat tac head tail less more nl zcat zgrep zless grep egrep fgrep rg ag ack sed awk cut sort uniq tr wc
-    jq yq column xxd strings diff cmp comm ls tree find fd stat file du df ps echo printf printenv env history
+    gunzip jq yq column xxd strings diff cmp comm ls tree find fd stat file du df ps echo printf printenv env history
     man journalctl dmesg which type pwd cd pushd popd export set source . sleep true false : test [ [[ tee date
-    for case esac read exit""".split()
+    for case esac read exit rev paste join fold fmt od hexdump base64 iconv xzcat bzcat zstdcat""".split()
 )
 _READING_VERBS = {
-    "git": {"log", "show", "diff", "grep", "blame", "status", "branch", "reflog", "ls-files", "commit"},
+    "git": {*"log shortlog show diff grep blame status branch reflog ls-files cat-file commit".split()},
     "gh": {"view", "list", "diff", "search"},
     "docker": {"inspect", "ps"},
     "podman": {"inspect", "ps"},
     "kubectl": {"describe", "get", "events"},
     "systemctl": {"status"},
-    "afterword": {
-        "search",
-        "recall",
-        "show",
-        "list",
-        "log",
-        "why",
-        "brief",
-        "handover",
-        "sentinel",
-        "scratch",
-    },
+    "afterword": {*"search recall show list log why brief handover sentinel scratch guard sessions".split()},
 }
 # For these, exit status 1 is the answer "no".
 _QUESTIONS = frozenset(
-    "grep egrep fgrep zgrep rg ag ack diff cmp test [ [[ which type command pgrep pidof lsof false printenv".split()
+    """grep egrep fgrep zgrep rg ag ack diff cmp test [ [[ expr which type command pgrep pidof ps lsof false
+    printenv""".split()
 )
 _QUESTION_WORDS = {
-    "git": {"grep", "diff", "diff-index", "check-ignore", "--is-ancestor", "--get", "--quiet", "--exit-code"},
+    "git": {"grep", "diff", "diff-index", "check-ignore", "config", "--is-ancestor", "--verify", "--exit-code"},
     "jq": {"-e", "--exit-status"},
     "kubectl": {"diff"},
     "npm": {"outdated"},
@@ -46,6 +37,8 @@ _QUESTION_WORDS = {
 }
 _PATH = re.compile(r"(?<![\w.@~/-])(?!i/o\b|input/output)[\w.@~-]*+/[\w.@~/-]++")
 _NAME = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[-_.][a-z0-9]++)++")
+_LOG_FILE = re.compile(r"\.log\b|/var/log/")
+_PRINTING = re.compile(r"\b(?:echo|print\w*|puts|raise|throw|die|exit|abort|panic|write|console)\b")
 # They run the rest of their line somewhere else.
 _REMOTE_SHELLS = frozenset({"ssh", "docker", "podman", "kubectl", "docker-compose", "adb", "vagrant"})
 _REMOTE_READERS = frozenset({"cat", "tail", "head", "grep", "journalctl", "dmesg"})
@@ -95,23 +88,36 @@ class CommandLine:
         return _NAME.sub(lambda match: "…" if match[0] in self._names else match[0], text)
 
     @cached_property
+    def typed(self) -> str:
+        """The start of the line, in lower case and without its quotes."""
+        return " ".join(word[:4_000] for part in self.parts[:20] for word in part.core[:20])[:4_000].lower()
+
+    @property
+    def has_own_messages(self) -> bool:
+        """Whether the line spells out what to print, as in `df || { echo "disk full"; exit 1; }`."""
+        return bool(_PRINTING.search(self.typed))
+
+    @cached_property
     def _names(self) -> set[str]:
-        arguments = " ".join(word for part in self.parts[:20] for word in part.core[1:20])
-        return set(_NAME.findall(arguments[:2_000].lower()))
+        return set(_NAME.findall(self.typed))
 
     def answers_no(self, exit_code: int | None) -> bool:
         """Whether the exit status may be an answer, as when `grep` finds nothing."""
+        if exit_code == _TIMED_OUT:  # how one stops `tail -f`
+            return self.only_reads and any(part.words[0] == "timeout" for part in self.parts)
         deciding = self.parts[-1:]
         for part in reversed(self.parts[:-1]):  # `a && b` ends with the status of either
             if part.then != "&&":
                 break
             deciding += (part,)
-        return any(_asks(part.core, exit_code) for part in deciding)
+        return any(_asks(part.core, 1 if exit_code == _XARGS_FAILED else exit_code) for part in deciding)
 
 
 def _reads(words: Words) -> bool:
     program, verbs = words[0], {*words[1:5]}
     if program in LOCAL_READERS or "--help" in words or verbs & {"logs", *_READING_VERBS.get(program, ())}:
+        return True
+    if _LOG_FILE.search(" ".join(words[1:10])[:2_000]) and not any(w.startswith("--log") for w in words[:10]):
         return True
     return program in _REMOTE_SHELLS and not _REMOTE_READERS.isdisjoint(" ".join(words[2:12]).split()[:12])
 
