@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+from afterword.capture.reply import Lesson
 from afterword.encoder.models import prepare_encoder
 from afterword.home import Home
 from afterword.home.settings.capture import MODEL_CALL_LINE
@@ -24,14 +25,13 @@ ERROR = "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out
 BUILD = f'[ -n "$NODE_OPTIONS" ] || {{ echo "{ERROR}" >&2; exit 134; }}\necho built\n'
 FIX = "NODE_OPTIONS=--max-old-space-size=4096 sh build.sh"
 REASON = "The bundler keeps every source map in memory, which outgrows Node's default heap."
-LESSON = {
-    "type": "gotcha",
-    "title": "The storefront build runs out of JavaScript heap",
-    "description": "build.sh dies with a heap limit error unless Node is given 4 GB",
-    "body": f"{REASON} Run `{FIX}`.",
-    "scope": "project",
-    "evidence": [{"turn": 2, "quote": ERROR}],
-}
+LESSON = Lesson(
+    type="gotcha",
+    title="The storefront build runs out of JavaScript heap",
+    description="build.sh dies with a heap limit error unless Node is given 4 GB",
+    body=f"{REASON} Run `{FIX}`.",
+    evidence=[{"turn": 2, "quote": ERROR}],
+).model_dump()
 IN_OTHER_WORDS = {
     "codex": "Bundling the storefront crashes because node hasn't got enough RAM. What should I do?",
     "gemini": "why does compiling the storefront abort with an OOM from node?",

@@ -29,7 +29,7 @@ def saved(home):
 
 def test_codex_saves_a_note_from_its_sandbox(wired, home):
     script = [
-        {"shell": FROM_THE_SHELL},
+        {"shell": FROM_THE_SHELL, "delay": 10},  # Codex starts its turn without waiting for servers
         {"tool": "remember", "namespace": "mcp__afterword", "input": NOTE},
         {"text": "done"},
     ]
@@ -54,5 +54,5 @@ def test_claude_saves_a_note_from_its_sandbox(wired, home):
 
 def test_gemini_saves_a_note(wired, home):
     script = [{"tool": "mcp_afterword_remember", "input": NOTE}, {"text": "done"}]
-    wired.run("gemini", "note that", script, arguments=["mcp_afterword_remember"])
+    wired.run("gemini", "note that", script, arguments=["--allowed-tools", "mcp_afterword_remember"])
     assert saved(home) == [(NOTE["title"], "agent", "github.com/acme/shop", "mcp/gemini-cli-mcp-client")]

@@ -111,7 +111,7 @@ def _index(home: Home) -> Iterator[Check]:
         )
     index.refresh()
     status = index.status()
-    for root in (root for root in status.missing_roots if root != home.vault):
+    for root in (root for root in status.missing_roots if root != str(home.vault)):
         yield failed(
             "index", f"The folder {root} is missing.", "Mount it, or use `afterword folders remove`."
         )
