@@ -31,7 +31,9 @@ def test_a_name_never_quotes_a_single_note():
 
 
 def test_a_word_that_every_note_has_names_nothing():
-    assert names_of(["Runbook: Redis full", "Runbook: Redis down"], ["Runbook: DNS", "Runbook: DNS slow"]) == [
+    assert names_of(
+        ["Runbook: Redis full", "Runbook: Redis down"], ["Runbook: DNS", "Runbook: DNS slow"]
+    ) == [
         "Redis",
         "DNS",
     ]

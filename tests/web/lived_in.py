@@ -20,7 +20,7 @@ from tests.atlas.samples import DRAFTS
 SESSION = "claude/5f2c9a71"
 QUOTE = "always run the migration on staging first"
 PROMPT = "CREATE INDEX on the orders table in Postgres locks writes for minutes"
-UNRELATED = "Suggest a name for my sister's tortoise"
+UNRELATED = "Suggest funny tortoise nicknames"
 TURNS = [
     Turn(role="user", origin="user", text="The deploy hangs on the orders migration. Can you find out why?"),
     Turn(role="tool", tool="Bash", command="make migrate", text="ERROR: lock timeout", failed=True),
@@ -53,17 +53,25 @@ def live_in(recaller, drafts=DRAFTS[::4]):
     lesson = Draft(
         type="feedback",
         title="Run each migration on staging first",
-        body="Run it on staging, whatever its size. See [[Create Postgres indexes concurrently]] and [[Gone]].",
+        body="Run it on staging, whatever its size. See [[Create Postgres indexes concurrently]].",
         origin="user",
         sources=(Source(SESSION, 4, QUOTE),),
     )
     freeze = Draft(type="decision", title="Deploy freeze", body="No deploys on Friday after 15:00.")
     revised = write(Add(freeze))
-    write(Revise(revised, replace(freeze, body="No deploys on Friday after 12:00."), Vault(home).get(revised).revision))
+    write(
+        Revise(
+            revised,
+            replace(freeze, body="No deploys on Friday after 12:00."),
+            Vault(home).get(revised).revision,
+        )
+    )
     rota = Draft(title="On-call changes on Monday", body="The rota turns over at 09:00.", origin="user")
     old = write(Add(rota))
     rival = Draft(title="On-call changes on Wednesday", body="The rota turns over midweek, at noon.")
-    outside = Draft(title="Node 26 drops the legacy loader", body="The release page says so.", origin="external")
+    outside = Draft(
+        title="Node 26 drops the legacy loader", body="The release page says so.", origin="external"
+    )
     write(SetFields(ids[-1], {"stale": "hiring/plan.md has changed"}, "flag"))
     story = Story(
         taught=write(Add(lesson), batch=SESSION),

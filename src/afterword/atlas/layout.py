@@ -125,7 +125,7 @@ def _affinities(vectors: Floats) -> Floats:
 
 def _spaced(positions: Floats) -> Floats:
     """Push apart dots that would hide each other. t-SNE draws a small vault as a few tight knots."""
-    gap = 0.7 / np.sqrt(len(positions))
+    gap = (1.0 if len(positions) <= 150 else 0.7) / np.sqrt(len(positions))
     positions = positions + np.random.default_rng(0).normal(0, gap / 50, positions.shape).astype(np.float32)
     for _ in range(30):
         across, down = (axis[:, None] - axis for axis in positions.T)

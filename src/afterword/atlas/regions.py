@@ -3,6 +3,8 @@
 They are found on the map, not among the vectors, so that each is one patch that the eye can see.
 """
 
+from collections import Counter
+
 import numpy as np
 
 from afterword.atlas.neighbours import Floats, Ints
@@ -22,19 +24,34 @@ def find_regions(positions: Floats) -> list[Ints]:
     columns, rows = (shifted / max(float(shifted.max()), 1e-9) * (_CELLS - 1)).astype(np.int64).T
     cells = rows * _CELLS + columns
     counts = np.bincount(cells, minlength=_CELLS**2).reshape(_CELLS, _CELLS).astype(np.float32)
-    hills = (_summits(_blurred(counts, width)) for width in _SMOOTHING)
-    levels = []
-    for wanted in _region_counts(len(positions)):
-        for summits in hills:
-            if len(np.unique(summits[cells])) >= wanted:
-                levels.append(summits)
-                break
+    levels = _levels(counts, cells)
     # Going from fine to coarse, a whole region follows its summit uphill.
     members = []
     for summits in reversed(levels):
         cells = summits[cells]
         members.append(np.unique(cells, return_inverse=True)[1].astype(np.int64))
     return members[::-1]
+
+
+def _levels(counts: Floats, cells: Ints) -> list[Ints]:
+    """For each level, the summit that each cell belongs to."""
+    wanted = _region_counts(len(cells))
+    hills: dict[int, Ints] = {}
+    lasting: Counter[int] = Counter()
+    for width in _SMOOTHING:
+        summits = _summits(_blurred(counts, width))
+        found = len(np.unique(summits[cells]))
+        hills.setdefault(found, summits)
+        lasting[found] += 1
+        if found > 1.5 * wanted[-1]:
+            break
+    # A number of hills that outlasts the others as the smoothing shrinks is the number that the eye sees.
+    chosen = {
+        max(near, key=lambda found: max(lasting[found], 2) - abs(found - target) / target)
+        for target in wanted
+        if (near := [found for found in hills if max(target / 2, 2) <= found <= 1.5 * target])
+    }
+    return [hills[found] for found in sorted(chosen or {max(hills)})]
 
 
 def _region_counts(notes: int) -> list[int]:

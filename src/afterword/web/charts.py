@@ -53,7 +53,7 @@ def trends(runs: Sequence[Mapping[str, Any]]) -> list[Trend]:
     for path, title, remark in _MEASURES:
         points = [
             Point(
-                round((number + 0.5) / len(runs) * _WIDTH, 1),
+                round((number / (len(runs) - 1) if len(runs) > 1 else 0.5) * _WIDTH, 1),
                 date.fromtimestamp(run["time"]),
                 run["questions"],
                 *(estimate[key] for key in ("mean", "low", "high")),

@@ -29,8 +29,8 @@ _PAST = {
     "reject": "Rejected",
     "retire": "Retired",
     "verify": "Found still true",
-"merge": "Merged",
-"undo": "Undone",
+    "merge": "Merged",
+    "undo": "Undone",
     "delete": "Deleted",
     "remove": "Removed",
 }
@@ -53,7 +53,12 @@ def _ago(moment: float) -> str:
 
 def _ticks(text: str) -> Markup:
     """Plain text, with `backticks` shown as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(visible(text))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(visible(text)))))
+
+
+def _sentence(text: str) -> str:
+    """With a capital, unless it starts with a path or another name that a capital would change."""
+    return text[0].upper() + text[1:] if re.match(r"[a-z]+ ", text) else text
 
 
 def _plain(markdown: str) -> str:
@@ -92,6 +97,7 @@ TEMPLATES.filters.update(
     percent="{:.0%}".format,
     plain=_plain,
     plural=plural,
+    sentence=_sentence,
     short_path=_short_path,
     ticks=_ticks,
     timestamp=lambda moment: datetime.fromtimestamp(moment).strftime("%Y-%m-%d %H:%M:%S"),

@@ -1,6 +1,7 @@
 // What part of the map is on screen. Map units run from about -1 to 1; `scale` is CSS pixels a unit.
 
 const FLIGHT_MS = 450;
+const LABEL_ROOM = 64;
 
 export class Camera {
   x = 0;
@@ -45,8 +46,8 @@ export class Camera {
 
   // The view that shows all of a box, with room around it for labels.
   viewOf({ left, right, top, bottom }) {
-    const across = (this.width * 0.84) / Math.max(right - left, 1e-6);
-    const down = (this.height * 0.88) / Math.max(bottom - top, 1e-6);
+    const across = (this.width * 0.82) / Math.max(right - left, 1e-6);
+    const down = Math.max(this.height - 2 * LABEL_ROOM, this.height / 2) / Math.max(bottom - top, 1e-6);
     return { x: (left + right) / 2, y: (top + bottom) / 2, scale: Math.min(across, down) };
   }
 

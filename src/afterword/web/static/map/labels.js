@@ -23,14 +23,16 @@ export class LabelLayer {
     for (const dot of lit) this.#light(dot);
     for (const dot of lit) this.#title(dot, 12, `600 13px ${theme.font}`, theme.ink);
     this.context.globalAlpha = lit.length ? 0.5 : 1;
-    const close = map.titles ? this.#dotsInView() : [];
-    for (const dot of close) this.#claim(camera.screenX(map.x[dot]) - 2, camera.screenY(map.y[dot]) - 2, 4, 4, "dot");
-    const shown = this.#regionNames(regionColour, close.length > 0);
-    for (const dot of close) if (!lit.includes(dot)) this.#title(dot, radius + 5, `12px ${theme.font}`, theme.soft);
+    const close = this.#dotsInView();
+    for (const dot of close) this.#claim(camera.screenX(map.x[dot]) - 4, camera.screenY(map.y[dot]) - 4, 8, 8, "dot");
+    const shown = this.#regionNames(regionColour);
+    const [size, colour] = map.levels.length ? [12, theme.soft] : [14, theme.ink];
+    const titled = map.titles ? close.filter((dot) => !lit.includes(dot)) : [];
+    for (const dot of titled) this.#title(dot, radius + 5, `${size}px ${theme.font}`, colour);
     return shown;
   }
 
-  #regionNames(regionColour, amongTitles) {
+  #regionNames(regionColour) {
     const { map, camera, theme } = this;
     const hasRoom = (regions) => (3 * camera.scale ** 2) / regions.length > ROOM_PER_REGION;
     const depth = Math.max(map.levels.findLastIndex(hasRoom), 0);
@@ -41,14 +43,16 @@ export class LabelLayer {
       if (!region.name) continue;
       const width = this.#width(region.name, font);
       const x = camera.screenX(region.x);
-      // On a sparse map a name goes above its region, to leave room for the titles.
-      const y = amongTitles && map.count <= MOST_TITLES ? camera.screenY(region.box.top) - 40 : camera.screenY(region.y) - 7;
+      const inside = [-7, -23, 9, -37, 23].map((down) => camera.screenY(region.y) + down);
+      const beside = [camera.screenY(region.box.top) - 40, camera.screenY(region.box.bottom) + 26];
       // Names off screen claim their place too, so that none comes and goes during a pan.
-      const shift = [0, -16, 16, -30, 30].find((down) => this.#claim(x - width / 2 - 4, y + down - 9, width + 8, 32, "name"));
-      if (shift === undefined || x < -width || x > camera.width + width || y < -40 || y > camera.height + 40) continue;
+      const claims = (kind) => (middle) => this.#claim(x - width / 2 - 4, middle - 9, width + 8, 32, kind);
+      // On a sparse map a name keeps off the dots if it can, to leave room for the titles.
+      const y = (map.count <= MOST_TITLES ? beside.find(claims("title")) : undefined) ?? inside.find(claims("name"));
+      if (y === undefined || x < -width || x > camera.width + width || y < -40 || y > camera.height + 40) continue;
       const count = region.dots.length.toLocaleString("en");
-      this.#write(region.name, x, y + shift, font, regionColour(region), "center");
-      this.#write(count, x, y + shift + 15, `500 11px ${theme.font}`, theme.soft, "center");
+      this.#write(region.name, x, y, font, regionColour(region), "center");
+      this.#write(count, x, y + 15, `500 11px ${theme.font}`, theme.soft, "center");
       shown.push(region.name);
     }
     return shown;
