@@ -9,7 +9,8 @@ from pydantic import BaseModel
 
 from afterword import llm
 from afterword.home.settings.capture import LlmSettings
-from tests.e2e.machine import HOSTS, Machine, text_of, wait_for
+from tests.e2e.machine import HOSTS, Machine, text_of
+from tests.rig import wait_for
 
 ASK = """
 import sys

@@ -52,7 +52,8 @@ def of(home: Home, session: Session, after: int) -> Digest:
         rendered = [turn.render(limits[_kind(turn)]) for turn in by_worth]
         if sum(map(len, rendered)) + len(rendered) <= settings.prompt_characters:
             break
-    room, kept = settings.prompt_characters, []
+    room = settings.prompt_characters
+    kept: list[tuple[Turn, str]] = []
     for turn, text in zip(by_worth, rendered, strict=True):
         room -= len(text) + 1
         if room < 0 and kept:

@@ -61,7 +61,7 @@ class Vetter:
         if lesson.move == "skip":
             may_go = named and not any(is_request(source.quote) for source in named.sources)
             return Step(None, Proposal("skip"), replaces=(Target.of(named),)) if named and may_go else None
-        draft = traced and self._draft(lesson, traced)
+        draft = self._draft(lesson, traced) if traced else None
         if draft is None:
             return None
         proposal = Proposal(lesson.move, lesson.target.strip(), lesson.history[:2000])
