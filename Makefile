@@ -24,6 +24,7 @@ format: .venv/dev
 
 docs: .venv/dev
 	$(BIN)/python -m scripts.reference
+	$(BIN)/python -m scripts.surface
 
 # Needs uv.
 lock:

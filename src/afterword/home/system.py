@@ -107,6 +107,9 @@ def lower_priority() -> None:
     """Let everything else on the machine go first."""
     with suppress(OSError):
         os.nice(15)
+        if os.getsid(0) == os.getpid():
+            # Linux shares time between sessions first, so there a process's own niceness counts for nothing.
+            Path("/proc/self/autogroup").write_text("10")
 
 
 @contextmanager
