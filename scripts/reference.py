@@ -38,31 +38,9 @@ def pages() -> dict[Path, str]:
 
 def _command_lines() -> Iterator[str]:
     for name, command in commands():
-        if command.hidden:
-            continue
-        arguments = [p for p in command.params if p.param_type_name == "argument"]
-        yield from [
-            "",
-            f"## `{' '.join([name, *map(_label, arguments)])}`",
-            "",
-            inspect.cleandoc(command.help),
-        ]
-        described = [p for p in command.params if p not in arguments or p.help]
-        yield from [""] if described else []
-        for parameter in described:
-            is_shown = parameter.default not in (None, False, "")
-            default = f" Default: `{parameter.default}`." if is_shown else ""
-            yield f"- `{_label(parameter)}`: {parameter.help or ''}{default}".rstrip()
-
-
-def _label(parameter: Any) -> str:
-    if parameter.param_type_name == "argument":
-        label = (parameter.metavar or parameter.name.upper()) + ("..." if parameter.nargs == -1 else "")
-        return label if parameter.required else f"[{label}]"
-    names = ", ".join([*parameter.opts, *parameter.secondary_opts])
-    choices = "|".join(map(str, getattr(parameter.type, "choices", ())))
-    value = parameter.metavar or choices or parameter.type.name.split()[0].upper()
-    return names if parameter.is_flag else f"{names} {value}"
+        if not command.hidden:
+            context = command.context_class(command, info_name=name, terminal_width=110, help_option_names=[])
+            yield from ["", f"## {name}", "", "```text", command.get_help(context), "```"]
 
 
 def _setting_lines() -> Iterator[str]:

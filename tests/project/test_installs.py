@@ -71,7 +71,8 @@ def test_each_installer_in_turn(sources, kind, installers, tmp_path, home, monke
             run(afterword, "setup", "--host", "claude", "--llm", "none", "--yes")
             run(afterword, "remember", LESSON)
             wait_for(recalled)
-            assert hooks in (None, hooks := registered_hooks("claude"))
+            hooks = hooks or registered_hooks("claude")
+            assert registered_hooks("claude") == hooks
             if installer == "pip":
                 assert int(run("du", "-sm", folder).split()[0]) < 350
                 refusal = subprocess.run([afterword, "server", "init"], capture_output=True, text=True)

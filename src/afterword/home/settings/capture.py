@@ -24,8 +24,11 @@ class LlmSettings:
     key_file: str = ""
     """For `openai` and `anthropic`: a file that holds the API key, instead of AFTERWORD_API_KEY."""
     timeout_seconds: float = 180.0
+    """How long one call may take."""
     daily_calls: int = 30
+    """The cap on calls a day, for all purposes together."""
     daily_tokens: int = 600_000
+    """The cap on tokens a day, in and out."""
 
 
 @dataclass(frozen=True)

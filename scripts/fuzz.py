@@ -1,0 +1,101 @@
+"""Fuzz one of our own parsers: `python -m scripts.fuzz NAME -max_total_time=180 [CORPUS]`. Needs atheris.
+
+A parser may refuse its input with an `AfterwordError`. Anything else that it raises is a finding.
+"""
+
+import io
+import json
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["afterword"]):
+    from afterword.evals.question_file import read_questions
+    from afterword.home import Home
+    from afterword.home.errors import AfterwordError
+    from afterword.home.secrets import redact
+    from afterword.home.text import decode
+    from afterword.hosts import json_edit
+    from afterword.hosts.locations import HOSTS
+    from afterword.hosts.transcripts import read_transcript
+    from afterword.index.passages import passages
+    from afterword.index.terms import terms
+    from afterword.llm.exchange import find_object
+    from afterword.moments.sentinel.diagnosis import diagnose
+    from afterword.moments.shell import commands
+    from afterword.recall.recaller import Recaller
+    from afterword.runtime.events import read_event
+    from afterword.transfer.json_stream import objects
+    from afterword.vault.header import set_fields
+    from afterword.vault.parse import parse_note
+
+SCRATCH = Path(tempfile.mkdtemp(prefix="afterword-fuzz-"))
+RECALLER = Recaller(Home(SCRATCH / "home"), vectors=False)
+
+
+def note(data: bytes) -> None:
+    text = decode(data)
+    before = parse_note(text, SCRATCH / "a.md")
+    after = parse_note(set_fields(text, {"muted": True}), before.path)
+    assert after.muted and after.body == before.body
+    for passage in passages(before):
+        terms(passage.text)
+
+
+def shell(data: bytes) -> None:
+    command, _, output = decode(data).partition("\n\n")
+    commands(command)
+    diagnose(RECALLER.home, command, len(data) % 3, output)
+
+
+def secrets(data: bytes) -> None:
+    token = "ghp_" + "aB3" * 12
+    assert token not in redact(f"{decode(data)} {token}")
+
+
+def transcript(data: bytes) -> None:
+    for host in HOSTS:
+        read_event(host, data)
+        list(read_transcript(_saved(data), host))
+
+
+def settings(data: bytes) -> None:
+    try:
+        value = json_edit.loads(text := decode(data), comments=True, last_commas=True)
+    except (ValueError, RecursionError):
+        return
+    if isinstance(value, dict) and "NaN" not in text:
+        wanted = {**value, "hooks": {"Stop": [1]}}
+        assert json_edit.loads(json_edit.rewrite(text, wanted), comments=True, last_commas=True) == wanted
+
+
+def streams(data: bytes) -> None:
+    json.dumps(find_object(decode(data)))
+    list(objects(io.BytesIO(data), lambda _: None))
+    read_questions(RECALLER, _saved(data))
+
+
+def _saved(data: bytes) -> Path:
+    (SCRATCH / "input.jsonl").write_bytes(data)
+    return SCRATCH / "input.jsonl"
+
+
+def main() -> None:
+    targets = {target.__name__: target for target in (note, shell, secrets, transcript, settings, streams)}
+    if len(sys.argv) < 2 or sys.argv[1] not in targets:
+        sys.exit(f"Name one of {', '.join(targets)}.")
+    target = targets[sys.argv.pop(1)]
+
+    def attempt(data: bytes) -> None:
+        with suppress(AfterwordError):
+            target(data)
+
+    atheris.Setup(sys.argv, attempt)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()
