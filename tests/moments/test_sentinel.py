@@ -15,9 +15,23 @@ RESULTS = list(map(json.loads, Path(__file__).with_name("results.jsonl").read_te
 TOKEN = "ghp_" + "aB3" * 12
 
 
-@pytest.mark.parametrize("result", RESULTS, ids=lambda result: result["command"][:40])
-def test_class(home, result):
-    assert diagnose(home, result["command"], result["exit_code"], result["output"]).kind == result["class"]
+def test_classes(home):
+    found = [(case, diagnose(home, case["command"], case["exit_code"], case["output"])) for case in RESULTS]
+    assert [(case["command"], got.kind) for case, got in found if got.kind != case["class"]] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "kind"),
+    [
+        ("make forbidden", "make: *** No rule to make target 'forbidden'.  Stop.", "other"),
+        ("psql -f q.sql", 'ERROR:  column "forbidden" does not exist', "other"),
+        ("tool --lgin", "unknown flag: --lgin\n\nUsage: tool\n  --login   Use if not logged in", "other"),
+        ("tool push", "Error: not logged in\nUsage: tool push", "permanent"),
+        ('save || { echo "Error: disk full"; exit 1; }', "Error: disk full", "permanent"),
+    ],
+)
+def test_a_name_or_a_help_text_is_no_evidence(home, command, output, kind):
+    assert diagnose(home, command, 1, output).kind == kind
 
 
 @pytest.mark.parametrize(
@@ -25,7 +39,7 @@ def test_class(home, result):
     [
         ("copying\ncp: error writing 'a': No space left on device\n", "ENOSPC", "cp: error writing"),
         ("cp: 'a': Auf dem Gerät ist kein Speicherplatz mehr verfügbar", "ENOSPC", "Speicherplatz"),
-        ('Error: 403\n  "reason": "insufficientPermissions"\n', "insufficientPermissions", "Permissions"),
+        ('Error: 403\n  "reason": "insufficientPermissions"\n', "insufficientPermissions", "403"),
         (
             'Traceback (most recent call last):\n  File "a.py", line 1\n    x\nKeyError: 4',
             "KeyError",

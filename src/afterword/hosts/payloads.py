@@ -90,7 +90,8 @@ def render_reply(event: HookEvent, reply: Reply) -> bytes:
     """What the hook prints. A question that the host cannot ask becomes a remark, and the command runs."""
     if event.moment not in _SPEAKING:
         return b""
-    context = well_formed(reply.context).encode()[:CONTEXT_LIMIT].decode(errors="ignore")
+    limit = None if event.host == "gemini" else CONTEXT_LIMIT  # its hand-over shares a reply with notes
+    context = well_formed(reply.context).encode()[:limit].decode(errors="ignore")
     decision = reply.decision if event.moment == "before_command" else None
     if decision == "ask" and not can_ask(event):
         decision = None

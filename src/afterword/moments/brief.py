@@ -1,14 +1,17 @@
 """The brief: what an agent should know before the first prompt, whatever that prompt is."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from afterword.home import Home
 from afterword.home.marks import get_mark
 from afterword.home.projects import Scope
 from afterword.hosts.native_memory import loaded_text, own_folder
 from afterword.moments.fitting import clipped, size
+from afterword.recall.muting import is_muted
 from afterword.recall.recaller import Recaller
 from afterword.recall.render import wrap
 from afterword.vault.note import Note
@@ -19,6 +22,7 @@ _CANDIDATES = 200
 _SHORT_BYTES = 180
 _FULL_BYTES = 600
 _INDEX_SHARE = 0.2
+_FIRST_FEW = 4
 
 _PINNED = "## Pinned by the user"
 _USER = "## Who the user is"
@@ -29,6 +33,7 @@ _HEADINGS = (_PINNED, _USER, _PREFERENCES, _PROJECT, _INDEX)
 _FOOT = (
     "`afterword search WORDS` finds more. `afterword scratch TEXT` keeps a working note through compaction."
 )
+_MORE = "More standing facts did not fit. ABOUT.md has the preferences, and MEMORY.md the rest."
 
 
 @dataclass(frozen=True)
@@ -61,12 +66,13 @@ def build_brief(
     if host and notes:
         notes = _unknown_to_host(notes, host, cwd)
     vault = recaller.home.vault
-    standing = sorted(filter(_heading, notes), key=lambda note: _HEADINGS.index(_heading(note)))
+    standing = _in_turn([note for note in notes if _heading(note)])
     page = _Page(f"Memory from earlier sessions. File names are relative to {vault}.", budget)
     # Every fact gets a short line before any gets a long one, so that a wordy note cannot crowd out another.
     stated = [
         note for note in standing if page.put(_heading(note), note, fact_line(note, vault, _SHORT_BYTES))
     ]
+    page.has_more = len(stated) < len(standing)
     for note in stated:
         page.put(_heading(note), note, fact_line(note, vault, _FULL_BYTES), spare=int(budget * _INDEX_SHARE))
     others = [] if known is not None else [note for note in notes if not _heading(note)]
@@ -123,6 +129,17 @@ def _heading(note: Note) -> str:
     return {"user": _USER, "feedback": _PREFERENCES}.get(note.type, "")
 
 
+def _in_turn(standing: list[Note]) -> list[Note]:
+    """Pins, then the first few of every section, then the rest: no section can crowd out another."""
+    counts: Counter[str] = Counter()
+    ranks = {}
+    for note in standing:
+        heading = _heading(note)
+        counts[heading] += 1
+        ranks[note.id] = (heading != _PINNED and counts[heading] > _FIRST_FEW, _HEADINGS.index(heading))
+    return sorted(standing, key=lambda note: ranks[note.id])
+
+
 def _candidates(recaller: Recaller, scope: Scope) -> list[Note]:
     """The notes that could be in the brief, most deserving first. The work is bounded at any vault size."""
     index = recaller.index
@@ -135,15 +152,16 @@ def _candidates(recaller: Recaller, scope: Scope) -> list[Note]:
     # Of a large folder that applies everywhere, a few arbitrary titles would be noise.
     notes += [note for note in index.notes(scope, places=("folder",), limit=_CANDIDATES) if note.project]
     chosen = {note.id for note in preload}
-    unique = {note.id: note for note in notes if scope.admits(note.project) and may_be_listed(note)}
+    unique = {n.id: n for n in notes if scope.admits(n.project) and may_be_listed(recaller.home, n)}
     return sorted(
-        unique.values(), key=lambda note: (note.id not in chosen, note.place != "vault", not note.project)
+        unique.values(),
+        key=lambda note: (note.id not in chosen, note.place != "vault", not note.vouched, not note.project),
     )
 
 
-def may_be_listed(note: Note) -> bool:
+def may_be_listed(home: Home, note: Note) -> bool:
     """Whether the note may be named unasked. A teammate's note or outside text needs a person's approval."""
-    return not note.muted and note.place != "team" and (note.origin != "external" or note.vouched)
+    return note.place != "team" and (note.origin != "external" or note.vouched) and not is_muted(home, note)
 
 
 def _unknown_to_host(notes: Iterable[Note], host: str, cwd: str) -> list[Note]:
@@ -172,6 +190,7 @@ class _Page:
     def __init__(self, lead: str, budget: int) -> None:
         self.lead = lead
         self.sections: dict[str, dict[str, str]] = {heading: {} for heading in _HEADINGS}
+        self.has_more = True  # until we know, so that there is room to say so
         self.bytes_left = budget - size(self.text())
         self.lines_left = MAX_LINES - len(self.text().splitlines())
 
@@ -193,7 +212,7 @@ class _Page:
         lines = [self.lead]
         for heading, section in self.sections.items():
             lines += [heading, *section.values()] if section else []
-        return wrap("\n".join([*lines, _FOOT]))
+        return wrap("\n".join([*lines, *([_MORE] if self.has_more else []), _FOOT]))
 
 
 def _cost(line: str) -> int:

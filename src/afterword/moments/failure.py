@@ -9,13 +9,17 @@ from afterword.index.terms import terms
 from afterword.moments import log
 from afterword.moments.fitting import clipped, titles
 from afterword.moments.sentinel import Diagnosis, diagnose
+from afterword.moments.sentinel.codes import is_commonplace
 from afterword.moments.session import Session, digest
 from afterword.recall.hits import Hit
+from afterword.recall.muting import is_muted
 from afterword.recall.recaller import Recaller
 from afterword.recall.render import hit_of, render, wrap
+from afterword.vault.note import Note
 
 MAX_NOTES = 2
 REPEATS = 3
+_MAX_CODED = 50
 _QUIET_SECONDS = 600
 # Times, durations, ports, addresses and temporary names differ between runs of the same failure.
 _VARYING = re.compile(r"\b[0-9a-f]{7,}\b|0x[0-9a-f]+|/tmp/\S+|\d[\d.]*")
@@ -25,14 +29,30 @@ def explaining(recaller: Recaller, scope: Scope, command: str, diagnosis: Diagno
     """Up to two notes about a failure: those that list its error code, then those close to its telling line."""
     if diagnosis.kind == "benign" or not diagnosis.line:
         return []
-    query = f"{diagnosis.line}\n{clipped(command, 120)}"
-    wanted = set(terms(query))
-    coded = [note for note in recaller.index.explaining(diagnosis.codes, scope) if not note.muted]
-    coded.sort(key=lambda note: -len(wanted.intersection(terms(f"{note.title} {note.body[:1000]}"))))
+    unsaid = [code for code in diagnosis.codes[:3] if code not in diagnosis.line]
+    query = " ".join([diagnosis.line, *unsaid]) + f"\n{clipped(command, 120)}"
+    coded = _listing_a_code(recaller, scope, query, diagnosis)
     hits = [replace(hit_of(note), reason="It lists this error code.") for note in coded[:MAX_NOTES]]
     if len(hits) < MAX_NOTES:
         hits += recaller.recall(query, scope, exclude=[hit.note.id for hit in hits], limit=MAX_NOTES).hits
     return hits[:MAX_NOTES]
+
+
+def _listing_a_code(recaller: Recaller, scope: Scope, query: str, diagnosis: Diagnosis) -> list[Note]:
+    """The notes that list one of the failure's codes, those that share most of its other words first."""
+    notes = recaller.index.explaining(diagnosis.codes, scope)[:_MAX_CODED]
+    if not notes:
+        return []
+    wanted = set(terms(query)).difference(terms(" ".join(diagnosis.codes)))
+    telling = {code.casefold() for code in diagnosis.codes if not is_commonplace(code)}
+    shared = {note.id: len(wanted.intersection(terms(f"{note.title} {note.body[:1000]}"))) for note in notes}
+    fitting = [
+        note
+        for note in notes
+        if not is_muted(recaller.home, note)
+        and (shared[note.id] or not telling.isdisjoint(map(str.casefold, note.errors)))
+    ]
+    return sorted(fitting, key=lambda note: -shared[note.id])
 
 
 def after_command(recaller: Recaller, session: Session) -> Reply:

@@ -11,6 +11,7 @@ from afterword.moments.fitting import clipped, titles
 from afterword.moments.session import Session, digest
 from afterword.moments.shell import commands, first_words, runs
 from afterword.recall.hits import Hit
+from afterword.recall.muting import is_muted
 from afterword.recall.render import hit_of, render
 from afterword.vault.note import Note
 
@@ -33,7 +34,7 @@ def guards_at(index: Index, scope: Scope, line: str | None = None) -> list[tuple
             if programs.intersection(first_words(guard)[:1]) and runs(found, guard)
         ]
     notes = ((guard, index.get(note_id)) for guard, note_id in guards)
-    return [(guard, note) for guard, note in notes if note and not note.muted]
+    return [(guard, note) for guard, note in notes if note and not is_muted(index.home, note)]
 
 
 def before_command(index: Index, session: Session) -> Reply:

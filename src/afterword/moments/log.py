@@ -11,7 +11,7 @@ from afterword.home import Home
 from afterword.home.errors import InputError, NotFoundError
 from afterword.home.secrets import redact
 from afterword.home.text import visible
-from afterword.moments.session import Session, try_write
+from afterword.moments.session import Session
 from afterword.recall.hits import Hit
 
 Mark = Literal["helpful", "wrong"]
@@ -84,7 +84,7 @@ def record(
         rows = [(entry_id, *note) for note in notes]
         db.executemany("INSERT INTO recall_notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)", rows)
 
-    try_write(home, insert)
+    session.write(insert)
 
 
 def entries(

@@ -35,7 +35,7 @@ def memory_text(recaller: Recaller, scope: Scope = EVERYWHERE) -> str:
         *index.notes(scope, places=("vault",), limit=_CANDIDATES),
     ]
     items = []
-    for note in filter(may_be_listed, {note.id: note for note in notes}.values()):
+    for note in {note.id: note for note in notes if may_be_listed(recaller.home, note)}.values():
         summary = _plain(clipped(note.description, 110))
         kind = note.type if note.type in TYPES else "note"
         line = f"- {_link(note, vault, note.title)} ({kind}){f': {summary}' if summary else ''}"

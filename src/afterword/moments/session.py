@@ -4,6 +4,7 @@ The record is in state.db, so that the service and a hook that answers without i
 """
 
 import hashlib
+import math
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -17,22 +18,10 @@ from afterword.index.index import Index
 from afterword.vault.note import Note
 
 KEEP_SECONDS = 30 * 86_400
+READ_UP_TO = "transcript"
+"""The key of our place in the transcript, which outlasts a compaction."""
 _WAIT_MILLISECONDS = 250
 _NOTE = "note:"
-
-
-def try_write(home: Home, write: Callable[[sqlite3.Connection], object]) -> bool:
-    """Run `write` in a transaction, and say whether it worked. A locked or full disk must not cost a reply."""
-    usual_wait = home.db.execute("PRAGMA busy_timeout").fetchone()[0]
-    home.db.execute(f"PRAGMA busy_timeout = {_WAIT_MILLISECONDS}")
-    try:
-        with home.transaction() as db:
-            write(db)
-    except (sqlite3.OperationalError, StorageError):
-        return False
-    finally:
-        home.db.execute(f"PRAGMA busy_timeout = {usual_wait}")
-    return True
 
 
 def digest(*texts: str) -> str:
@@ -43,10 +32,11 @@ def digest(*texts: str) -> str:
 class Session:
     """The session behind one event. A subagent has its own context, and so its own record."""
 
-    def __init__(self, home: Home, event: HookEvent) -> None:
+    def __init__(self, home: Home, event: HookEvent, patience: float = math.inf) -> None:
         self.home = home
         self.event = event
         self._owner = (event.session, event.subagent)
+        self._deadline = time.monotonic() + patience
 
     @cached_property
     def scope(self) -> Scope:
@@ -57,6 +47,26 @@ class Session:
     def is_self_check(self) -> bool:
         """Whether Afterword made this session up to test itself."""
         return self.event.session.partition("/")[2].startswith("afterword-")
+
+    def write(self, change: Callable[[sqlite3.Connection], object]) -> bool:
+        """Run `change` in a transaction, and say whether it worked. A locked or full disk must not cost a reply.
+
+        Past the deadline nobody will hear the reply, so nothing may be recorded as said.
+        """
+        if time.monotonic() > self._deadline:
+            return False
+        db = self.home.db
+        usual_wait = db.execute("PRAGMA busy_timeout").fetchone()[0]
+        db.execute(f"PRAGMA busy_timeout = {_WAIT_MILLISECONDS}")
+        try:
+            with self.home.transaction():
+                change(db)
+        except (sqlite3.OperationalError, StorageError):
+            self._deadline = 0  # one wait is all that a reply can afford
+            return False
+        finally:
+            db.execute(f"PRAGMA busy_timeout = {usual_wait}")
+        return True
 
     def get(self, key: str, *, within: float = KEEP_SECONDS) -> str | None:
         """What was stored under `key` in the last `within` seconds."""
@@ -70,7 +80,7 @@ class Session:
         """Store values, and say whether that worked."""
         rows = [(*self._owner, key, value, time.time()) for key, value in values.items()]
         statement = "INSERT OR REPLACE INTO session_state VALUES (?, ?, ?, ?, ?)"
-        return not rows or try_write(self.home, lambda db: db.executemany(statement, rows))
+        return not rows or self.write(lambda db: db.executemany(statement, rows))
 
     def add_told(self, notes: Iterable[Note]) -> None:
         """Record that these notes are now in the agent's context."""
@@ -87,8 +97,8 @@ class Session:
 
     def reset(self) -> None:
         """Forget what was said: the host has dropped it from the context."""
-        statement = "DELETE FROM session_state WHERE session = ? AND subagent = ?"
-        try_write(self.home, lambda db: db.execute(statement, self._owner))
+        statement = "DELETE FROM session_state WHERE session = ? AND subagent = ? AND key != ?"
+        self.write(lambda db: db.execute(statement, (*self._owner, READ_UP_TO)))
 
 
 def prune(home: Home) -> None:

@@ -19,7 +19,7 @@ from afterword.recall.recaller import Recaller
 from afterword.runtime import control, remote
 from afterword.runtime.build import fingerprint
 from afterword.runtime.events import read_event, reply_to, spool
-from afterword.runtime.hook import MAX_PAYLOAD, SOCKET
+from afterword.runtime.hook import MAX_PAYLOAD, SERVICE_DEADLINE, SOCKET
 from afterword.runtime.logs import record_failure, record_success, watched
 from afterword.runtime.schedule import Schedule
 from afterword.runtime.watcher import Watcher
@@ -36,7 +36,7 @@ class Service:
         self._home = home
         self._build = fingerprint()
         self._recaller = Recaller(home)
-        self._moments = Moments(self._recaller)
+        self._moments = Moments(self._recaller, patience=SERVICE_DEADLINE - 0.05)
         self._schedule = Schedule(home)
         self._last_request = time.time()
         self._busy_since: dict[int, float] = {}

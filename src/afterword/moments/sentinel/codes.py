@@ -24,6 +24,11 @@ _FIELD = re.compile(
 )
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _ERRNO = re.compile(r"(?:errno|os error) (\d{1,3})\b")
+_COMMONPLACE = frozenset(
+    """AssertionError AttributeError FileNotFoundError IOException ImportError IndexError KeyError NameError
+    ModuleNotFoundError OSError ReferenceError RuntimeError RuntimeException SyntaxError TypeError ValueError
+    ENOENT EINVAL""".split()
+)
 _NOT_CODES = frozenset({"ERROR", "ERRORS", "ERR", "EOF", "END", "ENV", "EXIT", "SHA256", "SHA512", "X509"})
 
 
@@ -52,6 +57,11 @@ def error_codes(lines: list[str]) -> tuple[str, ...]:
         codes += [*_field_codes(line), *_CODE.findall(line)]
         codes += [f"HTTP {status}" for status in re.findall(r" ; http (\d+)", text)]
     return tuple(code for code in dict.fromkeys(codes) if code not in _NOT_CODES)[:12]
+
+
+def is_commonplace(code: str) -> bool:
+    """Whether so many unrelated mistakes end in this code that it alone says nothing."""
+    return code in _COMMONPLACE
 
 
 def _field_codes(line: str) -> list[str]:

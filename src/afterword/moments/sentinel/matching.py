@@ -23,7 +23,7 @@ class _Text:
 
     def positions(self, phrases: Iterable[str]) -> list[int]:
         present = [phrase for phrase in phrases if phrase.partition(" * ")[0] in self.whole]
-        present = [phrase for phrase in present if " * " in phrase or not has_phrase(self.typed, phrase)]
+        present = [phrase for phrase in present if not has_phrase(self.typed, phrase.replace(" * ", " "))]
         return [at for at, line in enumerate(self.lines) if any(has_phrase(line, each) for each in present)]
 
 

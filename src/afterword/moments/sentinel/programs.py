@@ -29,7 +29,16 @@ _QUESTIONS = frozenset(
     printenv""".split()
 )
 _QUESTION_WORDS = {
-    "git": {"grep", "diff", "diff-index", "check-ignore", "config", "--is-ancestor", "--verify", "--exit-code"},
+    "git": {
+        "grep",
+        "diff",
+        "diff-index",
+        "check-ignore",
+        "config",
+        "--is-ancestor",
+        "--verify",
+        "--exit-code",
+    },
     "jq": {"-e", "--exit-status"},
     "kubectl": {"diff"},
     "npm": {"outdated"},
