@@ -23,7 +23,9 @@ from afterword.team import joining, sharing
 from afterword.team.protocol import Content, Cursor, Push, SyncRequest
 from afterword.team.sync import sync
 
-only_postgres = pytest.mark.parametrize("new_database", [pytest.param("postgres", marks=pytest.mark.postgres)], indirect=True)
+only_postgres = pytest.mark.parametrize(
+    "new_database", [pytest.param("postgres", marks=pytest.mark.postgres)], indirect=True
+)
 
 
 class Team:
