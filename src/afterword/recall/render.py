@@ -55,6 +55,8 @@ def _head(note: Note) -> str:
     ]
     lines = [f"## {one_line(note.title, 120)}", " ".join(str(note.path).splitlines())]
     lines.append(f"({', '.join(one_line(fact, 60) for fact in facts if fact)})")
+    if note.place == "team" and note.conflicts_with:
+        lines.append("Disputed: another team note contradicts this one.")
     if note.stale:
         lines.append(f"Possibly stale: {one_line(note.stale, 160)}")
     return "\n".join(lines)

@@ -21,7 +21,7 @@ _MAX_BUCKETS = 50_000
 
 
 class Gate:
-    """ASGI middleware. A token is limited by itself once it has worked; until then, by its address."""
+    """Calls are limited by token, since a proxy gives everyone one address; sign-ins by address."""
 
     def __init__(self, app: ASGIApp, public_url: str, per_minute: int, registry: CollectorRegistry) -> None:
         self._app, self._public_url, self._per_minute = app, public_url, per_minute
@@ -37,8 +37,9 @@ class Gate:
             await self._app(scope, receive, send)
             return
         path, headers = scope["path"], Headers(scope=scope)
-        token = hashed(headers.get("authorization", ""))
-        sender = token if token in self._buckets else (scope.get("client") or ("unknown",))[0]
+        token = headers.get("authorization", "").strip().rpartition(" ")[2]
+        address = (scope.get("client") or ("unknown",))[0]
+        sender = hashed(token) if token and path.startswith(_NEED_A_TOKEN) else address
         route = next((route for route in _ROUTES if path.startswith(route)), "other")
         status = 500
 
@@ -52,8 +53,6 @@ class Gate:
                 await (self._refusal(path, headers, sender) or self._app)(scope, receive, watch)
         finally:
             self._requests.labels(route, status).inc()
-        if status == 200 and path.startswith(_NEED_A_TOKEN) and self._per_minute:
-            self._buckets.setdefault(token, (self._per_minute - 1, time.monotonic()))
 
     def _refusal(self, path: str, headers: Headers, sender: str) -> Response | None:
         is_foreign = headers.get("origin", self._public_url) != self._public_url

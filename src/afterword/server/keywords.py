@@ -27,12 +27,17 @@ def add(db: sa.Connection, entries: Sequence[tuple[int, int, Content]]) -> None:
     """Index notes, each given as its id, its audience and its content."""
     rows = []
     for note_id, audience, content in entries:
-        headline = set(terms("\n".join([content.title, content.description, *content.asked_as])))
-        found = headline.union(terms("\n".join([content.body, *content.errors, *content.tags])))
-        codes = sorted(_code(audience, term) for term in [*found, *(_HEADLINE + term for term in headline)])
+        codes = codes_of(audience, content)
         rows.append({"rowid": note_id, "terms": " ".join(map(str, codes)) if is_sqlite(db) else codes})
     if rows:
         db.execute(note_terms.insert(), rows)
+
+
+def codes_of(audience: int, content: Content) -> list[int]:
+    """A note's entries in the index."""
+    headline = set(terms("\n".join([content.title, content.description, *content.asked_as])))
+    found = headline.union(terms("\n".join([content.body, *content.errors, *content.tags])))
+    return sorted(_code(audience, term) for term in [*found, *(_HEADLINE + term for term in headline)])
 
 
 def remove(db: sa.Connection, note_id: int) -> None:

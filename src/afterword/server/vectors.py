@@ -6,6 +6,7 @@ are scanned exactly, and in PostgreSQL each large one has an HNSW index of its o
 
 import json
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from afterword.server.context import Server
 from afterword.server.database import Database, is_sqlite
 from afterword.server.tables import Row, facts, note_passages, note_vectors, notes
 from afterword.server.tables import audiences as audience_table
+from afterword.team.markdown import to_markdown
+from afterword.vault.parse import parse_note
 
 INDEX_FROM = 500
 """Notes in an audience. Below this, a scan is as quick as an index."""
@@ -45,7 +48,7 @@ def embed_pending(server: Server, progress: Callable[[int, int], object] = lambd
         return bool(rows)
 
     lanes.work_through(server.database, notes.c.needs_vectors, step)
-    _build_indexes(server.database, server.encoder.dimensions)
+    build_indexes(server.database, server.encoder.dimensions)
     return done
 
 
@@ -55,7 +58,8 @@ def embed(server: Server, rows: Sequence[Row]) -> None:
         return
     found = {}
     for row in rows:
-        note = Combined.shown(row).as_note(row.key)
+        # Read back as a mirror will read it, since a vector is filed under its passage's exact text.
+        note = parse_note(to_markdown(Combined.shown(row).content, row.key), Path(f"{row.key}.md"))
         vectors = embed_note(server.encoder, note)
         found[row.id, row.position] = (vectors.matrix()[0], json.dumps(vectors.to_json()).encode())
     audience = rows[0].audience
@@ -149,7 +153,8 @@ def _distance(db: sa.Connection, vector: Floats) -> sa.ColumnElement[Any]:
     return sa.cast(note_vectors.c.embedding, kind).op("<=>", return_type=sa.Float)(sa.cast(vector, kind))
 
 
-def _build_indexes(database: Database, dimensions: int) -> None:
+def build_indexes(database: Database, dimensions: int) -> None:
+    """Give each large audience in PostgreSQL an index, while searches and pushes go on."""
     if database.file:
         return
     enough = sa.select(note_vectors.c.note).where(note_vectors.c.audience == audience_table.c.id)

@@ -9,10 +9,10 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from afterword.home.secrets import has_secret, redact
-from afterword.home.text import visible
+from afterword.home.text import visible, well_formed
 from afterword.skills.folder import Skill, SkillError, SkillFile, make_skill
 from afterword.vault.note import Origin
 
@@ -34,6 +34,7 @@ NoteId = Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,200}$")]
 Key = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,63}$")]
 """The server's name for one member's note in one audience. It is safe as a file name."""
 Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,200}$")]
+Text = Annotated[str, AfterValidator(well_formed)]
 
 
 class Message(BaseModel):
@@ -45,27 +46,27 @@ class Message(BaseModel):
 class File(Message):
     """One file of a skill. Only text is shared, since only text can be scanned for secrets."""
 
-    path: str
-    text: str
+    path: Text
+    text: Text
     executable: bool = False
 
 
 class Content(Message):
     """All that is shared of a note or a skill."""
 
-    title: str
-    body: str
-    type: str = "reference"
-    description: str = ""
-    asked_as: tuple[str, ...] = ()
-    project: str | None = None
+    title: Text
+    body: Text
+    type: Text = "reference"
+    description: Text = ""
+    asked_as: tuple[Text, ...] = ()
+    project: Text | None = None
     origin: Origin = "agent"
-    guard: tuple[str, ...] = ()
-    errors: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
-    created: str = ""
-    updated: str = ""
+    guard: tuple[Text, ...] = ()
+    errors: tuple[Text, ...] = ()
+    files: tuple[Text, ...] = ()
+    tags: tuple[Text, ...] = ()
+    created: Text = ""
+    updated: Text = ""
     skill: tuple[File, ...] = Field(default=(), description="The files, if this is a skill.")
 
     def digest(self) -> str:

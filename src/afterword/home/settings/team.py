@@ -24,6 +24,6 @@ class ServerSettings:
     merge_at: str = "02:00"
     """When the nightly merge starts, in UTC. Empty leaves it to `afterword server merge`."""
     requests_per_minute: int = 1200
-    """For each member, on each replica. 0 lifts the limit."""
+    """For each token, on each replica. 0 lifts the limit."""
     notes_per_member: int = 100_000
     """How many notes one member may share."""
