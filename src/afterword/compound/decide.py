@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from datetime import date
 from typing import TYPE_CHECKING
 
 from afterword.compound.checks import checked_move, target_of
@@ -84,5 +85,5 @@ def _rewritten(verdict: Verdict, draft: Draft, target: Note) -> Draft:
 
 
 def _all_text(draft: Draft) -> str:
-    dates = [draft.created, draft.updated] if isinstance(draft, Note) else []
+    dates = [draft.created, draft.updated] if isinstance(draft, Note) else [str(date.today())]
     return "\n".join([draft.title, draft.description, draft.body, *dates])

@@ -62,7 +62,7 @@ def nothing_to_keep(draft: Draft) -> str | None:
     return "it holds nothing but a secret" if REDACTED in text else "it holds no text"
 
 
-def repeats(draft: Draft, note: Note) -> bool:
+def repeats(draft: Draft, note: Draft) -> bool:
     """Whether the note already makes each of the draft's statements, about the same thing."""
     said = _wordings(draft.body or draft.title)
     if not said or not _same_subject(draft, note):
@@ -94,7 +94,7 @@ def _subject(draft: Draft) -> set[str]:
     return topic_words(draft.title) - topic_words(draft.body)
 
 
-def _same_subject(draft: Draft, note: Note) -> bool:
+def _same_subject(draft: Draft, note: Draft) -> bool:
     """Equal text under "Staging" and under "Production" is two facts."""
     text = f"{note.title}\n{note.description}\n{note.body}"
     title = draft.title.removesuffix("…").rpartition(" ")[0] if draft.title.endswith("…") else draft.title

@@ -126,7 +126,7 @@ def _repeated_proposal(recaller: Recaller, draft: Draft, candidates: Sequence[No
 def _naming_holder(outcome: Outcome, draft: Draft, candidates: Sequence[Note]) -> Outcome:
     """A lesson that a folder already holds is skipped, and the caller is told where it stands."""
     for note in candidates if outcome.move == "skip" else ():
-        if note.place != "vault" and str(note.path) in outcome.reason or repeats(draft, note):
+        if note.place != "vault" and repeats(draft, note):
             return replace(outcome, id=note.id, path=note.path, title=note.title)
     return outcome
 
@@ -139,7 +139,7 @@ def _apply_judged(
         return _settle_by_rule(recaller, move.draft, actor, scope, batch, warn=False)
     with suppress(NotFoundError):
         try:
-            return _naming_holder(commit(recaller, move, actor=actor, batch=batch), move.draft, shown)
+            return commit(recaller, move, actor=actor, batch=batch)
         except ChangedError:
             if not isinstance(move, Revise):
                 raise

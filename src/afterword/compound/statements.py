@@ -15,7 +15,7 @@ _TOKEN = re.compile(r"[A-Za-z0-9_$@~/.-][A-Za-z0-9_$@~/.:=+#%\\-]*")
 _LITERAL = re.compile(r"\d|_|^--?[A-Za-z]|[A-Za-z][./=\\][A-Za-z]|^[$~/.@][A-Za-z]|[a-z][A-Z]|^[A-Z]{3,}$")
 _NOT_LITERAL = frozenset({"e.g", "i.e", "and/or", "NOT", "ONLY", "NEVER", "NOTE", "AND"})
 _FILLER = frozenset({"a", "an", "the", "please"})
-_FUNCTION_WORDS = (
+_FUNCTION_STEMS = terms(
     "a an the and or but so if then than that this these those it its is are was were be been being to of "
     "in on at by for from with as we our you your i my they their do does did has have had will would "
     "should can could must also still now when which what there not no only use"
@@ -52,7 +52,7 @@ def wording(statement: str) -> tuple[str, ...]:
     stay, because `-d` is not `-D` and `<` is not `>`.
     """
     text = unicodedata.normalize("NFKC", statement).replace("’", "'").replace("`", "")
-    words = []
+    words: list[str] = []
     for raw in text.split():
         word = raw.lstrip("(\"'“„«*").rstrip(".,;:!?)\"'”“»*。、") or raw
         if word not in _FILLER and (words or word.lower() not in _FILLER):
@@ -85,7 +85,7 @@ def holds(text: str, literal: str) -> bool:
 
 def topic_words(text: str) -> set[str]:
     """The stems that carry a text's meaning."""
-    return set(terms(text)).difference(terms(_FUNCTION_WORDS))
+    return set(terms(text)).difference(_FUNCTION_STEMS)
 
 
 def share(words: set[str], among: set[str]) -> float:
@@ -109,17 +109,27 @@ def invented(new: str, evidence: str, *, prose: bool = True) -> str | None:
 
     `prose=False` checks only literals, for text that may be in another language than its evidence.
     """
-    known_text, known_words = evidence.casefold(), topic_words(evidence)
+    known_text, known_words = evidence.casefold().replace("`", " "), topic_words(evidence)
     for statement in statements(new):
-        for word in sorted(literal_words(statement)):
-            # "30 s" may be rewritten as "30s", and "8 GB" as "8-GB".
-            parts = re.findall(r"\d+(?:\.\d+)*|[a-z]{3,}", word.casefold()) if word[0].isdigit() else [word]
-            if not all(holds(known_text, part.casefold()) for part in parts):
-                return word
+        for literal in sorted(literals(statement)):
+            if not _is_known(literal.casefold().replace("`", " ").strip(), known_text):
+                return literal
         words = topic_words(statement)
         if prose and len(words) >= 6 and share(words, known_words) < 1 / 3:
             return statement
     return None
+
+
+def _is_known(literal: str, text: str) -> bool:
+    """A literal may be put together from known pieces: "30 s" as "30s", "read and write" as "read/write"."""
+    if holds(text, literal):
+        return True
+    if len(words := literal.split()) > 1:
+        return all(_is_known(word, text) for word in words)
+    if literal[:1].isdigit():
+        figures, units = re.findall(r"\d+(?:\.\d+)*", literal), re.findall(r"[a-z]{3,}", literal)
+        return all(holds(text, figure) for figure in figures) and all(unit in text for unit in units)
+    return all(part.isalpha() and holds(text, part) for part in literal.split("/"))
 
 
 def as_markdown(found: list[str]) -> str:

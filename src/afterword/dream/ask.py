@@ -16,6 +16,7 @@ from afterword.home.errors import InputError, LimitError
 from afterword.home.projects import Scope
 from afterword.home.secrets import redact
 from afterword.home.text import one_line, visible
+from afterword.recall.muting import is_muted
 
 if TYPE_CHECKING:
     from afterword.dream.replies import Claim
@@ -114,7 +115,7 @@ def _gather(recaller: Recaller, question: str, scope: Scope) -> list[_Source]:
 def _notes(recaller: Recaller, question: str, scope: Scope) -> Iterator[_Source]:
     for hit in recaller.search(question, scope, _NOTES):
         note = hit.note
-        if note.muted:
+        if is_muted(recaller.home, note):
             continue
         body = note.body if len(note.body) <= _NOTE_CHARACTERS else f"{hit.excerpt}\n…\n{note.body}"
         about = {"type": note.type, "origin": note.origin, "date": note.updated, "possibly_stale": note.stale}

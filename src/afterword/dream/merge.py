@@ -8,8 +8,7 @@ from afterword.compound.decide import decide
 from afterword.compound.links import repointed
 from afterword.compound.rules import clear_case, contradicts, repeats
 from afterword.compound.statements import as_markdown, holds, literals, statements
-from afterword.dream.backlog import substance
-from afterword.dream.neighbours import neighbours, takes_part
+from afterword.dream.neighbours import overlap, takes_part
 from afterword.dream.night import Night
 from afterword.vault import journal
 from afterword.vault.changes import Confirm, Conflict, Extend, Move, Remove, Revise, Rewrite, SetFields, Skip
@@ -50,14 +49,13 @@ def merge_note(night: Night, note_id: str) -> None:
 
 
 def _close_notes(night: Night, note: Note) -> list[Note]:
-    close = (
-        night.note(near.note.id)
-        for near in neighbours(night, note, 8)
-        if near.overlap >= _CLOSE_OVERLAP
-        or (near.similarity or 0) >= _CLOSE_SIMILARITY
-        or note.id in ids_in(near.note, DOUBTED_BY)
-    )
-    return [other for other in close if other and set(other.audience) == set(note.audience)]
+    near = [
+        *(night.neighbours.by_meaning(note, _SHOWN, _CLOSE_SIMILARITY) or []),
+        *night.neighbours.by_words(note, _SHOWN, _CLOSE_OVERLAP),
+    ]
+    current = filter(None, map(night.note, {other.id for other in near}))
+    close = [other for other in current if takes_part(other) and set(other.audience) == set(note.audience)]
+    return sorted(close, key=lambda other: (-overlap(note, other), other.path))
 
 
 def _age(night: Night, note: Note) -> tuple[str, int, int, Path]:
@@ -71,13 +69,14 @@ def _carry_out(night: Night, move: Move, note: Note, target: Note) -> None:
     if isinstance(move, Conflict) and outranks(target, note) and not is_own_work:
         fields = {"status": "proposed", "conflicts_with": target.id}
         night.apply(SetFields(note.id, fields, "conflict", note.revision), move.reason)
-        night.apply(SetFields(target.id, _doubt_cleared(target, note), "unflag"))
+        _withdraw_doubt(night, note, [target])
     elif isinstance(move, Conflict) or (
         isinstance(move, Revise) and (is_own_work or journal.edited_by_person(night.home, target.id))
     ):
         night.flag(target, doubt(target.id, note.id))
     elif not is_own_work and (isinstance(move, Revise) or not _would_be_demoted(note, target)):
-        _fold(night, move, note, target)
+        with night.unchanged([note, target]):
+            _fold(night, move, note, target)
 
 
 def _is_own_work(night: Night, note: Note, target: Note) -> bool:
@@ -105,8 +104,6 @@ def _fold(night: Night, move: Move, note: Note, target: Note) -> None:
     night.apply(Rewrite(target.id, _absorbing(text, note, target), revision_of(text), "absorb"))
     _repoint_links(night, note, target)
     night.apply(Remove(note.id, "merge", note.revision), f"merged into {target.id}")
-    if merged := night.note(target.id):
-        night.backlog.see(target.id, substance(merged))
     night.backlog.add("page", [target.id])
 
 
@@ -139,7 +136,7 @@ def _repoint_links(night: Night, note: Note, target: Note) -> None:
 
 
 def _withdraw_doubt(night: Night, note: Note, earlier: list[Note]) -> None:
-    """The model has read both, and found two topics where the rules saw a contradiction."""
+    """The rules saw a contradiction, and the model has not found for the later note."""
     for other in earlier:
         if fields := _doubt_cleared(other, note):
             night.apply(SetFields(other.id, fields, "unflag", other.revision))

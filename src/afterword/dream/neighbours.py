@@ -1,39 +1,52 @@
-"""The notes near a note, and how near."""
+"""The notes near a note. It reads the vectors that the index has, so nothing is embedded twice."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
 from math import sqrt
+from typing import TYPE_CHECKING
 
 from afterword.compound.statements import topic_words
-from afterword.dream.night import Night
 from afterword.home.projects import Scope
 from afterword.vault.note import Note
 
-_QUERY_CHARACTERS = 2000
+if TYPE_CHECKING:
+    from afterword.encoder.embedding import Floats
+    from afterword.recall.recaller import Recaller
+
+_QUERY_CHARACTERS = 400
+_COMPARED_CHARACTERS = 4000
 
 
-@dataclass(frozen=True)
-class Neighbour:
-    """`overlap` is the cosine of the two notes' words, and `similarity` that of their vectors, if any."""
+class Neighbours:
+    """Finds vault notes of the same project, nearest first. Pages and text from outside take no part."""
 
-    note: Note
-    overlap: float
-    similarity: float | None
+    def __init__(self, recaller: Recaller) -> None:
+        self._recaller = recaller
+        self._vectors: dict[str | None, tuple[list[str], dict[str, int], Floats]] = {}
 
+    def by_meaning(self, note: Note, limit: int, floor: float) -> list[Note] | None:
+        """Those whose centred cosine reaches `floor`; None if the note has no vector."""
+        if note.project not in self._vectors:
+            if self._recaller.index.model() is None:
+                return None
+            ids, vectors = self._recaller.index.note_vectors(Scope.of(note.project), places=["vault"])
+            self._vectors[note.project] = ids, {note_id: row for row, note_id in enumerate(ids)}, vectors
+        ids, rows, vectors = self._vectors[note.project]
+        if note.id not in rows:
+            return None
+        cosines = vectors @ vectors[rows[note.id]]
+        (close,) = (cosines >= floor).nonzero()
+        nearest = close[(-cosines[close]).argsort()[: 2 * limit]]
+        return _peers(note, (self._recaller.index.get(ids[row]) for row in nearest))[:limit]
 
-def neighbours(night: Night, note: Note, limit: int) -> list[Neighbour]:
-    """Vault notes of the same project, nearest first. Pages and text from outside take no part."""
-    query, scope = f"{note.title}\n{note.body}"[:_QUERY_CHARACTERS], Scope.of(note.project)
-    by_words = night.recaller.search(query, scope, limit + 1, method="keywords", places=["vault"])
-    by_meaning = night.recaller.similar(query, scope, limit + 1)
-    words = _words(note)
-    found = []
-    for hit in {hit.note.id: hit for hit in (*by_words, *by_meaning)}.values():
-        other = hit.note
-        if other.id != note.id and other.project == note.project and takes_part(other):
-            theirs = _words(other)
-            overlap = len(words & theirs) / sqrt(len(words) * len(theirs) or 1)
-            found.append(Neighbour(other, overlap, hit.similarity))
-    return sorted(found, key=lambda near: -max(near.overlap, near.similarity or 0))[:limit]
+    def by_words(self, note: Note, limit: int, floor: float) -> list[Note]:
+        """Those for which the cosine of the two sets of words reaches `floor`."""
+        query, scope = _text(note)[:_QUERY_CHARACTERS], Scope.of(note.project)
+        hits = self._recaller.search(query, scope, limit + 1, method="keywords", places=["vault"])
+        peers = _peers(note, (hit.note for hit in hits))
+        return [other for other in peers if overlap(note, other) >= floor][:limit]
 
 
 def takes_part(note: Note) -> bool:
@@ -41,5 +54,18 @@ def takes_part(note: Note) -> bool:
     return note.place == "vault" and note.type != "page" and note.origin != "external" and not note.muted
 
 
-def _words(note: Note) -> set[str]:
-    return topic_words(f"{note.title}\n{note.body}"[: 2 * _QUERY_CHARACTERS])
+def overlap(note: Note, other: Note) -> float:
+    """The cosine of two notes' sets of words."""
+    ours, theirs = _words(_text(note)), _words(_text(other))
+    return len(ours & theirs) / sqrt(len(ours) * len(theirs) or 1)
+
+
+def _peers(note: Note, found: Iterable[Note | None]) -> list[Note]:
+    return [o for o in found if o and o.id != note.id and o.project == note.project and takes_part(o)]
+
+
+def _text(note: Note) -> str:
+    return f"{note.title}\n{note.body[:_COMPARED_CHARACTERS]}"
+
+
+_words = lru_cache(maxsize=1000)(topic_words)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from afterword import llm
 from afterword.compound.commit import commit
 from afterword.compound.proposal import BadProposalError
-from afterword.dream.backlog import Backlog, Stage, Task
+from afterword.dream.backlog import Backlog, Stage, Task, substance
+from afterword.dream.neighbours import Neighbours
 from afterword.dream.report import Report
 from afterword.home.errors import ChangedError, LimitError, NotFoundError
 from afterword.vault import journal
@@ -42,6 +45,7 @@ class Night:
         self.report = report
         self.vault = Vault(self.home)
         self.backlog = Backlog(self.home, dry_run=report.dry_run)
+        self.neighbours = Neighbours(recaller)
         self.has_model = llm.is_configured(self.home)
         self._calls_left = calls
         self._reserved = 0
@@ -49,15 +53,16 @@ class Night:
         self._done = 0
         self._imagined: dict[str, Note | None] = {}
 
-    def work_through(self, stage: Stage, do: Callable[[Night, str], None], reserve: float = 0) -> None:
+    def work_through(self, stage: Stage, do: Callable[[str], None], reserve: float = 0) -> None:
         """Run a stage's tasks, each finished or left whole. `reserve` is the share of calls to leave."""
         self._reserved = int(self._calls_left * reserve)
+        total = self._done + self.backlog.size()
         for task in self.backlog.tasks(stage):
             if not (task.needs_model and self.has_model and self._calls_left <= self._reserved):
                 self._attempt(task, do)
             self._done += 1
-            if self._progress and self._done % 5 == 1:
-                self._progress(self._done, self._done + self.backlog.size())
+            if self._progress:
+                self._progress(self._done, total)
 
     def ask(self, system: str, prompt: str, schema: type[Reply]) -> Reply:
         """Call the model. If that cannot be done, the task in hand waits for the next dream."""
@@ -80,7 +85,10 @@ class Night:
         """Make a change, or in a dry run work out what it would do."""
         if not self.report.dry_run:
             outcome = commit(self.recaller, change, actor=ACTOR, batch=self.report.batch, reason=reason)
-            return journal.entry(self.home, outcome.entry) if outcome.entry else Entry(move=outcome.move)
+            entry = journal.entry(self.home, outcome.entry) if outcome.entry else Entry(move=outcome.move)
+            if entry.note and entry.after:  # or the next dream would take this one's work for news
+                self.backlog.see(entry.note, substance(parse_note(entry.after, Path(str(entry.path)))))
+            return entry
         entry = self.vault.preview(change)
         if entry.note and entry.path and entry.before != entry.after:
             self.report.changes.append(replace(entry, reason=entry.reason or reason))
@@ -90,6 +98,15 @@ class Night:
                 after = entry.after and replace(parse_note(entry.after, path), revision=revision)
                 self._imagined[entry.note] = after or None
         return entry
+
+    @contextmanager
+    def unchanged(self, notes: Iterable[Note]) -> Iterator[None]:
+        """Hold the vault's lock for a write that copies from notes, which may have been forgotten since."""
+        with self.home.lock("vault", timeout=60):
+            for note in notes:
+                if (current := self.note(note.id)) is None or current.revision != note.revision:
+                    raise ChangedError(f"{note.path} was changed meanwhile; the next dream looks again.")
+            yield
 
     def flag(self, note: Note, flag: SetFields) -> None:
         """Mark a note as possibly stale, unless it is, or a person has dismissed this very flag."""
@@ -110,9 +127,9 @@ class Night:
             return None
         return note if note and note.id == note_id and note.status == "active" else None
 
-    def _attempt(self, task: Task, do: Callable[[Night, str], None]) -> None:
+    def _attempt(self, task: Task, do: Callable[[str], None]) -> None:
         try:
-            do(self, task.key)
+            do(task.key)
         except _NoCallError:
             self.backlog.postpone(task)
         except (llm.BadReplyError, BadProposalError):

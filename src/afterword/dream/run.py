@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from datetime import date, timedelta
+from functools import partial
 from typing import TYPE_CHECKING
 
 from afterword import llm
@@ -13,7 +14,7 @@ from afterword.compound.undo import DREAM_BATCH
 from afterword.dream.backlog import substance
 from afterword.dream.merge import merge_note
 from afterword.dream.night import Night, Progress
-from afterword.dream.pages import queue_outdated_pages, update_page
+from afterword.dream.pages import Wiki
 from afterword.dream.report import Report, save_report
 from afterword.dream.reread import reread_session
 from afterword.dream.schedule import LAST_DREAM
@@ -53,13 +54,14 @@ def dream(
         changed = _queue_news(night)
         if changed:
             recaller.index.embed_pending(seconds=_EMBEDDING_SECONDS)
-        night.work_through("reread", reread_session, reserve=0.5)
-        night.work_through("merge", merge_note, reserve=0.3)
+        night.work_through("reread", partial(reread_session, night), reserve=0.5)
+        night.work_through("merge", partial(merge_note, night), reserve=0.3)
         expire_proposals(night)
         flag_stale(night)
         changed += [note.id for note in recaller.index.changed_since(start)]
-        queue_outdated_pages(night, set(changed))
-        night.work_through("page", update_page)
+        wiki = Wiki(night)
+        wiki.queue_outdated(set(changed))
+        night.work_through("page", wiki.update)
         night.report.waiting = night.backlog.size()
         if not dry_run:
             _finish(night, changed, background)

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from afterword.archive import Archive
 from afterword.compound.commit import COVERS, MERGED, ids_in
+from afterword.compound.links import without_links
 from afterword.dream.provenance import find_note, last_version
 from afterword.forget.echoes import Echoes
 from afterword.home import Home
-from afterword.home.errors import InputError, NotFoundError
+from afterword.home.errors import InputError, LimitError, NotFoundError
 from afterword.home.text import plural, well_formed
+from afterword.moments import log
 from afterword.vault import journal, ledger
+from afterword.vault.header import split_header
 from afterword.vault.note import Note
 from afterword.vault.parse import parse_note
+from afterword.vault.plan import text_at
 from afterword.vault.store import Vault
 
 if TYPE_CHECKING:
@@ -38,6 +42,9 @@ class Plan:
     """Notes that cite the session among others, and lose only what it gave them."""
     leftover: str | None = None
     """The id of a note that is already forgotten. Forgetting it again finishes an interrupted run."""
+    mentions: list[str] = field(default_factory=list)
+    """Unrelated sessions that have one of the notes' codes. They stay, and the person is told."""
+    echoes: Echoes = field(default_factory=lambda: Echoes([]))
 
     def lines(self) -> list[str]:
         """The plan for a person to read."""
@@ -77,55 +84,85 @@ def plan_session(recaller: Recaller, name: str) -> Plan:
             raise
         key = name
     citing = _citing(home, key)
-    alone = [note for note in citing if all(source.session == key for source in note.sources)]
+    alone = [note for note in citing if _rests_alone_on(home, note, key)]
     plan = _plan_for(home, alone)
     erased = {note.id for note in plan.notes}
+    trimmed = [note for note in citing if note.id not in erased]
     return replace(
         plan,
         session=key,
         turns={session: numbers for session, numbers in plan.turns.items() if session != key},
-        trimmed=[note for note in citing if note.id not in erased],
+        trimmed=trimmed,
+        pages=pages_citing(home, [*plan.notes, *trimmed]),
+        mentions=[session for session in plan.mentions if session != key],
     )
 
 
 def versions(home: Home, notes: Iterable[Note]) -> list[Note]:
-    """The notes, and each text that the journal has of them."""
+    """The notes, and each text that the journal has of them, the earliest last."""
     found = []
     for note in notes:
         texts = {
             text: home.vault / (entry.path or "")
-            for entry in journal.entries(home, note=note.id)
-            for text in (entry.after, entry.before)
+            for entry in reversed(journal.entries(home, note=note.id))
+            for text in (entry.before, entry.after)
             if text
         }
-        found += [note, *(parse_note(text, path) for text, path in texts.items())]
+        found += [note, *(parse_note(text, path) for text, path in reversed(texts.items()))]
     return found
+
+
+def pages_citing(home: Home, notes: Iterable[Note]) -> list[Note]:
+    """The pages that cover one of the notes, or once did."""
+    query = (
+        "SELECT DISTINCT note FROM journal WHERE note != :id AND "
+        "(instr(before, :field) AND instr(before, :id) OR instr(after, :field) AND instr(after, :id))"
+    )
+    ids = {note.id for note in notes}
+    found = {page for id in ids for (page,) in home.db.execute(query, {"id": id, "field": f"\n{COVERS}:"})}
+    pages = filter(None, (_last(home, page) for page in sorted(found - ids)))
+    return [
+        page for page in pages if any(ids.intersection(ids_in(v, COVERS)) for v in versions(home, [page]))
+    ]
 
 
 def _plan_for(home: Home, asked: list[Note]) -> Plan:
     notes = {note.id: note for note in asked}
     merged = (note_id for note in versions(home, asked) for note_id in ids_in(note, MERGED))
     notes |= _removed(home, merged)
-    echoes = Echoes(versions(home, notes.values()))
-    pages: set[str] = set()
-    copies: set[str] = set()
-    for entry in journal.scan(home):
-        text = f"{entry.before}\n{entry.after}"
-        if entry.note is None or entry.note in notes:
-            continue
-        if f"\n{COVERS}:" in text and any(note_id in text for note_id in notes):
-            pages.add(entry.note)
-        elif entry.after is None and echoes.stand_in(entry.before):
-            copies.add(entry.note)  # such as a rejected proposal, which lives on only in the journal
-    notes |= _removed(home, copies)
-    cited: dict[str, set[int]] = defaultdict(set)
-    for source in {source for note in versions(home, notes.values()) for source in note.sources}:
-        if source.turn is not None:
-            cited[source.session].add(source.turn)
+    pages, every_version = pages_citing(home, notes.values()), versions(home, notes.values())
+    echoes = Echoes(every_version, _other_texts(home, {*notes, *(page.id for page in pages)}))
     turns: dict[str, list[int]] = defaultdict(list)
-    for session, number in echoes.turns(home, cited):
-        turns[session].append(number)
-    return Plan([*notes.values()], [*filter(None, (_last(home, id) for id in sorted(pages)))], dict(turns))
+    mentions: dict[str, None] = {}
+    for session, number, is_sure in echoes.turns(home, _sessions_near(home, every_version)):
+        if is_sure:
+            turns[session].append(number)
+        else:
+            mentions[session] = None
+    return Plan([*notes.values()], pages, dict(turns), mentions=[*mentions], echoes=echoes)
+
+
+def _other_texts(home: Home, doomed: set[str]) -> Iterator[str]:
+    for note_id, path in home.db.execute("SELECT id, path FROM known_notes").fetchall():
+        with suppress(OSError, LimitError):
+            if note_id not in doomed:
+                yield without_links(split_header(text_at(home.vault / path) or "")[1])
+
+
+def _sessions_near(home: Home, notes: list[Note]) -> dict[str, set[int]]:
+    """The sessions that wrote the notes or were given them, each with its cited turns."""
+    given = (log.entries(home, note_id=note_id, limit=None) for note_id in {note.id for note in notes})
+    near: dict[str, set[int]] = {entry.session: set() for entries in given for entry in entries}
+    for source in {source for note in notes for source in note.sources}:
+        if source.turn is not None:
+            near.setdefault(source.session, set()).add(source.turn)
+    return near
+
+
+def _rests_alone_on(home: Home, note: Note, session: str) -> bool:
+    """A note that was there before the session rests on more, even if it names no source."""
+    first = versions(home, [note])[-1]
+    return {source.session for source in (*first.sources, *note.sources)} == {session} and bool(first.sources)
 
 
 def _citing(home: Home, session: str) -> list[Note]:

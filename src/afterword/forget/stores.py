@@ -1,13 +1,18 @@
 """Every store that keeps something derived from a note or a session. A new store must be added here."""
 
 import shutil
+from collections.abc import Iterable
 
 from afterword import evals
 from afterword.atlas import cache as atlas
 from afterword.dream import backlog
+from afterword.forget.echoes import Echoes
 from afterword.home import Home
 from afterword.moments import erase as moments
 from afterword.team import erase as team
+
+_FREE_TEXT = {"scratch": "text", "eval_questions": "prompt", "notices": "message"}
+"""The tables whose rows can tell of a note without naming it, each with its column."""
 
 
 def erase_note_records(home: Home, note_id: str) -> None:
@@ -18,9 +23,35 @@ def erase_note_records(home: Home, note_id: str) -> None:
 
 
 def erase_session_records(home: Home, session: str) -> None:
-    """Erase a session from all but the archive."""
+    """Erase a session from all but the archive and the vault."""
+    with home.transaction() as db:
+        db.execute(
+            "DELETE FROM eval_questions WHERE prompt IN (SELECT query FROM recalls WHERE session = ?)",
+            (session,),
+        )
+        db.execute("DELETE FROM journal WHERE batch = ? AND note IS NULL", (session,))
     for store in (moments, backlog):
         store.erase_session(home, session)
+
+
+def erase_words(home: Home, echoes: Echoes, sessions: Iterable[str]) -> None:
+    """Erase rows that tell of the notes. The log keeps what it injected, and loses the prompts.
+
+    It loses all those of `sessions`, which have had turns erased.
+    """
+    told = [
+        (table, row)
+        for table, column in _FREE_TEXT.items()
+        for row, text in home.db.execute(f"SELECT rowid, {column} FROM {table}").fetchall()
+        if echoes.are_told_in(text)
+    ]
+    prompts = home.db.execute("SELECT id, query FROM recalls WHERE query != ''").fetchall()
+    hinting = [(row,) for row, query in prompts if echoes.are_hinted_in(query)]
+    with home.transaction() as db:
+        for table, row in told:
+            db.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
+        db.executemany("UPDATE recalls SET query = '' WHERE id = ?", hinting)
+        db.executemany("UPDATE recalls SET query = '' WHERE session = ?", [(key,) for key in sessions])
 
 
 def scrub(home: Home) -> list[str]:

@@ -74,8 +74,8 @@ def erase(home: Home, entry_ids: Iterable[int]) -> None:
 def amend(home: Home, scrubbed: Entry) -> None:
     """Replace an entry's texts with ones from which something forgotten was taken out."""
     with home.transaction() as db:
-        query = "UPDATE journal SET before = ?, after = ? WHERE id = ?"
-        db.execute(query, (scrubbed.before, scrubbed.after, scrubbed.id))
+        query = "UPDATE journal SET before = ?, after = ?, reason = ? WHERE id = ?"
+        db.execute(query, (scrubbed.before, scrubbed.after, scrubbed.reason, scrubbed.id))
 
 
 def scan(home: Home) -> Iterator[Entry]:
