@@ -10,9 +10,9 @@ from afterword.vault.note import Draft
 from tests.desk import Desk, data_of
 
 FACTS = {
-    "Kafka retention": "Topics keep their messages for 7 days, and compacted ones keep the last value of a key.",
-    "Kafka consumer lag": "An alert fires when a consumer group falls 5000 messages behind the newest offset.",
-    "Kafka partitions": "Adding partitions to a topic changes where each key lands, which breaks its ordering.",
+    "Kafka retention": "Topics keep their messages for 7 days, and compacted ones a key's last value.",
+    "Kafka consumer lag": "An alert fires when a consumer group falls 5000 behind the newest offset.",
+    "Kafka partitions": "Adding partitions to a topic changes where each key lands, and breaks ordering.",
     "Kafka rebalancing": "A consumer that polls too slowly is thrown out of its group, and all others pause.",
     "Kafka schemas": "The registry rejects a message schema that is not backward compatible with the last.",
 }

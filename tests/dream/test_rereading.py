@@ -7,7 +7,7 @@ from tests.desk import agent, data_of, person, shell, web_page
 
 NOTE = "The export tests pass with `pytest --workers 8`. They need the fixtures in data/export."
 RESULT = "FAILED: deadlock with 8 workers; use --workers 1"
-FIXED = "The export tests deadlock with 8 workers; use `pytest --workers 1`. They need the fixtures in data/export."
+FIXED = "The export tests deadlock, so use `pytest --workers 1`. They need the fixtures in data/export."
 ASKED = person("Run the export tests with pytest workers")
 RUN = shell("pytest --workers 8", RESULT, failed=True)
 

@@ -1,6 +1,7 @@
 """A note that has been everywhere is forgotten, and no byte of it is left under the home."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -31,12 +32,12 @@ OTHERS = {
     "Warehouse cold room": "Chilled deliveries go from the door to the warehouse cold room at once.",
 }
 WITHOUT_TEXT = {
-    *("migrations", "sqlite_sequence", "project_names", "known_notes", "tombstones", "buried_turns"),
+    *("migrations", "sqlite_sequence", "project_names", "tombstones", "buried_turns"),
     *("model_calls", "erased_sessions", "session_state", "eval_runs", "skill_reviews", "skill_copies"),
     *("dream_queue", "dream_seen", "dream_reads", "dream_pages", "team_sent", "team_mirror", "team_answers"),
     *("marks", "captures"),
 }
-WITH_TEXT = {"journal", "sessions", "recalls", "recall_notes", "scratch", "eval_questions", "notices"}
+WITH_TEXT = {*("journal", "known_notes", "sessions", "recalls", "recall_notes"), *("scratch", "eval_questions", "notices")}
 
 
 def share(desk, note):
@@ -68,6 +69,7 @@ def live_with(desk, transcript):
     desk.edit_by_hand(note.id, "deliveries", "night deliveries")
     desk.vault.reconcile()
     desk.recaller.index.refresh()
+    desk.recaller.index.embed_pending()
     assert CODE in desk.prompt(f"Which code opens the warehouse door for {NAME} deliveries?", "codex/two")
     desk.prompt(f"Write a limerick that rhymes with {NAME}", "codex/three")
     echo = agent(f"I will type {CODE} at the gate.")
@@ -81,7 +83,7 @@ def live_with(desk, transcript):
     Archive(home).search("door")
     share(desk, desk.vault.get(note.id))
     atlas = update_atlas(desk.recaller.index, lambda *_: None)
-    save_atlas(home, Atlas(**{**vars(atlas), "names": [[NAME]]}))
+    save_atlas(home, replace(atlas, names=[[NAME]]))
     write_overviews(desk.recaller)
     return note.id
 

@@ -1,7 +1,10 @@
 """Looking for words in every byte under a home."""
 
 import gzip
+import subprocess
+import tempfile
 import zipfile
+from pathlib import Path
 
 import tantivy
 
@@ -10,10 +13,13 @@ def traces(home, *words):
     """The files that hold any of the words in any case: raw, unpacked, or as a term of the keyword index."""
     wanted = [word.lower().encode(encoding) for word in words for encoding in ("utf-8", "utf-16-le")]
     found = set()
-    for path in home.root.rglob("*"):
-        data = bytes(path.relative_to(home.root)) + (_unpacked(path) if path.is_file() else b"")
-        if any(word in data.lower() for word in wanted) or _has_term(path, words):
-            found.add(path.relative_to(home.root).as_posix())
+    with tempfile.TemporaryDirectory() as folder:
+        # Closing a database's file in this process would drop the locks of our open connections.
+        subprocess.run(["cp", "-R", home.root, copy := Path(folder, "home")], check=True)
+        for path in copy.rglob("*"):
+            data = bytes(path.relative_to(copy)) + (_unpacked(path) if path.is_file() else b"")
+            if any(word in data.lower() for word in wanted) or _has_term(path, words):
+                found.add(path.relative_to(copy).as_posix())
     return found
 
 

@@ -22,6 +22,7 @@ class Wiki:
     def __init__(self, night: Night) -> None:
         self._night = night
         self._pages = night.recaller.index.notes(places=["vault"], types=["page"])
+        self._unfinished: set[str] = set()
         self._page_of = {note_id: page.id for page in self._pages for note_id in ids_in(page, COVERS)}
 
     def queue_outdated(self, changed: set[str]) -> None:
@@ -45,12 +46,16 @@ class Wiki:
         if subject is None:
             return
         night, key = self._night, f"{note.project}\n{subject.stem}"
+        if key in self._unfinished:
+            return  # another of its notes is still queued, and a second try would cost a call
+        self._unfinished.add(key)
         free = [other.id for other in subject.notes if other.id not in self._page_of]
         page_id = night.backlog.page_for(key) or self._page_of_most(subject.notes)
         if page_id and (page := night.note(page_id)):
             self._rebuild(page, free)
         elif not page_id or not (night.report.dry_run or ledger.is_deleted(night.home, page_id)):
             self._create(key, subject.name, free)
+        self._unfinished.remove(key)
 
     def _page_of_most(self, notes: list[Note]) -> str | None:
         ((page_id, count),) = Counter(self._page_of.get(note.id) for note in notes).most_common(1)
