@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 
+from afterword.atlas.cache import erase_note, public_names_file
 from afterword.home.errors import InputError
 from afterword.moments import log
 from afterword.vault.changes import SetFields
@@ -27,7 +28,9 @@ def drawn(client):
 
 def export(recaller, detail="dots", audience=None, keywords=()):
     recaller.index.refresh()
-    return export_map(recaller, lambda step, done: None, detail=detail, audience=audience, keywords=keywords)
+    return export_map(
+        recaller.index, lambda step, done: None, detail=detail, audience=audience, keywords=keywords
+    )
 
 
 def data_in(html):
@@ -112,6 +115,19 @@ def test_what_the_screen_holds_back_is_listed_and_lends_no_word(cli, home, recal
     said = cli("map", "--out", out, "--text", "--audience", "me", "--hold", "kubernetes").stdout
     assert "Held back 10 notes" in said and "key.md: holds a secret" in said and "32 dots" in said
     assert not re.search("(?i)kubernetes|Pay bands|Deploy key|ghp_", out.read_text())
+
+
+def test_names_are_screened_again_when_a_note_changes_and_go_when_one_is_forgotten(home, recaller):
+    ids = add_notes(home, DRAFTS)
+    assert "Kubernetes" in export(recaller).html
+    for note in map(Vault(home).get, ids[8:16]):
+        note.path.write_text(note.path.read_text() + "\nInternal only.\n")
+    fresh, cached = export(recaller), export(recaller)
+    assert fresh == cached and "Kubernetes" not in fresh.html
+    assert (fresh.dots, len(fresh.held_back)) == (40, 8)
+    assert "React" not in export(recaller, keywords=["react"]).html
+    erase_note(home, ids[0])
+    assert not public_names_file(home).exists()
 
 
 def test_an_empty_home_gets_an_empty_map_and_a_bad_path_an_error(cli, recaller, tmp_path):

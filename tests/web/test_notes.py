@@ -124,6 +124,8 @@ def test_a_folder_is_shown_and_never_written_to(client, cli, tmp_path):
     assert f'href="/notes/{beta}"' in client.get(f"/notes/{alpha}").text
     refused = client.post(f"/notes/{alpha}/edit", data={"revision": "0", "text": "Changed"})
     assert "only reads" in refused.text and "Changed" not in (folder / "a.md").read_text()
+    assert "Unmute" in client.post(f"/notes/{alpha}/mute", data={"revision": "0", "on": "true"}).text
+    assert listed(client, only="muted") == [alpha]
 
 
 def test_the_brief_and_about_page_are_exactly_what_an_agent_gets(client, recaller, story):

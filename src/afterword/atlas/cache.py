@@ -57,6 +57,11 @@ def atlas_file(home: Home) -> Path:
     return home.index / "map.npz"
 
 
+def public_names_file(home: Home) -> Path:
+    """Where the region names of the last exported map are kept."""
+    return home.index / "map-names.json"
+
+
 def load_atlas(home: Home) -> Atlas:
     """The stored map, or an empty one."""
     try:
@@ -85,7 +90,8 @@ def save_atlas(home: Home, atlas: Atlas) -> None:
 
 def erase_note(home: Home, note_id: str) -> None:
     """Take a note's dot off the map, with the region names, which may hold its words. No other dot moves."""
-    if atlas_file(home).exists():
-        with home.lock("map"):
+    with home.lock("map"):
+        public_names_file(home).unlink(missing_ok=True)
+        if atlas_file(home).exists():
             atlas = load_atlas(home)
             save_atlas(home, atlas.keeping(set(atlas.ids) - {note_id}).unnamed())

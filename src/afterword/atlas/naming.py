@@ -1,6 +1,7 @@
 """Naming each region with the words that its notes share and other notes lack."""
 
 import math
+import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -9,11 +10,15 @@ from afterword.atlas.neighbours import Ints
 from afterword.atlas.words import fold, terms
 from afterword.vault.note import Draft
 
-SAMPLE_LIMIT = 20_000
-"""Reading more notes than this would take longer and change few names."""
-
+_MOST_NOTES = 20_000
 _BODY_CHARACTERS = 700
 _TITLE_WEIGHT = 2
+
+
+def sample_dots(ids: Sequence[str]) -> Sequence[int]:
+    """The dots whose notes are worth reading. More would take longer and change few names."""
+    dots = range(len(ids))
+    return random.Random(0).sample(dots, _MOST_NOTES) if len(dots) > _MOST_NOTES else dots
 
 
 def name_regions(levels: Sequence[Ints], notes: Mapping[int, Draft]) -> list[list[str]]:
@@ -28,7 +33,7 @@ def name_regions(levels: Sequence[Ints], notes: Mapping[int, Draft]) -> list[lis
         dots_of = defaultdict(list)
         for dot in notes:
             dots_of[int(regions[dot])].append(dot)
-        level = [""] * (int(regions.max()) + 1)
+        level = [""] * (int(regions.max(initial=0)) + 1)
         for region, dots in sorted(dots_of.items(), key=lambda item: -len(item[1])):
             above = [names[higher][levels[higher][dots[0]]] for higher in range(depth)]
             level[region] = _name(vocabulary.best_terms(dots), taken={*level, *above})

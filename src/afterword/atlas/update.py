@@ -1,6 +1,5 @@
 """Bringing the stored map up to date with the index."""
 
-import random
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from afterword.atlas.cache import Atlas, load_atlas, save_atlas
 from afterword.atlas.layout import lay_out, layout_limit, turned_like
-from afterword.atlas.naming import SAMPLE_LIMIT, name_regions
+from afterword.atlas.naming import name_regions, sample_dots
 from afterword.atlas.neighbours import Floats, nearest_dots
 from afterword.atlas.placing import place
 from afterword.atlas.regions import find_regions
@@ -48,23 +47,17 @@ def update_atlas(index: Index, progress: Progress, *, redraw: bool = False) -> A
             else:
                 atlas = _with_new_dots(atlas, ids, vectors, progress)
     if atlas.changes > _RENAME_SHARE * len(atlas.ids):
-        progress("Naming the regions", 1)
+        progress("Naming the regions", 0)
         regions = find_regions(atlas.positions)
-        atlas = renamed(replace(atlas, regions=regions, changes=0), index)
+        progress("Naming the regions", 0.3)
+        sample = {dot: note for dot in sample_dots(atlas.ids) if (note := index.get(atlas.ids[dot]))}
+        atlas = replace(atlas, regions=regions, names=name_regions(regions, sample), changes=0)
     if atlas is not stored and home.is_writable():
         with home.lock("map"):
             # Drawing can take a minute. A note that was forgotten meanwhile must not be written back.
             current = atlas.keeping(_ids(index))
             save_atlas(home, atlas if current is atlas else current.unnamed())
     return atlas
-
-
-def renamed(atlas: Atlas, index: Index) -> Atlas:
-    """The same map, with its regions named from the words of the notes that are on it now."""
-    dots = range(len(atlas.ids) if atlas.regions else 0)
-    sample = random.Random(0).sample(dots, SAMPLE_LIMIT) if len(dots) > SAMPLE_LIMIT else dots
-    notes = {dot: note for dot in sample if (note := index.get(atlas.ids[dot]))}
-    return replace(atlas, names=name_regions(atlas.regions, notes))
 
 
 def _ids(index: Index) -> set[str]:

@@ -1,11 +1,15 @@
 """Commands that open the web app and draw the map."""
 
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from afterword.cli.common import JsonFlag, print_json, progress, say
+from afterword.cli.common import JsonFlag, print_json, progress, say, warn
 
 app = typer.Typer()
 
@@ -17,8 +21,6 @@ def ui(
     as_json: JsonFlag = False,
 ) -> None:
     """Open the map and the web app, on this machine only."""
-    from contextlib import suppress
-
     from afterword.home import Home
     from afterword.web.serve import WebServer
 
@@ -53,20 +55,22 @@ def write_map(
     from afterword.home.errors import InputError
     from afterword.home.files import write_atomic
     from afterword.home.text import plural
-    from afterword.recall.recaller import Recaller
+    from afterword.index.index import Index
+    from afterword.vault.store import Vault
     from afterword.web.export import export_map
 
     out = out.expanduser().absolute()
     if not out.parent.is_dir() or (out.exists() and not out.is_file()):
         raise InputError(f"{out} cannot be written; give --out a file's name in a folder that exists.")
-    recaller = Recaller(Home())
-    if recaller.home.is_writable():
+    index = Index(Home())
+    if index.home.is_writable():
+        Vault(index.home).reconcile()
         with progress("Indexing") as advance:
-            recaller.index.refresh(progress=advance)
-    with progress("Drawing the map") as advance:
+            index.refresh(progress=advance)
+    with _steps() as report:
         made = export_map(
-            recaller,
-            lambda step, done: advance(round(100 * done), 100),
+            index,
+            report,
             detail="text" if text else "titles" if titles else "dots",
             audience=audience,
             keywords=hold or (),
@@ -74,16 +78,39 @@ def write_map(
     write_atomic(out, made.html)
     if as_json:
         return print_json({"path": out} | {key: value for key, value in vars(made).items() if key != "html"})
-    if made.held_back:
+    if made.held_back and (titles or text):
         say(f"Held back {plural(len(made.held_back), 'note')}:")
-    for held in made.held_back:
-        say(f"  {held.id}  {held.path}: {held.reason}")
-    if made.by_words and recaller.home.config.encoder.model != NO_MODEL:
+        for held in made.held_back:
+            say(f"  {held.id}  {held.path}: {held.reason}")
+    elif made.held_back:
+        say(f"The screen kept {plural(len(made.held_back), 'note')} out of the names; --json lists them.")
+    if made.by_words and index.home.config.encoder.model != NO_MODEL:
         say("The map is drawn from shared words. After `afterword index`, it follows meaning.")
-    content = ", with their text" if text else ", with their titles" if titles else ""
-    say(f"Wrote {out}: {plural(made.dots, 'dot')}{content}, and {plural(len(made.regions), 'region name')}.")
-    if made.dots:
-        return say("Region names are words from your notes, so look at the file before you pass it on.")
-    return say(
-        "The map is empty: no note passed the screen." if made.held_back else "There are no notes yet."
-    )
+    content = ", with their text," if text else ", with their titles," if titles else ""
+    say(f"Wrote {out}: {plural(made.dots, 'dot')}{content} and {plural(len(made.regions), 'region name')}.")
+    if made.regions:
+        say("Region names are words from your notes, so look at the file before you pass it on.")
+    elif not made.dots:
+        say("The map is empty: no note passed the screen." if made.held_back else "There are no notes yet.")
+    return None
+
+
+@contextmanager
+def _steps() -> Iterator[Callable[[str, float], None]]:
+    """A bar for each step of the work. With no terminal, a line now and then."""
+    bars: dict[str, Callable[[int, int], None]] = {}
+    next_line = time.monotonic() + 3
+
+    def report(step: str, done: float) -> None:
+        nonlocal next_line
+        if step not in bars:
+            current.close()
+            bars.clear()
+            bars[step] = current.enter_context(progress(step))
+        bars[step](round(100 * done), 100)
+        if time.monotonic() > next_line and not sys.stderr.isatty():
+            warn(f"{step}: {done:.0%}")
+            next_line = time.monotonic() + 10
+
+    with ExitStack() as current:
+        yield report

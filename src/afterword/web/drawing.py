@@ -29,9 +29,9 @@ class Drawing:
         self._state = Unfinished()
 
     def start(self, *, redraw: bool = False) -> Future[Atlas]:
-        """Begin an update, unless one is under way or its result has not been collected."""
+        """Begin an update, unless one is under way."""
         with self._lock:
-            if self._job is None or (redraw and self._job.done()):
+            if self._job is None or self._job.done():
                 self._job, self._state = Future(), Unfinished()
                 # A daemon, so that Ctrl-C does not wait for a layout. The cache is replaced atomically.
                 threading.Thread(target=self._draw, args=(self._job, redraw), daemon=True).start()
@@ -39,7 +39,7 @@ class Drawing:
 
     def collect(self) -> Atlas | Unfinished:
         """The map if it is ready in a moment, or else the progress. Raises what the drawing raised."""
-        job = self.start()
+        job = self._job or self.start()
         if not wait([job], _PATIENCE_SECONDS).done:
             return self._state
         with self._lock:

@@ -13,11 +13,13 @@ import numpy as np
 from markupsafe import Markup
 
 from afterword.atlas.cache import Atlas
-from afterword.atlas.screen import HeldBack, screen
-from afterword.atlas.update import Progress, renamed, update_atlas
+from afterword.atlas.public import notes_on, screened, screened_once
+from afterword.atlas.screen import HeldBack
+from afterword.atlas.update import Progress, update_atlas
 from afterword.home.errors import InputError
 from afterword.home.text import one_line
-from afterword.recall.recaller import Recaller
+from afterword.index.index import Index
+from afterword.team.protocol import EVERYONE, ME, normal_name
 from afterword.vault.ledger import confirmed_audience
 from afterword.vault.note import Note
 from afterword.web.map_data import dots_and_regions, titles_and_types
@@ -56,37 +58,42 @@ class Export:
 
 
 def export_map(
-    recaller: Recaller, progress: Progress, *, detail: Detail, audience: str | None, keywords: Sequence[str]
+    index: Index, progress: Progress, *, detail: Detail, audience: str | None, keywords: Sequence[str]
 ) -> Export:
-    """Draw the notes of one audience, or all. Nothing of a note that fails the screen is used."""
+    """Draw the notes of one audience, or all. A note that fails the screen gives at most a nameless dot."""
     if detail != "dots" and not audience:
         raise InputError(
             "Titles and text are exported for one audience; add --audience GROUP, or --audience me "
             "for a file that only you will see."
         )
-    everything = {note.id: note for note in recaller.index.notes()}
-    chosen = {note.id: note for note in everything.values() if _may_see(recaller, audience, note)}
-    if audience and everything and not chosen:
-        raise InputError(
-            f"No note is shared with {one_line(audience, 60)!r}; share some, or use --audience me for all."
-        )
-    whole = update_atlas(recaller.index, progress)
-    progress("Screening the notes", 1)
-    held_back = screen(chosen.values(), keywords)
-    cleared = {note_id: chosen[note_id] for note_id in chosen.keys() - {held.id for held in held_back}}
-    # The stored names were made from every note, private ones too.
-    atlas = _in_map_order(renamed(whole.keeping(cleared), recaller.index))
-    data = dots_and_regions(atlas) | _details([cleared[note_id] for note_id in atlas.ids], detail)
-    names = [name for level in atlas.names for name in level if name]
+    shared = _shared_with(index, audience) if audience and audience != ME else None
+    atlas = update_atlas(index, progress)
+    atlas = _in_map_order(atlas if shared is None else atlas.keeping(shared))
+    progress("Screening the notes", 0)
+    if detail == "dots":
+        (atlas, held_back), details = screened_once(atlas, index, keywords), {}
+    else:
+        notes = notes_on(atlas, index)
+        atlas, held_back = screened(atlas, notes, keywords)
+        atlas = atlas.keeping(notes.keys() - {held.id for held in held_back})
+        details = _details([notes[note_id] for note_id in atlas.ids], detail)
+    data = dots_and_regions(atlas) | details
+    names = [name for level in data["regions"] for name in level["names"] if name]
     return Export(_page(data), len(atlas.ids), names, held_back, atlas.by_words)
 
 
-def _may_see(recaller: Recaller, audience: str | None, note: Note) -> bool:
-    if not audience or audience == "me":
-        return True
-    # An audience that a program typed into the file counts only once a person has confirmed it.
-    groups = set(note.audience) & set(confirmed_audience(recaller.home, note.id) if note.audience else ())
-    return bool(groups & {audience, "everyone"})
+def _shared_with(index: Index, audience: str) -> set[str]:
+    wanted, shared = {normal_name(audience), EVERYONE}, set()
+    for line in index.listing(places=["vault"]):
+        # An audience that a program typed into the file counts only once a person has confirmed it.
+        groups = set(line.audience) & set(confirmed_audience(index.home, line.id) if line.audience else ())
+        if wanted.intersection(map(normal_name, groups)):
+            shared.add(line.id)
+    if not shared:
+        raise InputError(
+            f"No note is shared with {one_line(audience, 60)!r}; share some, or use --audience me for all."
+        )
+    return shared
 
 
 def _in_map_order(atlas: Atlas) -> Atlas:
@@ -99,8 +106,6 @@ def _in_map_order(atlas: Atlas) -> Atlas:
 
 
 def _details(notes: list[Note], detail: Detail) -> dict[str, Any]:
-    if detail == "dots":
-        return {}
     texts = {"html": [str(render_markdown(note.body)) for note in notes]} if detail == "text" else {}
     return titles_and_types(notes) | texts
 

@@ -4,7 +4,7 @@ import re
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,14 +14,16 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from markupsafe import Markup
 
 from afterword.compound import review
+from afterword.compound.commit import commit
 from afterword.home.errors import AfterwordError, NotFoundError
 from afterword.home.projects import Scope, scope_at
 from afterword.home.text import one_line
 from afterword.index.catalogue import Listing
 from afterword.moments.overview import write_overviews
+from afterword.recall.muting import is_muted
 from afterword.recall.recaller import Recaller
 from afterword.skills import library
-from afterword.vault.changes import Outcome
+from afterword.vault.changes import Change, Outcome
 from afterword.vault.note import Note
 from afterword.vault.store import Vault
 from afterword.web.drawing import Drawing
@@ -31,7 +33,7 @@ from afterword.web.templating import TEMPLATES
 ACTOR = "web"
 """How the journal names changes made here."""
 
-_SCAN_SHARE = 0.05  # of the time, at most, goes on looking for files that other programs changed
+_FEW_NOTES, _SCAN_SECONDS = 2_000, 20
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,10 @@ class Site:
     def take_in_changes(self) -> None:
         """Index what other programs have written. A large vault is not scanned at every request."""
         with self._lock:
-            if (started := time.monotonic()) >= self._next_scan and self.home.is_writable():
+            if time.monotonic() >= self._next_scan and self.home.is_writable():
                 self.vault.reconcile()
                 self.index.refresh()
-                took = time.monotonic() - started
-                self._next_scan = started + (min(took / _SCAN_SHARE, took + 30) if took > 0.1 else 0)
+                self._next_scan = time.monotonic() + _SCAN_SECONDS * (self.index.count() > _FEW_NOTES)
 
     def listing(self) -> dict[str, Listing]:
         """A line about each note in use, by id, newest first."""
@@ -76,7 +77,7 @@ class Site:
         """A note of any place and status, by its id only: an address never names a file."""
         indexed = self.index.get(note_id)
         if indexed and indexed.place != "vault":
-            return indexed
+            return replace(indexed, muted=is_muted(self.home, indexed))
         if re.fullmatch(r"[\w-]+", note_id):
             with suppress(NotFoundError):
                 if (note := self.vault.get(note_id)).id == note_id:
@@ -108,9 +109,9 @@ class Site:
         names = {line.project for line in self.listing().values()} | {self.launch_scope.project}
         return [(name, name) for name in sorted(filter(None, names))]
 
-    def changed(self, outcome: Outcome) -> Outcome:
-        """Let agents see a change that was made straight to the vault."""
-        self.index.refresh([outcome.path] if outcome.path else [])
+    def apply(self, change: Change) -> Outcome:
+        """Change the vault so that the next prompt sees it."""
+        outcome = commit(self.recaller, change, actor=ACTOR)
         write_overviews(self.recaller)
         return outcome
 

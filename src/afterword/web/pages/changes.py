@@ -6,6 +6,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from afterword.compound.undo import undo
 from afterword.forget import forget_note, plan_note
+from afterword.home.config import set_config
 from afterword.home.errors import AfterwordError, ChangedError, InputError
 from afterword.moments.overview import write_overviews
 from afterword.moments.pins import set_pinned
@@ -41,7 +42,7 @@ def save_edit(
         if not text.strip():
             raise InputError("A note cannot be empty; to be rid of it, use Forget.")
         rewrite = Rewrite(note_id, text.replace("\n", "\r\n") if "\r\n" in current else text, revision)
-        outcome = site.changed(site.vault.apply(rewrite, actor=ACTOR))
+        outcome = site.apply(rewrite)
     except ChangedError:
         current = site.vault.text(note_id)
         problem = "The file changed while you were editing it, and has been left as it is."
@@ -66,10 +67,16 @@ def pin(site: TheSite, note_id: str, revision: Field, on: Switch) -> Response:
 @router.post("/notes/{note_id}/mute")
 def mute(site: TheSite, note_id: str, revision: Field, on: Switch) -> Response:
     """Keep a note from being injected, or allow it again."""
-    change = SetFields(_own(site, note_id).id, {"muted": on or None}, "mute" if on else "unmute", revision)
-    outcome = site.changed(site.vault.apply(change, actor=ACTOR))
+    note, entry = site.note(note_id), None
+    if note.place == "vault":
+        entry = site.apply(
+            SetFields(note.id, {"muted": on or None}, "mute" if on else "unmute", revision)
+        ).entry
+    else:
+        others = [path for path in site.home.config.recall.muted if path != str(note.path)]
+        set_config(site.home.config_file, "recall.muted", [*others, str(note.path)] if on else others)
     said = "Muted: search still finds it, and it is never injected." if on else "Unmuted."
-    return site.done(f"/notes/{note_id}", said, undo=outcome.entry)
+    return site.done(f"/notes/{note_id}", said, undo=entry)
 
 
 @router.post("/notes/{note_id}/share")

@@ -25,6 +25,7 @@ router = APIRouter()
 @router.get("/")
 def map_page(request: Request, site: TheSite) -> Response:
     """The frame of the map. Its script fetches the dots."""
+    site.drawing.start()
     return site.page(
         request,
         "map.html",

@@ -66,7 +66,8 @@ def list_notes(request: Request, site: TheSite, filters: Annotated[Filters, Quer
     found = [note for note in candidates if filters.admit(note)]
     if filters.only in _FIELDS:
         wanted = {note.id for note in site.index.notes(places=["vault"]) if getattr(note, filters.only)}
-        found = [note for note in found if note.id in wanted]
+        muted_paths = site.home.config.recall.muted if filters.only == "muted" else ()
+        found = [note for note in found if note.id in wanted or str(note.path) in muted_paths]
     region_name = None
     if filters.region is not None:
         region_name, members = _region(site, filters.region)
@@ -125,7 +126,7 @@ def _candidates(site: Site, filters: Filters) -> tuple[Sequence[Note | Listing],
         site.scope(filters.project) if filters.project else EVERYWHERE,
         _SEARCH_DEPTH,
         types=[filters.type] if filters.type else None,
-        places=[filters.only] if filters.only in _PLACES else ["vault"] if filters.only else None,
+        places=[filters.only] if filters.only in _PLACES else None,
         history=True,
     )
     return [hit.note for hit in hits], {hit.note.id: hit.excerpt for hit in hits}

@@ -3,6 +3,7 @@
 const TYPE_HUES = { gotcha: 30, pattern: 150, decision: 295, reference: 250, project: 75, feedback: 345, user: 195, page: 115 };
 const AGES = [[7, "This week"], [31, "This month"], [183, "Six months"], [366, "This year"], [Infinity, "Older"]];
 const USES = [[20, "20 times or more"], [5, "5 to 19 times"], [2, "2 to 4 times"], [1, "Once"], [0, "Never injected"]];
+const REGION_HUES = [250, 280, 315, 350, 25, 55, 85, 125, 155, 190, 220];
 const GOLDEN_ANGLE = 137.5;
 const PROJECT_COLOURS = 11;
 
@@ -22,9 +23,16 @@ export function colouring(map, by, dark) {
 function byRegion(map, { hue }) {
   if (!map.levels.length) return { groups: [{ name: "Notes", colour: hue(250) }], of: new Uint8Array(map.count) };
   const groups = map.regions[0].names.map((name) => ({ name: name || "Unnamed", colour: hue(0) }));
-  // Regions that follow each other around the map get far-apart hues.
-  const around = [...map.levels[0]].sort((one, other) => Math.atan2(one.y, one.x) - Math.atan2(other.y, other.x));
-  around.forEach((region, turn) => Object.assign(groups[region.number], { region, colour: hue(250 + turn * GOLDEN_ANGLE) }));
+  // From the largest down, each region takes the hue that is least like those of the regions near it.
+  const painted = [];
+  for (const region of map.levels[0]) {
+    const likeness = (one, other) => ((1 + Math.cos(((one - other) * Math.PI) / 180)) / 2) ** 4;
+    const nearness = ({ x, y }) => 1 / (0.05 + (x - region.x) ** 2 + (y - region.y) ** 2) ** 1.5;
+    const clash = (angle) => painted.reduce((sum, other) => sum + likeness(angle, other.angle) * nearness(other), 0);
+    const angle = REGION_HUES.reduce((best, next) => (clash(next) < clash(best) ? next : best));
+    painted.push({ x: region.x, y: region.y, angle });
+    Object.assign(groups[region.number], { region, colour: hue(angle) });
+  }
   return { groups, of: map.regions[0].of };
 }
 
