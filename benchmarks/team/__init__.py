@@ -1,0 +1,1 @@
+"""The team server on PostgreSQL: `python -m benchmarks.team`."""
