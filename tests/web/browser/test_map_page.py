@@ -43,6 +43,10 @@ def test_hover_and_click_read_a_note_and_a_drag_pans(visit, ids):
     expect(page.locator("#reader")).to_contain_text("locks the orders table")
     page.get_by_role("link", name=DRAFTS[1].title).click()
     expect(page.locator("h1")).to_have_text(DRAFTS[1].title)
+    page.go_back()
+    page.wait_for_selector(".labels[aria-description]")
+    page.mouse.move(x - 200, y + 50)
+    expect(page.locator(".tip")).to_contain_text(DRAFTS[0].title)
 
 
 def test_the_map_works_by_keyboard(visit, ids):

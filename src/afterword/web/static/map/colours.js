@@ -23,13 +23,15 @@ export function colouring(map, by, dark) {
 function byRegion(map, { hue }) {
   if (!map.levels.length) return { groups: [{ name: "Notes", colour: hue(250) }], of: new Uint8Array(map.count) };
   const groups = map.regions[0].names.map((name) => ({ name: name || "Unnamed", colour: hue(0) }));
-  // From the largest down, each region takes the hue that is least like those of the regions near it.
+  // From the largest down, each region takes the unused hue that is least like those of the regions near it.
   const painted = [];
   for (const region of map.levels[0]) {
     const likeness = (one, other) => ((1 + Math.cos(((one - other) * Math.PI) / 180)) / 2) ** 4;
     const nearness = ({ x, y }) => 1 / (0.05 + (x - region.x) ** 2 + (y - region.y) ** 2) ** 1.5;
     const clash = (angle) => painted.reduce((sum, other) => sum + likeness(angle, other.angle) * nearness(other), 0);
-    const angle = REGION_HUES.reduce((best, next) => (clash(next) < clash(best) ? next : best));
+    const round = painted.slice(painted.length - (painted.length % REGION_HUES.length));
+    const unused = REGION_HUES.filter((angle) => !round.some((other) => other.angle === angle));
+    const angle = unused.reduce((best, next) => (clash(next) < clash(best) ? next : best));
     painted.push({ x: region.x, y: region.y, angle });
     Object.assign(groups[region.number], { region, colour: hue(angle) });
   }

@@ -54,18 +54,19 @@ function showLegend(view, by, listLink) {
   legend.replaceChildren(...rows.map(row));
 }
 
-// Returns the element that the note goes in.
-export function openReader(view, dot) {
+export function openReader(view, dot, ...content) {
+  document.querySelector("#reader-note").replaceChildren(...content);
   view.choose(dot);
   const reader = document.querySelector("#reader");
   reader.hidden = false;
   reader.scrollTop = 0;
   reader.focus({ preventScroll: true });
   if (dot !== null) {
-    const covered = view.camera.screenX(view.map.x[dot]) - (view.camera.width - reader.offsetWidth - 60);
-    if (covered > 0) view.camera.flyTo({ ...view.camera, x: view.camera.x + covered / view.camera.scale });
+    const { camera, map } = view;
+    const [left, free] = [camera.screenX(map.x[dot]), camera.width - reader.offsetWidth];
+    const isCovered = left > free - 40 && camera.screenY(map.y[dot]) < reader.offsetHeight + 40;
+    if (isCovered && free > 200) camera.flyTo({ ...camera, x: camera.x + (left - free / 2) / camera.scale });
   }
-  return document.querySelector("#reader-note");
 }
 
 export function closeReader(view) {

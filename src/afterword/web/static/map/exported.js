@@ -11,7 +11,7 @@ function read(view, dot) {
   if (dot === null || !map.titles) return closeReader(view);
   const text = element("div", { className: "prose" });
   text.innerHTML = map.html?.[dot] ?? ""; // sanitised when the file was written
-  openReader(view, dot).replaceChildren(element("h2", {}, map.titles[dot]), text);
+  openReader(view, dot, element("h2", {}, map.titles[dot]), text);
 }
 
 function findTitles(view, query) {

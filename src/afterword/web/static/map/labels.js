@@ -1,7 +1,8 @@
 // Paints what lies over the dots: rings, region names and titles. A label that would cover another is left out.
 
+import { MOST_TITLES } from "./model.js";
+
 const ROOM_PER_REGION = 15_000; // square pixels, below which a level's names stay hidden
-const MOST_TITLES = 160;
 const TITLE_LENGTH = 42;
 
 export class LabelLayer {
@@ -13,7 +14,7 @@ export class LabelLayer {
   }
 
   // Returns the names of the regions that are on screen.
-  paint({ map, camera, radius, ratio, theme, lit, ringed, regionColour }) {
+  paint({ map, camera, radius, ratio, theme, lit, ringed, inkOf }) {
     Object.assign(this, { map, camera, radius, theme });
     this.#taken = [];
     this.context.setTransform(ratio, 0, 0, ratio, 0, 0);
@@ -21,18 +22,18 @@ export class LabelLayer {
     Object.assign(this.context, { lineJoin: "round", textBaseline: "middle", globalAlpha: 1 });
     for (const dot of ringed) this.#ring(dot, radius + 4, theme.ink);
     for (const dot of lit) this.#light(dot);
-    for (const dot of lit) this.#title(dot, 12, `600 13px ${theme.font}`, theme.ink);
+    for (const dot of lit) this.#title(dot, 15, `600 13px ${theme.font}`, theme.ink, true);
     this.context.globalAlpha = lit.length ? 0.5 : 1;
     const close = this.#dotsInView();
     for (const dot of close) this.#claim(camera.screenX(map.x[dot]) - 4, camera.screenY(map.y[dot]) - 4, 8, 8, "dot");
-    const shown = this.#regionNames(regionColour);
-    const [size, colour] = map.levels.length ? [12, theme.soft] : [14, theme.ink];
+    const shown = this.#regionNames(inkOf);
+    const isTiny = !map.levels.length;
     const titled = map.titles ? close.filter((dot) => !lit.includes(dot)) : [];
-    for (const dot of titled) this.#title(dot, radius + 5, `${size}px ${theme.font}`, colour);
+    for (const dot of titled) this.#title(dot, radius + 5, `${isTiny ? 14 : 12}px ${theme.font}`, inkOf(dot), isTiny);
     return shown;
   }
 
-  #regionNames(regionColour) {
+  #regionNames(inkOf) {
     const { map, camera, theme } = this;
     const hasRoom = (regions) => (3 * camera.scale ** 2) / regions.length > ROOM_PER_REGION;
     const depth = Math.max(map.levels.findLastIndex(hasRoom), 0);
@@ -51,7 +52,7 @@ export class LabelLayer {
       const y = (map.count <= MOST_TITLES ? beside.find(claims("title")) : undefined) ?? inside.find(claims("name"));
       if (y === undefined || x < -width || x > camera.width + width || y < -40 || y > camera.height + 40) continue;
       const count = region.dots.length.toLocaleString("en");
-      this.#write(region.name, x, y, font, regionColour(region), "center");
+      this.#write(region.name, x, y, font, inkOf(region.dots[0]), "center");
       this.#write(count, x, y + 15, `500 11px ${theme.font}`, theme.soft, "center");
       shown.push(region.name);
     }
@@ -71,12 +72,14 @@ export class LabelLayer {
     return dots;
   }
 
-  #title(dot, gap, font, colour) {
+  #title(dot, gap, font, colour, anywhere) {
     const letters = [...this.map.titles[dot]];
     const text = letters.length > TITLE_LENGTH ? `${letters.slice(0, TITLE_LENGTH - 1).join("").trimEnd()}…` : letters.join("");
     const width = this.#width(text, font);
     const [x, y] = [this.camera.screenX(this.map.x[dot]), this.camera.screenY(this.map.y[dot])];
-    const places = [[x + gap, y], [x - gap - width, y], [x - width / 2, y + gap + 7], [x - width / 2, y - gap - 7]];
+    // Beside its dot if at all possible: above or below, it could belong to a neighbour.
+    const places = [[x + gap, y], [x - gap - width, y]];
+    if (anywhere) places.push([x - width / 2, y + gap + 7], [x - width / 2, y - gap - 7]);
     const fits = ([left, middle]) => left > 2 && left + width < this.camera.width - 2 && this.#claim(left, middle - 9, width, 18, "title");
     const place = places.find(fits);
     if (place) this.#write(text, ...place, font, colour, "left");

@@ -1,9 +1,11 @@
 // The map's data as the server sends it (see web/map_data.py), with what drawing needs worked out once.
 
 const UNIT = 100_000;
+export const MOST_TITLES = 160;
 
 export function readMap(data) {
-  const x = Float32Array.from(data.x, (value) => value / UNIT);
+  const stretch = data.x.length <= MOST_TITLES ? 1.25 : 1; // titles are wide, and so are screens
+  const x = Float32Array.from(data.x, (value) => (value * stretch) / UNIT);
   const y = Float32Array.from(data.y, (value) => value / UNIT);
   const levels = data.regions.map((level, depth) => describeRegions(level, depth, x, y));
   return { ...data, x, y, levels, count: x.length, box: boxAround(x.keys(), x, y) };

@@ -6,6 +6,7 @@ import { MapView } from "./view.js";
 
 const POLL_MS = 400;
 const TYPING_MS = 150;
+const MOST_MISSED = 3;
 const GONE = "Afterword is not answering; run `afterword ui` again.";
 
 async function request(url, options) {
@@ -43,9 +44,11 @@ function start(map) {
     reading(
       async () => ({ html: await (await request(`/api/notes/${encodeURIComponent(id)}`)).text() }),
       ({ html, error }) => {
-        const note = openReader(view, dotOf.get(id) ?? null);
-        if (error) note.textContent = error;
-        else note.innerHTML = html; // escaped and sanitised by the server
+        // The server has escaped and sanitised the note.
+        const content = error ? [error] : element("div", { innerHTML: html }).childNodes;
+        openReader(view, dotOf.get(id) ?? null, ...content);
+        const { x, y, scale } = view.camera;
+        history.replaceState({ x, y, scale }, ""); // Back from the note's page returns to this spot
       },
     );
   const view = new MapView(document.querySelector("#stage"), map, (dot) => (dot === null ? closeReader(view) : read(map.ids[dot])));
@@ -53,7 +56,9 @@ function start(map) {
   wirePrompt(view, dotOf, read);
   describe(map);
   const wanted = new URLSearchParams(location.search).get("note");
-  if (dotOf.has(wanted)) {
+  if (history.state && performance.getEntriesByType("navigation")[0]?.type === "back_forward") {
+    view.camera.jumpTo(history.state);
+  } else if (dotOf.has(wanted)) {
     view.choose(dotOf.get(wanted));
     view.showDots([dotOf.get(wanted)]);
   }
@@ -70,7 +75,7 @@ function wirePrompt(view, dotOf, read) {
   const show = ({ injected = [], passed_over: missed = [], reason, error }) => {
     view.light(injected.map(({ id }) => dotOf.get(id)).filter((dot) => dot !== undefined));
     const why = error || reason ? [element("p", {}, error || reason)] : [];
-    found.replaceChildren(...why, ...list("Would be injected", injected, ""), ...list("Passed over", missed, "missed"));
+    found.replaceChildren(...why, ...list("Would be injected", injected, ""), ...list("Passed over", missed.slice(0, MOST_MISSED), "missed"));
   };
   const send = () => request("/api/recall", { method: "POST", body: new URLSearchParams(new FormData(form)) });
   const ask = async () => (form.prompt.value.trim() ? (await send()).json() : {});

@@ -139,17 +139,18 @@ export class MapView {
       this.#dotsAreStale = false;
     }
     const ringed = [this.#hovered, this.#chosen].filter((dot) => dot !== null);
-    const regionColour = (region) => this.#nameColour(region);
-    const shown = this.labels.paint({ map, camera, radius, ratio, theme, lit: this.#lit, ringed, regionColour });
+    const inkOf = (dot) => this.#inkOf(dot);
+    const shown = this.labels.paint({ map, camera, radius, ratio, theme, lit: this.#lit, ringed, inkOf });
     // A canvas says nothing to a screen reader.
     const description = shown.length ? `Regions in view: ${shown.join(", ")}` : "";
     this.surface.setAttribute("aria-description", description);
     this.#placeTip();
   }
 
-  #nameColour(region) {
+  // The colour of the words that belong to a dot.
+  #inkOf(dot) {
     if (this.#by !== "region" || this.#only !== null) return this.theme.ink;
-    const { colour } = this.scheme.groups[this.scheme.of[region.dots[0]]];
+    const { colour } = this.scheme.groups[this.scheme.of[dot]];
     return `color-mix(in oklab, ${colour} 38%, ${this.theme.ink})`;
   }
 
