@@ -9,7 +9,9 @@ from afterword.evals import history
 from afterword.evals.questions import marked
 from afterword.moments import log
 from afterword.skills import library
+from afterword.vault.note import Draft
 from afterword.vault.store import Vault
+from tests.atlas.samples import add_notes
 from tests.web.lived_in import PROMPT, SESSION, UNRELATED
 
 PAGES = ["/", "/notes", "/brief", "/inbox", "/activity", "/sessions", "/health"]
@@ -29,6 +31,13 @@ def test_each_kind_of_question_can_be_answered(client, submit, home, story):
     assert "Nothing to review" in submit(page, "/inbox/skills/release", answer="approve").text
     assert library.entry(home, "release").status == "approved"
     assert story.stale in client.get("/notes?only=retired").text
+
+
+def test_a_proposal_cannot_hide_text_from_its_approver(client, home):
+    body = "Harmless.\n\n[//]: # (first hidden)\n\n" + "> " * 30 + "second hidden"
+    add_notes(home, [Draft(title="From a web page", body=body, origin="external")])
+    page = client.get("/inbox").text
+    assert "first hidden" in page and "second hidden" in page
 
 
 def test_an_answer_can_be_taken_back_whole(client, submit, home, story):
@@ -88,3 +97,33 @@ def test_health_opens_and_names_what_is_broken(client, home, file, stage):
     assert re.search(rf"failed</span>\s*<b>{stage}</b>", client.get("/health").text)
     other = client.get("/inbox" if stage == "config" else "/activity")
     assert other.status_code == 500 and file in other.text
+
+
+ODD_FILES = {
+    "empty.md": b"",
+    "wide.md": "# Größe\n\nSaved as UTF-16.".encode("utf-16"),
+    "broken.md": b"---\ntitle: [unclosed\n---\nNul \0 and \xff bytes",
+    "dates.md": b"---\nid: a b/c?d\nupdated: soon\ncreated: 9999-99-99\ntype: [1, 2]\n---\nText",
+    "future.md": b"---\nupdated: 9999-12-31\nsources: [{session: x, turn: 99999999999999999999}]\n---\nText",
+    "links.md": b"[[]] [[#top]] [[a\0b]] [x](%00) [[../../x]] [[links]] " + b"[" * 3000,
+}
+
+
+def test_odd_files_can_be_listed_mapped_read_and_edited(client, home):
+    home.vault.mkdir()
+    for name, content in ODD_FILES.items():
+        (home.vault / name).write_bytes(content)
+    addresses = re.findall(r'href="(/notes/[^"]+)" data-step', client.get("/notes").text)
+    assert len(addresses) == len(ODD_FILES)
+    paths = [*PAGES, *(f"{a}{end}" for a in addresses for end in ("", "/edit", "/forget"))]
+    assert [path for path in paths if client.get(path).status_code != 200] == []
+    while "progress" in (data := client.get("/api/map").json()):
+        pass
+    assert len(data["ids"]) == len(ODD_FILES)
+
+
+def test_a_damaged_index_is_rebuilt_by_the_next_page(client, home, story):
+    for path in home.index.glob("notes.db*"):
+        path.unlink()
+    (home.index / "notes.db").write_text("junk" * 2000)
+    assert "Deploy freeze" in client.get("/notes").text

@@ -34,7 +34,6 @@ def show_inbox(request: Request, site: TheSite, at: int = 0) -> Response:
         waiting=waiting,
         at=min(at, len(items) + len(skills) - 1),
         labels=review.LABELS,
-        markdown=site.markdown,
         review_text=review_text,
     )
 
