@@ -119,10 +119,15 @@ class Evidence:
         is_echo = quote.places[0].origin == "external" and best.origin != "user"
         return _Place(best.turn, "external") if is_echo else best
 
-    def _borrowed(self, unseen: set[str]) -> set[str]:
+    def _borrowed(self, marks: set[str]) -> set[str]:
         """The phrases and literals that first appear in an external turn, and that no person has typed."""
+        # Most claims share nothing with an external turn, and then the other turns need no reading.
+        external = (turn for turn in files.read_turns(self._path) if turn.origin == "external")
+        unseen = {mark for turn in external for mark in marks.intersection(_marks(turn.text))}
         borrowed: set[str] = set()
         for turn in files.read_turns(self._path):
+            if not (unseen or borrowed):
+                break
             if turn.origin == "user":
                 borrowed.difference_update(_marks(turn.text))
             if unseen and turn.origin == "external":
