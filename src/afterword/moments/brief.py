@@ -86,7 +86,7 @@ def build_brief(
 
 
 def is_standing(note: Note) -> bool:
-    """Whether the note may be stated as a fact, unasked: a person stands behind it, and it is the user's own."""
+    """Whether the note may be stated as a fact, unasked: it is the vault's, and a person stands behind it."""
     return note.place == "vault" and note.vouched and not note.muted
 
 

@@ -26,7 +26,7 @@ _VARYING = re.compile(r"\b[0-9a-f]{7,}\b|0x[0-9a-f]+|/tmp/\S+|\d[\d.]*")
 
 
 def explaining(recaller: Recaller, scope: Scope, command: str, diagnosis: Diagnosis) -> list[Hit]:
-    """Up to two notes about a failure: those that list its error code, then those close to its telling line."""
+    """Up to two notes about a failure: those that list its code, then those close to its telling line."""
     if diagnosis.kind == "benign" or not diagnosis.line:
         return []
     unsaid = [code for code in diagnosis.codes[:3] if code not in diagnosis.line]

@@ -17,13 +17,14 @@ from afterword.vault.note import Note
 
 _MAX_NOTES = 3
 _LEAD = (
-    "Afterword stopped this command before it ran, because a saved note warns against it. Read the note and "
-    "find another way. If the note does not apply, or the user asked for this, run exactly the same command again."
+    "Afterword stopped this command before it ran, because a saved note warns against it. Read the note "
+    "and find another way. If the note does not apply, or the user asked for this, run exactly the same "
+    "command again."
 )
 
 
 def guards_at(index: Index, scope: Scope, line: str | None = None) -> list[tuple[str, Note]]:
-    """The guards that hold in a place, each with its note: all of them, or those that match a command line."""
+    """The guards that hold in a place, each with its note: all, or those that match a command line."""
     guards = index.guards(scope)
     if guards and line is not None:
         found = commands(line)

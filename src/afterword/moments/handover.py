@@ -18,7 +18,8 @@ from afterword.recall.trivial import is_trivial
 _INSTRUCTION_BYTES = 1_500
 _PAD_BYTES = 1_200
 _RULE = re.compile(
-    r"(?i)\b(?:never|always|don['’]?t|do not|must|only|no longer|instead|make sure|keep|avoid|from now on|actually)\b"
+    r"(?i)\b(?:never|always|don['’]?t|do not|must|only|no longer|instead|make sure|keep|avoid"
+    r"|from now on|actually)\b"
 )
 
 

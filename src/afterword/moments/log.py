@@ -152,7 +152,8 @@ def prune(home: Home) -> None:
     """Drop unmarked entries that are too old or too many."""
     with home.transaction() as db:
         db.execute(
-            f"DELETE FROM recalls WHERE (time < ? OR id <= (SELECT max(id) FROM recalls) - ?) AND NOT {_MARKED}",
+            "DELETE FROM recalls WHERE (time < ? OR id <= (SELECT max(id) FROM recalls) - ?) "
+            f"AND NOT {_MARKED}",
             (time.time() - home.config.moments.log_days * 86_400, MAX_ENTRIES),
         )
 

@@ -106,7 +106,7 @@ def _document(title: str, items: list[Item], empty: str) -> str:
     if len(kept) < len(items):
         parts += [
             "",
-            f"This shows {plural(len(kept), 'note')}; `afterword list` and `afterword search` reach the rest.",
+            f"This shows {plural(len(kept), 'note')}; `afterword list` has them all.",
         ]
     return "\n".join(parts) + "\n"
 

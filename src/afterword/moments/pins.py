@@ -8,7 +8,7 @@ from afterword.vault.store import Vault
 
 
 def set_pinned(recaller: Recaller, note: str, pinned: bool, *, actor: str = "user") -> Outcome:
-    """Pin or unpin a note of the vault. A pin vouches for the text, so the caller must know that a person asks."""
+    """Pin or unpin a note of the vault. A pin vouches for the text, so it must be a person who asks."""
     vault = Vault(recaller.home)
     found = vault.get(note)
     if pinned and found.status != "active":

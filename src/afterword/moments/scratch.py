@@ -41,7 +41,8 @@ def append(home: Home, folder: Folder, text: str, *, replace: bool = False) -> N
             clear(home, folder)
         db.execute("INSERT INTO scratch VALUES (NULL, ?, ?, ?)", (pad, time.time(), text))
         db.execute(
-            "DELETE FROM scratch WHERE id IN (SELECT id FROM scratch WHERE pad = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
+            "DELETE FROM scratch WHERE id IN "
+            "(SELECT id FROM scratch WHERE pad = ? ORDER BY id DESC LIMIT -1 OFFSET ?)",
             (pad, MAX_JOTTINGS),
         )
 
@@ -50,7 +51,8 @@ def read(home: Home, folder: Folder) -> list[Jotting]:
     """What is on the pad and has not expired, oldest first."""
     names = _names(home, folder)
     rows = home.db.execute(
-        f"SELECT time, text FROM scratch WHERE pad IN ({','.join('?' * len(names))}) AND time > ? ORDER BY id",
+        f"SELECT time, text FROM scratch WHERE pad IN ({','.join('?' * len(names))}) "
+        "AND time > ? ORDER BY id",
         (*names, _expiry(home)),
     )
     return [Jotting(*row) for row in rows]

@@ -49,7 +49,7 @@ class Session:
         return self.event.session.partition("/")[2].startswith("afterword-")
 
     def write(self, change: Callable[[sqlite3.Connection], object]) -> bool:
-        """Run `change` in a transaction, and say whether it worked. A locked or full disk must not cost a reply.
+        """Run `change` in a transaction, and say whether it worked. A lock must not cost a reply.
 
         Past the deadline nobody will hear the reply, so nothing may be recorded as said.
         """

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 
 MAX_TOKENS = 20_000
 _MAX_WRAPPERS = 8
@@ -111,7 +112,7 @@ def runs(found: Iterable[Command], leading_words: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def first_words(text: str) -> Words:
-    """The words of a guard. One that is more than a simple command has none, so that it cannot match too much."""
+    """The words of a guard. One that is more than a simple command has none, lest it match too much."""
     found = _Scanner(text, iter(range(200))).scan()
     return _from_program(found[0].words) if len(found) == 1 else ()
 
@@ -136,7 +137,7 @@ def _unwrapped(words: Words) -> Words:
 
 def _script_of(words: Words) -> str:
     if words and words[0] in _SHELLS:
-        for option, script in zip(words[1:4], words[2:5], strict=False):
+        for option, script in pairwise(words[1:5]):
             if option.startswith("-") and not option.startswith("--") and "c" in option:
                 return script
     return ""

@@ -8,10 +8,12 @@ from functools import cache
 from pathlib import Path
 
 _STATUS = re.compile(
-    r"""(?:\bhttp(?:/[\d.]+)?|error|status|code|returned|response|responded|failed|occurred|,\ got|\bnpm\ err!)(?:\ with)?
-        [\s:="'(\[]{1,5}e?([45]\d\d)\b(?![.:,]\d|\ (?:of|(?!access|status)[a-z]+s)\b|[/_-]\w)
-      | \b([45]\d\d)[\s:(-]{1,3}(?:client\ error|server\ error|unauthori|forbidden|too\ many|service\ |bad\ 
-        |not\ found|payment|gateway|internal)""",
+    r"""(?:\bhttp(?:/[\d.]+)?|error|status|code|returned|respon(?:se|ded)|failed|occurred|,\ got|\bnpm\ err!)
+        (?:\ with)? [\s:="'(\[]{1,5} e?([45]\d\d)\b
+        (?![.:,]\d | \ (?:of|(?!access|status)[a-z]+s)\b | [/_-]\w)  # not a number, a count or a name
+      | \b([45]\d\d) [\s:(-]{1,3}
+        (?:(?:client|server)\ error|unauthori|forbidden|too\ many|(?:service|bad)\s|not\ found|payment|gateway
+          |internal)""",
     re.VERBOSE,
 )
 _CODE = re.compile(
@@ -24,10 +26,10 @@ _FIELD = re.compile(
 )
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _ERRNO = re.compile(r"(?:errno|os error) (\d{1,3})\b")
-_COMMONPLACE = frozenset(
-    """AssertionError AttributeError FileNotFoundError IOException ImportError IndexError KeyError NameError
-    ModuleNotFoundError OSError ReferenceError RuntimeError RuntimeException SyntaxError TypeError ValueError
-    ENOENT EINVAL""".split()
+_COMMONPLACE = re.compile(
+    r"""(?:Assertion|Attribute|FileNotFound|Import|Index|Key|ModuleNotFound|Name|OS|Reference|Runtime|Syntax
+          |Type|Value)Error | (?:IO|Runtime)Exception | ENOENT | EINVAL""",
+    re.VERBOSE,
 )
 _NOT_CODES = frozenset({"ERROR", "ERRORS", "ERR", "EOF", "END", "ENV", "EXIT", "SHA256", "SHA512", "X509"})
 
@@ -61,7 +63,7 @@ def error_codes(lines: list[str]) -> tuple[str, ...]:
 
 def is_commonplace(code: str) -> bool:
     """Whether so many unrelated mistakes end in this code that it alone says nothing."""
-    return code in _COMMONPLACE
+    return bool(_COMMONPLACE.fullmatch(code))
 
 
 def _field_codes(line: str) -> list[str]:

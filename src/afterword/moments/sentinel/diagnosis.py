@@ -62,7 +62,7 @@ def _failure_lines(shown: list[str], line: CommandLine) -> list[str]:
 
 
 def _hidden_failure_lines(shown: list[str], line: CommandLine, exit_code: int | None) -> list[str]:
-    """The lines that can show a failure which the exit status does not: the last, after any sign of success."""
+    """The lines that can show a failure which the exit status hides: the last, after any sign of success."""
     if line.only_reads:
         complaints = _complaints(shown, line)
         is_sound = exit_code == 0 and (len(line.parts) == 1 or len(complaints) < len(shown) / 2)

@@ -14,7 +14,7 @@ Match = tuple[Rule, list[int]]
 
 
 class _Text:
-    """Lines in lower case, to be searched for many phrases. A phrase that is in `typed` counts for nothing."""
+    """Lines in lower case, to be searched for many phrases. One that is in `typed` counts for nothing."""
 
     def __init__(self, lines: list[str], typed: str = "") -> None:
         self.lines = lines

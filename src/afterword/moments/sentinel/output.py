@@ -24,13 +24,21 @@ _WARNING = re.compile(
     r"(?i)W: |.{0,40}?(?:\bwarn(?:ing)?\b|[a-z]Warning:|\b(?:debug|info|note|notice)\b[]: ])"
 )
 _ERROR = re.compile(
-    r"""^\W{0,6}(?i:error|fatal|panic|failure|failed|denied|err!|npm\ err(?:or)?|unable\ to|could\ not)\b
-      | \b(?i:error|fatal)(?:\[\w+\]|\ [A-Z]+\d+)?: | \b(?:ERROR|FATAL|FAILED|FAIL)\b | ^E:?\  | ^Traceback\ 
-      | [a-z](?:Error|Exception)(?::|$|\ \[) | \*\*\*.{0,200}Error | \b[1-9]\d{0,5}\ (?:failed|failing|errors?)\b
-      | ^[\w./@-]{1,60}:\ .{0,300}(?:[Cc]annot|[Cc]ould\ not|[Ff]ailed|[Uu]nable\ to|not\ found|No\ such|denied|error)
-      | ^curl:\ \(\d | ^HTTP/[\d.]+\ [45] | <title>[45]\d\d\  | panicked\ at | Segmentation\ fault
-      | ^Node\.js\ v\d | ^[\#ℹ]\ fail\ [1-9] | ^[A-Z]{5,12}\ [A-Z][a-z]+\ .{0,80}(?:required|denied)
-      | An\ error\ occurred | "errors?"\s?:\s?(?:["{]|\[\s?[{"]) | ^\W{0,6}message":""",
+    r"""# a level, first in the line or in capitals
+        ^\W{0,6}(?i:error|fatal|panic|failure|failed|denied|err!|npm\ err(?:or)?|unable\ to|could\ not)\b
+      | \b(?i:error|fatal)(?:\[\w+\]|\ [A-Z]+\d+)?: | \b(?:ERROR|FATAL|FAILED|FAIL)\b | ^E:?\s
+      # a program's name or a code, then a complaint
+      | ^[\w./@-]{1,60}:\ .{0,300}
+        (?:[Cc]annot|[Cc]ould\ not|[Ff]ailed|[Uu]nable\ to|not\ found|No\ such|denied|error)
+      | ^[A-Z]{5,12}\ [A-Z][a-z]+\ .{0,80}(?:required|denied) | ^curl:\ \(\d
+      # a crash
+      | ^Traceback\s | [a-z](?:Error|Exception)(?::|$|\ \[) | panicked\ at | Segmentation\ fault
+      | ^Node\.js\ v\d
+      # the end of a build or a test run
+      | \*\*\*.{0,200}Error | \b[1-9]\d{0,5}\ (?:failed|failing|errors?)\b | ^[\#ℹ]\ fail\ [1-9]
+      # a server's answer
+      | ^HTTP/[\d.]+\ [45] | <title>[45]\d\d\s | An\ error\ occurred
+      | "errors?"\s?:\s?(?:["{]|\[\s?[{"]) | ^\W{0,6}message":""",
     re.VERBOSE,
 )
 _PLACED = re.compile(r"[\w./-]{1,200}\.\w{1,5}(?::\d+|\(\d+,\d+\))(?::\d+)?:? +\S+ \S")
@@ -39,16 +47,17 @@ _ABOUT_CODE = re.compile(
 )
 # Error lines that say only that something failed.
 _SUMMARY = re.compile(
-    r"""(?i)^traceback | \*\*\* | exit(?:ed|ing)?\ (?:with\ )?(?:code|status|failure) | complete\ log | ^fail\s
-      | (?:build|task|command|tests?)\ fail | ^\W*(?:found\ )?\d+\ (?:failed|errors?) | could\ not\ compile
-      | error\ code\ \w+$ | ^node\.js | for\ more\ information | --help | \[help | not\ recoverable | ^collect2
-      | aborting\ due | ^tests?\b.{0,20}\d\ failed | failed\ to\ push\ some""",
+    r"""(?i)^traceback | \*\*\* | exit(?:ed|ing)?\ (?:with\ )?(?:code|status|failure) | error\ code\ \w+$
+      | (?:build|task|command|tests?)\ fail | ^\W*(?:found\ )?\d+\ (?:failed|errors?) | ^fail\s
+      | ^tests?\b.{0,20}\d\ failed | could\ not\ compile | aborting\ due | not\ recoverable | ^collect2
+      | failed\ to\ push\ some | ^node\.js | complete\ log | for\ more\ information | --help | \[help""",
     re.VERBOSE,
 )
 _TEST_RUN = re.compile(
     r"""=+\ .*\b(?:failed|passed)\b | \d+\ (?:failed|passed)\b.*\ in\ \d | Tests?:?\ .*\d\ (?:failed|passed)
-      | FAILED\ (?:\S+::|\() | ---\ FAIL | FAIL\s+\S+\s+\d | test\ result: | \d+\ (?:failing|examples?,) | .{0,10}Tests\ run:\ \d
-      | [#ℹ]\ fail\ \d | \d+\ (?:runs|tests),\ \d+\ (?:assertions|failures?) | Tests:\ \d+,\ Assertions""",
+      | FAILED\ (?:\S+::|\() | ---\ FAIL | FAIL\s+\S+\s+\d | test\ result: | \d+\ (?:failing|examples?,)
+      | .{0,10}Tests\ run:\ \d | [#ℹ]\ fail\ \d | \d+\ (?:runs|tests),\ \d+\ (?:assertions|failures?)
+      | Tests:\ \d+,\ Assertions""",
     re.VERBOSE,
 )
 _USAGE = re.compile(r"(?i)usage:(?: |$)")
@@ -58,7 +67,8 @@ _UNKNOWN_NAME = re.compile(
     rf"""\b(?:undefined|undeclared|uninitiali[sz]ed|unknown|unrecogni[sz]ed|unused|no\ such|no\ rule\ to\ make
             |nonexistent|cannot\ find|can't\ find|could\ not\ find|invalid\ (?:input|value|choice|argument))
           [a-z ()]{{0,40}}:?\ {_QUOTED}
-      | \b(?:no\ such\ (?:table|column|function|module|key|field)|undefined(?:\ variable)?|notfound\w+):\ [\w$.]+
+      | \b(?:no\ such\ (?:table|column|function|module|key|field)|undefined(?:\ variable)?|notfound\w+):
+          \ [\w$.]+
       | {_QUOTED}\ (?:does\ not\ exist|doesn't\ exist|(?:is\ |was\ )?not\ (?:found|defined|declared|a\ valid))
       | \$\w+""",
     re.VERBOSE,

@@ -1,56 +1,20 @@
 """What a command line says about how to read its exit status and its output."""
 
 import re
+import tomllib
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from afterword.moments.shell import Command, Words, commands
 
+_KNOWN = tomllib.loads(Path(__file__).with_name("programs.toml").read_text(encoding="utf-8"))
+LOCAL_READERS = frozenset(_KNOWN["readers"])
 _XARGS_FAILED, _TIMED_OUT = 123, 124
-# They show stored text, which may mention any error.
-LOCAL_READERS = frozenset(
-    """cat bat tac head tail less more nl zcat zgrep zless grep egrep fgrep rg ag ack sed awk cut sort uniq tr wc
-    gunzip jq yq column xxd strings diff cmp comm ls tree find fd stat file du df ps echo printf printenv env history
-    man journalctl dmesg which type pwd cd pushd popd export set source . sleep true false : test [ [[ tee date
-    for case esac read exit rev paste join fold fmt od hexdump base64 iconv xzcat bzcat zstdcat""".split()
-)
-_READING_VERBS = {
-    "git": {*"log shortlog show diff grep blame status branch reflog ls-files cat-file commit".split()},
-    "gh": {"view", "list", "diff", "search"},
-    "docker": {"inspect", "ps"},
-    "podman": {"inspect", "ps"},
-    "kubectl": {"describe", "get", "events"},
-    "systemctl": {"status"},
-    "afterword": {*"search recall show list log why brief handover sentinel scratch guard sessions".split()},
-}
-# For these, exit status 1 is the answer "no".
-_QUESTIONS = frozenset(
-    """grep egrep fgrep zgrep rg ag ack diff cmp test [ [[ expr which type command pgrep pidof ps lsof false
-    printenv""".split()
-)
-_QUESTION_WORDS = {
-    "git": {
-        "grep",
-        "diff",
-        "diff-index",
-        "check-ignore",
-        "config",
-        "--is-ancestor",
-        "--verify",
-        "--exit-code",
-    },
-    "jq": {"-e", "--exit-status"},
-    "kubectl": {"diff"},
-    "npm": {"outdated"},
-    "systemctl": {"is-active", "is-enabled", "is-failed", "status"},
-}
 _PATH = re.compile(r"(?<![\w.@~/-])(?!i/o\b|input/output)[\w.@~-]*+/[\w.@~/-]++")
 _NAME = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[-_.][a-z0-9]++)++")
 _LOG_FILE = re.compile(r"\.log\b|/var/log/")
 _PRINTING = re.compile(r"\b(?:echo|print\w*|puts|raise|throw|die|exit|abort|panic|write|console)\b")
-# They run the rest of their line somewhere else.
-_REMOTE_SHELLS = frozenset({"ssh", "docker", "podman", "kubectl", "docker-compose", "adb", "vagrant"})
-_REMOTE_READERS = frozenset({"cat", "tail", "head", "grep", "journalctl", "dmesg"})
 
 
 @dataclass(frozen=True)
@@ -92,7 +56,7 @@ class CommandLine:
         return self.calls_web or any(part.then != "&&" for part in later)
 
     def without_names(self, text: str) -> str:
-        """Lower-case text without paths, URLs and the names that the command supplied: they can be anything."""
+        """Lower-case text without paths, URLs and the names in the command, which can be anything."""
         text = _PATH.sub("…", text) if "/" in text else text
         return _NAME.sub(lambda match: "…" if match[0] in self._names else match[0], text)
 
@@ -123,15 +87,21 @@ class CommandLine:
 
 
 def _reads(words: Words) -> bool:
-    program, verbs = words[0], {*words[1:5]}
-    if program in LOCAL_READERS or "--help" in words or verbs & {"logs", *_READING_VERBS.get(program, ())}:
+    program, arguments = words[0], words[1:12]
+    reading_words = {"logs", *_KNOWN["reading_words"].get(program, ())}
+    if program in LOCAL_READERS or "--help" in words or reading_words.intersection(arguments[:4]):
         return True
-    if _LOG_FILE.search(" ".join(words[1:10])[:2_000]) and not any(w.startswith("--log") for w in words[:10]):
+    text = " ".join(arguments)[:2_000]
+    if _LOG_FILE.search(text) and "--log" not in text:
         return True
-    return program in _REMOTE_SHELLS and not _REMOTE_READERS.isdisjoint(" ".join(words[2:12]).split()[:12])
+    return program in _KNOWN["remote_shells"] and any(
+        word in _KNOWN["remote_readers"] for word in text.split()
+    )
 
 
 def _asks(words: Words, exit_code: int | None) -> bool:
     if exit_code != 1 and not (words[0] == "systemctl" and exit_code == 3):
         return False
-    return words[0] in _QUESTIONS or bool(_QUESTION_WORDS.get(words[0], set()) & {*words[1:]})
+    return words[0] in _KNOWN["questions"] or not {*words[1:]}.isdisjoint(
+        _KNOWN["question_words"].get(words[0], ())
+    )
