@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -13,7 +12,7 @@ from afterword.compound.settle import settle
 from afterword.home import Home
 from afterword.home.errors import InputError, NotFoundError
 from afterword.home.projects import Scope, scope_at
-from afterword.home.text import one_line
+from afterword.home.text import first_sentence
 from afterword.moments.brief import build_brief
 from afterword.moments.overview import write_overviews
 from afterword.recall.hits import Hit, Recall
@@ -32,7 +31,6 @@ if TYPE_CHECKING:
 
 _FRESH_SECONDS = 2.0
 _FEW_PASSAGES = 40
-_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s|(?<=[。！？])|\n")
 
 
 class Memory:
@@ -198,7 +196,7 @@ def remember(
     if not (heading or body or title):
         raise InputError("There is no text to remember; give a sentence or more.")
     draft = Draft(
-        title=title or heading or one_line(_SENTENCE_END.split(body[:400])[0].rstrip(".。"), 80),
+        title=title or heading or first_sentence(body),
         body=f"{heading}\n\n{body}".strip() if title else body,
         type=type or ("gotcha" if guard else "reference"),
         project=scope.project,

@@ -11,6 +11,7 @@ from afterword.capture import digest, spool
 from afterword.home import Home
 from afterword.home.marks import get_mark
 from afterword.home.notices import clear_fault, faults, report_fault
+from afterword.home.text import plural
 
 AT_ONCE = 0.0
 """The due time of a session that has ended. Any other is the time at which it will count as idle."""
@@ -40,6 +41,10 @@ class Estimate:
     calls: int
     tokens: int
     days: int
+
+    def __str__(self) -> str:
+        calls, days = plural(self.calls, "model call"), plural(self.days, "day")
+        return f"about {calls} and {self.tokens:,} tokens, over {days} at the cap"
 
 
 @dataclass(frozen=True)

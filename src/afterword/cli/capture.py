@@ -57,7 +57,7 @@ def capture(
     if as_json:
         print_json(report)
     else:
-        _describe(report)
+        describe_report(report)
     for warning in report.warnings:
         warn(warning)
     if report.failed:
@@ -65,7 +65,8 @@ def capture(
         raise typer.Exit(1)
 
 
-def _describe(report: Report) -> None:
+def describe_report(report: Report) -> None:
+    """Print the moves and the counts."""
     from afterword.home.text import plural
 
     for outcome in report.outcomes:

@@ -11,6 +11,7 @@ _BOMS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SURROGATES = re.compile("[\ud800-\udfff]")
+_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s|(?<=[。！？])|\n")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]")
 # Joiners (U+200C, U+200D) and one variation selector (U+FE0F) stay: Persian and emoji need them.
 _INVISIBLE = re.compile(
@@ -52,6 +53,11 @@ def one_line(text: str, limit: int = 200) -> str:
     """Collapse white space, and cut to `limit` characters with an ellipsis."""
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def first_sentence(text: str) -> str:
+    """A title for a text that has none."""
+    return one_line(_SENTENCE_END.split(text.strip()[:400])[0].rstrip(".。"), 80)
 
 
 def plural(count: int, noun: str) -> str:

@@ -77,11 +77,16 @@ def claude_memory_folders() -> tuple[list[MemoryFolder], list[Path]]:
     for memory in sorted((config_folder("claude") / "projects").glob("*/memory")):
         if not any(memory.glob("*.md")):
             continue
-        if project := _project_of(memory.parent):
+        if project := project_of_memory(memory):
             placed.append(MemoryFolder(memory, project))
         else:
             unplaced.append(memory)
     return placed, unplaced
+
+
+def project_of_memory(memory: Path) -> str | None:
+    """The project of a memory folder that stands where Claude Code puts them, if it can be found."""
+    return _project_of(memory.parent) if memory.parent.parent.name == "projects" else None
 
 
 def slug(path: str) -> str:

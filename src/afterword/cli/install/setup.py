@@ -144,15 +144,12 @@ def _offer_learning(home: Home, sessions: list[str], tell: Tell, *, asked_for: b
         return False
     cost = capture.estimate(home, sessions)
     if cost.calls:
-        tell(
-            f"Learning from them takes about {plural(cost.calls, 'model call')} and {cost.tokens:,} tokens, "
-            f"over {plural(cost.days, 'day')} at the cap."
-        )
+        tell(f"Learning from them takes {cost}.")
     if asked_for or (asking and typer.confirm("Learn from them, in the background?", err=True)):
         capture.enqueue(home, sessions)
         tell("Queued, newest first; `afterword status` shows how far it is.")
         return True
-    tell("To turn them into notes, run `afterword setup --past-sessions learn`.")
+    tell("To turn them into notes, run `afterword distil`.")
     return False
 
 

@@ -1,0 +1,1 @@
+"""Bringing other tools' chats and notes in, and moving a whole home between machines."""

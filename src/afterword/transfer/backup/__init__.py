@@ -1,0 +1,1 @@
+"""Afterword's own export: one zip file that restores a home on another machine."""
