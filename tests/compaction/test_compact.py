@@ -82,6 +82,18 @@ def test_what_matters_survives_being_compacted_at_every_step(shape):
         assert summary_in(history).count(kept) == 1
 
 
+@pytest.mark.parametrize("wrap", [str, lambda text: [{"type": "text", "text": text}]])
+def test_a_plain_chat_still_alternates_and_loses_no_recent_request(wrap):
+    history = []
+    for number in range(30):
+        history = compact([*history, said("user", wrap(f"Question {number}?"))], 1_200)
+        assert [m["role"] for m in history] == ["user", "assistant"] * (len(history) // 2) + ["user"]
+        assert all(
+            f"Question {asked}?" in str(history) for asked in (0, *range(max(number - 8, 0), number + 1))
+        )
+        history.append(said("assistant", CHATTER))
+
+
 def test_the_model_writes_the_summary_once_from_redacted_text(home):
     token = "ghp_" + "a1B2c3D4e5" * 4
     history = long_work("chat")

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from afterword import llm
 from afterword.compaction.messages import Message, calls_in, results_in
-from afterword.compaction.summary import OPENING, Summary
+from afterword.compaction.summary import Summary, after_summary
 from afterword.compound.prompt import as_data, read_prompt
 from afterword.home import Home
 from afterword.hosts.transcripts.records import text_of
@@ -49,7 +49,7 @@ def _entries(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
     for message in messages:
         yield from (("tool result", result.text) for result in results_in(message))
         text, role = text_of(message.get("content")), message.get("role")
-        if role in ("user", "assistant") and not text.startswith(OPENING):
-            yield str(role), text
+        if role in ("user", "assistant"):
+            yield str(role), after_summary(text)
         for call in calls_in(message):
             yield "tool call", f"{call.name} {json.dumps(call.arguments, ensure_ascii=False, default=str)}"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from afterword.compaction.messages import Call, Message, Result, calls_in, results_in
-from afterword.compaction.summary import OPENING, Summary
+from afterword.compaction.summary import Summary, after_summary
 from afterword.home.text import one_line
 from afterword.hosts.transcripts.records import records, string, text_of
 
@@ -44,9 +44,9 @@ def summarise_by_rule(messages: Sequence[Message]) -> Summary:
             calls[call.id] = call
             summary.files += _files(call)
         text, role = text_of(message.get("content")), message.get("role")
-        if role == "user" and text.startswith(OPENING):
-            summary = Summary.parse(text)
-        elif role in ("user", "assistant") and text:
+        if role == "user" and after_summary(text) != text:
+            summary, text = Summary.parse(text), after_summary(text)
+        if role in ("user", "assistant") and text:
             summary.requests += [text] * (role == "user")
             last_words = text if role == "assistant" else last_words
             _note_sentences(summary, text, is_users=role == "user")

@@ -12,10 +12,12 @@ from afterword.compaction.rules import FAILED, error_of, summarise_by_rule
 from afterword.compaction.summary import Summary
 from afterword.home import Home
 from afterword.home.errors import AfterwordError, InputError, LimitError
+from afterword.hosts.transcripts.records import records, string
 from afterword.hosts.transcripts.turn import clip
 
 Count = Callable[[Message], int]
 _CLEARED = "Result cleared to save room; call the tool again if you need it."
+_RESPONSES_BLOCKS = ("input_text", "input_image", "input_file")
 _LEAST_OF_A_RESULT = 80
 """Characters."""
 _LARGEST_SUMMARY = 4_000
@@ -66,7 +68,8 @@ def compact(
         )
     dropped = [message for message in original[:cut] if not is_instruction(message)]
     summary = _summarise(dropped, Home(home) if use_model else None).render(fits) or ""
-    kept = [*filter(is_instruction, original[:cut]), _said(summary), *original[cut:latest], *history[latest:]]
+    tail = _opened_with(summary, [*original[cut:latest], *history[latest:]])
+    kept = [*filter(is_instruction, original[:cut]), *tail]
     return _with_results_cleared(kept, budget, count)
 
 
@@ -123,6 +126,18 @@ def _summarise(messages: Sequence[Message], home: Home | None) -> Summary:
     except AfterwordError as error:  # the agent must be able to go on
         logging.getLogger("afterword").warning("The summary was written by rules instead. %s", error)
     return by_rule
+
+
+def _opened_with(summary: str, tail: list[Message]) -> list[Message]:
+    """Some servers refuse two messages of the user's in a row."""
+    first, content = tail[0], tail[0].get("content")
+    if first.get("role") != "user" or not isinstance(content, str | list):
+        return [_said(summary), *tail]
+    if isinstance(content, str):
+        return [{**first, "content": f"{summary}\n\n{content}"}, *tail[1:]]
+    is_responses = any(string(block, "type") in _RESPONSES_BLOCKS for block in records(content))
+    block = {"type": "input_text" if is_responses else "text", "text": summary}
+    return [{**first, "content": [block, *content]}, *tail[1:]]
 
 
 def _said(text: str) -> Message:

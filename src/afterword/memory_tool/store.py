@@ -74,12 +74,13 @@ class Store:
         self.require_room(parts)
         path, today = self._note_path(parts), date.today()
         old = text_at(path) or ""
-        if self.read(parts) is not None and read_fields(old).get("id"):
+        note_id = parse_note(old, path).id if old else new_id()
+        if self.read(parts) is not None and read_fields(old):
             header = old.removesuffix(split_header(old)[1]).rstrip("\n") + "\n"
-            header = set_fields(header, {**_AFTER_AN_EDIT, "updated": today})
+            header = set_fields(header, {**_AFTER_AN_EDIT, "id": note_id, "updated": today})
         else:
             fields = {
-                "id": parse_note(old, path).id if old else new_id(),
+                "id": note_id,
                 "name": parts[-1].removesuffix(".md"),
                 "project": self._scope.project,
                 "origin": "agent",

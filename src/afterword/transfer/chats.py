@@ -1,6 +1,7 @@
 """Putting imported conversations and hosts' transcripts into the archive."""
 
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,29 +18,34 @@ _TITLES = {"claude": "claude-code", "codex": "codex", "gemini": "gemini"}
 
 def store_chat(home: Home, chat: Chat, project: str | None, report: Report) -> None:
     """Archive a conversation, or what it has gained since an earlier export."""
+    archive = Archive(home)
     with home.lock("archive"):
         known = catalogue.checked(home, clean(chat.key, 1000))
         turns = _after(known, chat.turns) if known else chat.turns
-        stored = Archive(home).add_conversation(chat.key, turns, project=project, title=chat.title)
-    _count(report, chat.key, known.turns if known else None, stored, "it is empty, or was forgotten here")
+        stored = archive.add_conversation(chat.key, turns, project=project, title=chat.title)
+    if stored is None:
+        report.skip(chat.key, "it is empty, or was forgotten here")
+    else:
+        _count(report, is_new=known is None, has_grown=known is None or stored.turns > known.turns)
 
 
 def store_transcript(home: Home, member: Member, report: Report) -> bool:
     """Archive a host's transcript, and return whether it was one."""
-    with _as_file(home, member) as path:
+    archive = Archive(home)
+    with _as_file(home, member) as path, home.lock("archive"):
         probe = TranscriptReader(path)
         if next(probe.turns(), None) is None:
             return False
         report.recognise(_TITLES[probe.cursor.host])
-        before = dict(home.db.execute("SELECT key, turns FROM sessions"))
-        archive = Archive(home)
+        sessions, started = archive.count(), time.time()
         stored = archive.add_transcript(path)
+        is_new = archive.count() > sessions
     for warning in archive.warnings:
         report.remark(warning.replace(str(path), str(member.name)))
-    turns = before.get(stored.key) if stored else None
-    _count(
-        report, str(member.name), turns, stored, "it is excluded, forgotten, or a model call of Afterword's"
-    )
+    if stored is None:
+        report.skip(str(member.name), "it is excluded, forgotten, or a model call of Afterword's")
+    else:
+        _count(report, is_new=is_new, has_grown=started <= stored.archived_at <= time.time())
     return True
 
 
@@ -57,12 +63,10 @@ def _after(known: Session, turns: list[Turn]) -> list[Turn]:
     return [Turn(role="user", text="")] * known.turns + fresh
 
 
-def _count(report: Report, name: str, turns: int | None, stored: Session | None, reason: str) -> None:
-    if stored is None:
-        report.skip(name, reason)
-    elif turns is None:
+def _count(report: Report, *, is_new: bool, has_grown: bool) -> None:
+    if is_new:
         report.sessions.added += 1
-    elif stored.turns > turns:
+    elif has_grown:
         report.sessions.updated += 1
     else:
         report.sessions.unchanged += 1

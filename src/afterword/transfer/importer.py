@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[int, int], None]
 _JSON = (".json", ".jsonl", ".ndjson")
+_OTHER_ARCHIVES = (".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,8 @@ def _without_own_exports(members: list[Member], report: Report) -> list[Member]:
 def _not_recognised(path: Path, members: Sequence[Member], report: Report) -> InputError:
     if report.problems:
         return InputError(f"Nothing was imported. {report.problems[0].what}: {report.problems[0].reason}.")
+    if path.suffix.lower() in _OTHER_ARCHIVES:
+        return InputError(f"{path} is not a zip file; unpack it and import the folder.")
     if any(member.suffix == ".md" for member in members):
         return InputError(
             f"{path} is Markdown from no tool that `import` knows; "
