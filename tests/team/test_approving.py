@@ -41,6 +41,18 @@ def test_a_guard_and_the_brief_wait_for_approval(team, laptop):
     assert bob.sync().pushed == 0
 
 
+def test_my_guard_holds_while_a_teammates_addition_to_it_does_not(team, laptop):
+    bob = laptop("bob")
+    bob.remember(LESSON, "eng", guard=["terraform destroy"])
+    bob.sync()
+    team.push("ann", "a", f"{LESSON} So does the cleanup script.", guard=["git push"])
+    assert team.merge().moves["extend"] == 1
+    bob.sync()
+    assert "cleanup script" in bob.found("terraform destroy")[0].body
+    assert is_stopped(bob, "terraform destroy", "claude/1")
+    assert not is_stopped(bob, "git push", "claude/2")
+
+
 def test_approval_is_of_the_text_that_was_seen(team, laptop):
     team.push("ann", "k3m9q2xa", LESSON, guard=["terraform destroy"])
     bob = laptop("bob")

@@ -209,6 +209,17 @@ def test_the_worker_syncs_daily_and_being_offline_is_at_first_no_fault(team, sha
     assert len(bob.found("invoices")) == 1
 
 
+def test_the_worker_sends_a_shared_lesson_without_waiting_a_day(team, shared):
+    ann, _, _ = shared
+    last_sync = membership(ann.home).last_sync
+    ann.remember("My editor is Helix.")
+    run_due(ann.recaller)
+    assert membership(ann.home).last_sync == last_sync
+    ann.remember("Invoices are numbered per tenant.", "eng")
+    run_due(ann.recaller)
+    assert len(team.visible("bob")) == 2
+
+
 def test_after_leaving_and_coming_back_a_note_can_still_be_withdrawn(team, url, shared):
     ann, _, note = shared
     joining.leave(ann.home)

@@ -42,6 +42,19 @@ def _is_due(home: Home, joined: Membership, now: float) -> bool:
     hours = home.config.team.sync_hours
     if not hours or now < get_mark(home, RETRY_AT, 0) <= now + _RETRY_SECONDS:
         return False
+    last = joined.last_sync or 0
+    return not 0 <= now - last < hours * 3600 or (not joined.read_only and _has_news(home, last))
+
+
+def _has_news(home: Home, since: float) -> bool:
+    """If both sides waited for their daily sync, a lesson could take two days to reach a colleague."""
     deleted = "SELECT 1 FROM team_sent JOIN tombstones USING (note) WHERE audience != ''"
-    has_news = get_mark(home, DUE, False) or (not joined.read_only and home.db.execute(deleted).fetchone())
-    return bool(has_news) or not 0 <= now - (joined.last_sync or 0) < hours * 3600
+    written = """
+        SELECT 1 FROM journal JOIN known_notes ON known_notes.id = note
+        WHERE time > ? AND (? OR confirmed_audience != '[]' OR note IN (SELECT note FROM team_sent))
+    """
+    return bool(
+        get_mark(home, DUE, False)
+        or home.db.execute(deleted).fetchone()
+        or home.db.execute(written, (since, bool(home.config.team.rules))).fetchone()
+    )

@@ -40,7 +40,7 @@ class Synced:
 
 def sync(recaller: Recaller, confirm: Confirm | None = None, progress: Progress = lambda *_: None) -> Synced:
     """Bring the server and the mirror up to date. With no `confirm`, what needs confirming waits."""
-    home = recaller.home
+    home, started = recaller.home, time.time()
     with home.lock("team"):
         joined = require_membership(home)
         mirror = Mirror(home, recaller.index, joined.user)
@@ -50,7 +50,7 @@ def sync(recaller: Recaller, confirm: Confirm | None = None, progress: Progress 
             except RevokedError:
                 mirror.clear()
                 raise
-        save_membership(home, replace(require_membership(home), last_sync=time.time()))
+        save_membership(home, replace(require_membership(home), last_sync=started))
         set_mark(home, connection.RETRY_AT, 0)
         clear_fault(home, connection.STAGE)
         _announce_leftovers(home, result, to_user=confirm is None)
