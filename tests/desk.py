@@ -11,6 +11,7 @@ import pytest
 
 from afterword import memory
 from afterword.archive import Archive
+from afterword.capture import backlog
 from afterword.compound.commit import commit
 from afterword.dream.run import dream
 from afterword.home.config import set_config
@@ -98,7 +99,10 @@ class Desk:
         return memory.remember(self.recaller, text, Scope(), channel="cli", **options)
 
     def session(self, key, *turns):
-        return Archive(self.home).add_conversation(key, turns)
+        """Archive a session as one that capture has been through."""
+        if session := Archive(self.home).add_conversation(key, turns):
+            backlog.update(self.home, key, due=None)
+        return session
 
     def prompt(self, text, session="claude/later"):
         """What the hook would inject."""

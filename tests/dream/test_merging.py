@@ -10,7 +10,8 @@ from afterword.forget import forget_note
 from afterword.home.config import set_config
 from afterword.llm.testing import Failure
 from afterword.vault import journal
-from afterword.vault.note import Source
+from afterword.vault.changes import Add
+from afterword.vault.note import Draft, Source
 from afterword.vault.store import Vault
 from tests.desk import data_of
 
@@ -47,6 +48,12 @@ def test_duplicates_are_merged_and_links_repointed(desk, twins):
         ("pytest -m db",),
     )
     assert "[[start-redis|this]]" in desk.vault.get(linking).body
+
+
+def test_the_memory_tools_files_stay_where_the_agent_put_them(desk):
+    for folder in ("", "memories", "memories/old"):
+        desk.apply(Add(Draft(title="Start Redis", body=REDIS), folder))
+    assert desk.dream().changes == []
 
 
 def test_a_dream_with_nothing_new_does_nothing(desk, model, twins):

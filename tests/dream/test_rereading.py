@@ -2,6 +2,7 @@
 
 import pytest
 
+from afterword.archive import Archive
 from afterword.compound.review import inbox
 from tests.desk import agent, data_of, person, shell, web_page
 
@@ -46,6 +47,12 @@ def test_a_note_that_the_session_was_given_is_checked_and_only_new_turns_are_sen
 
 def test_a_session_that_touches_no_note_costs_no_call(desk, model, note):
     desk.session("claude/one", person("Suggest a name for my tortoise"), agent("Basil."))
+    desk.dream()
+    assert model.prompts == []
+
+
+def test_a_chat_that_was_only_imported_is_not_sent_to_the_model(desk, model, note):
+    Archive(desk.home).add_conversation("chatgpt/old", [ASKED, RUN])
     desk.dream()
     assert model.prompts == []
 

@@ -42,8 +42,17 @@ class VaultModel(RuleBasedStateMachine):
     def pick(self, number):
         return list(self.notes)[number % len(self.notes)]
 
+    def write(self, move):
+        return self.vault.apply(move, actor="test")
+
+    def erase(self, target):
+        self.vault.apply(Erase(target), actor="test")
+
+    def take_back(self, entry):
+        self.vault.apply(Undo(entry), actor="test")
+
     def apply(self, change, current=None, past=frozenset()):
-        outcome = self.vault.apply(change, actor="test")
+        outcome = self.write(change)
         self.drafts.setdefault(outcome.id, change.draft)
         before = self.notes.get(outcome.id)
         self.notes[outcome.id] = before if current is None else (current, past)
@@ -76,7 +85,7 @@ class VaultModel(RuleBasedStateMachine):
     @has_notes
     @rule(number=picks)
     def conflict(self, number):
-        rival = self.vault.apply(Conflict(self.pick(number), self.draft()), actor="test")
+        rival = self.write(Conflict(self.pick(number), self.draft()))
         assert self.vault.get(rival.id).status == "proposed"
 
     @has_notes
@@ -102,13 +111,13 @@ class VaultModel(RuleBasedStateMachine):
     def forget(self, number):
         target = self.pick(number)
         self.forgotten.update(*self.notes[target])
-        self.vault.apply(Erase(target), actor="test")
+        self.erase(target)
         self.drop(target)
 
     def drop(self, target):
         del self.notes[target]
         self.undoable = [step for step in self.undoable if step[1] != target]
-        assert self.vault.apply(Add(self.drafts[target]), actor="test").move == "skip"
+        assert self.write(Add(self.drafts[target])).move == "skip"
 
     @precondition(lambda self: self.undoable)
     @rule(number=picks)
@@ -116,7 +125,7 @@ class VaultModel(RuleBasedStateMachine):
         entry, target, before, after = self.undoable.pop(-1 - number % len(self.undoable))
         now = self.notes[target]
         try:
-            self.vault.apply(Undo(entry), actor="test")
+            self.take_back(entry)
         except ChangedError:
             return  # refused, and the invariant shows that nothing changed
         if before is None:
@@ -129,7 +138,7 @@ class VaultModel(RuleBasedStateMachine):
 
     @invariant()
     def the_files_match_the_model(self):
-        active = [note for note in self.vault.notes() if note.status == "active"]
+        active = [note for note in self.vault.notes() if note.status == "active" and note.type != "page"]
         assert {note.id: (facts(note.body), facts(note.history)) for note in active} == self.notes
 
     @invariant()

@@ -19,6 +19,10 @@ def erase_turns(home: Home, session: str, numbers: Iterable[int]) -> int:
             return 0
         search.drop(home, session)
         known = replace(known, title="")  # it may be made of the erased words
+        with home.transaction() as db:  # first, since a second run would find no turn left to erase
+            db.execute("UPDATE captures SET lessons = NULL WHERE session = ?", (session,))
+            forget_tasks = "json_remove(cursor, '$.host_state.tasks')"
+            db.execute(f"UPDATE sessions SET title = '', cursor = {forget_tasks} WHERE key = ?", (session,))
         kept = (
             {"number": line["number"]} if line["number"] in found else line
             for line in files.read_lines(path)
@@ -29,11 +33,7 @@ def erase_turns(home: Home, session: str, numbers: Iterable[int]) -> int:
             if known.title:
                 break
             known = replace(known, title=known.after(turn).title)
-        with home.transaction() as db:
-            catalogue.save(home, known)
-            db.execute("UPDATE captures SET lessons = NULL WHERE session = ?", (session,))
-            forget_tasks = "json_remove(cursor, '$.host_state.tasks')"
-            db.execute(f"UPDATE sessions SET cursor = {forget_tasks} WHERE key = ?", (session,))
+        catalogue.save(home, known)
         return len(found)
 
 

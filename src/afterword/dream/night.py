@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from afterword.recall.recaller import Recaller
 
 ACTOR = "dream"
+_AGENTS_FILES = "memories"
+"""The memory tool's folder. An agent finds these files by path, so none is merged or rewritten."""
 Progress = Callable[[int, int], None]
 Reply = TypeVar("Reply", bound="BaseModel")
 
@@ -118,7 +120,7 @@ class Night:
         """An active vault note as it is now, whatever the index last saw."""
         if note_id in self._imagined:
             note = self._imagined[note_id]
-        elif (indexed := self.recaller.index.get(note_id)) and indexed.place == "vault":
+        elif (indexed := self.recaller.index.get(note_id)) and self._is_ours(indexed):
             try:
                 note = self.vault.get(str(indexed.path))
             except (NotFoundError, LimitError):
@@ -126,6 +128,9 @@ class Night:
         else:
             return None
         return note if note and note.id == note_id and note.status == "active" else None
+
+    def _is_ours(self, note: Note) -> bool:
+        return note.place == "vault" and not note.path.is_relative_to(self.home.vault / _AGENTS_FILES)
 
     def _attempt(self, task: Task, do: Callable[[str], None]) -> None:
         try:

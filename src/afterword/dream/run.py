@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from afterword import llm
-from afterword.archive import Archive
+from afterword.archive import Archive, Session
 from afterword.compound.undo import DREAM_BATCH
 from afterword.dream.backlog import substance
 from afterword.dream.merge import merge_note
@@ -80,8 +80,7 @@ def _queue_news(night: Night) -> list[str]:
     generation, now = index.generation, time.time()
     notes = [note for note in index.changed_since(get_mark(home, _GENERATION, 0)) if note.place == "vault"]
     notes.sort(key=lambda note: note.updated)
-    recent = (date.today() - timedelta(_REREAD_DAYS)).isoformat()
-    sessions = Archive(home).sessions(archived_since=get_mark(home, _ARCHIVED, 0.0))
+    sessions = _captured_sessions(home, get_mark(home, _ARCHIVED, 0.0))
     with home.transaction():
         news = [
             note for note in notes if note.type != "page" and not backlog.has_seen(note.id, substance(note))
@@ -90,13 +89,26 @@ def _queue_news(night: Night) -> list[str]:
             backlog.see(note.id, substance(note))
         backlog.add("merge", [note.id for note in news])
         backlog.add("page", [note.id for note in news])
-        unread = [s for s in sessions if s.turns > backlog.last_read(s.key) and (s.ended or recent) >= recent]
+        unread = [s for s in sessions if s.turns > backlog.last_read(s.key)]
         backlog.add("reread", [session.key for session in reversed(unread)])
         if not night.report.dry_run:
             set_mark(home, _GENERATION, generation)
             set_mark(home, _ARCHIVED, now)
     night.report.notes = len(news)
     return [note.id for note in reversed(notes)]
+
+
+def _captured_sessions(home: Home, since: float) -> list[Session]:
+    """Recent sessions that the person lets a model read. An imported chat is archived, and no more."""
+    recent = (date.today() - timedelta(_REREAD_DAYS)).isoformat()
+    captured = {key for (key,) in home.db.execute("SELECT session FROM captures")}
+    return [
+        session
+        for session in Archive(home).sessions(archived_since=since)
+        if session.key in captured
+        and (session.ended or recent) >= recent
+        and (home.config.capture.headless or not session.headless)
+    ]
 
 
 def _finish(night: Night, changed: list[str], background: bool) -> None:

@@ -57,7 +57,13 @@ def load_unrelated(home: Home) -> list[Question]:
 def marked(home: Home, mark: str) -> list[Question]:
     """Each prompt with a note that a person marked `helpful` or `wrong` for it."""
     entries = log.entries(home, moment="prompt", marked=True, limit=None)
-    return [Question(e.query, note.id, "mark") for e in entries for note in e.notes if note.mark == mark]
+    return [
+        Question(e.query, note.id, "mark")
+        for e in entries
+        if e.query
+        for note in e.notes
+        if note.mark == mark
+    ]
 
 
 def erase_note(home: Home, note_id: str) -> None:

@@ -42,7 +42,7 @@ def other_copies(recaller: Recaller, plan: Plan) -> Iterator[str]:
     if any((folder / ".git").exists() for folder in (home.vault, *home.vault.parents)):
         yield "The vault is in a git repository, whose history keeps whatever was committed."
     if any(home.root.glob("latent/*.safetensors")):
-        yield "The latent memory was trained before now; `afterword latent train` makes one without it."
+        yield "A latent memory that was trained on it now refuses to run; delete it, or train it again."
     if membership(home):
         yield "A shared copy leaves the team server at the next sync, and teammates' machines at theirs."
     yield "Backups, exports and what was sent to a model provider are beyond Afterword's reach."
