@@ -7,10 +7,8 @@ which are mostly bookkeeping. Each has web pages, fixed failures and a reply wit
 """
 
 import json
-import os
 import random
 import shlex
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -18,6 +16,7 @@ from pathlib import Path
 from afterword import llm
 from afterword.home import Home
 from afterword.home.config import set_config
+from benchmarks.process import measured
 from tests.transcripts.writing import Transcript
 
 
@@ -38,29 +37,25 @@ def write_session(folder: Path, megabytes: float) -> Transcript:
     return session
 
 
-def measured(home: Home, transcript: Path) -> tuple[float, float]:
-    """CPU seconds and peak megabytes."""
-    command = [sys.executable, "-m", "afterword", "capture", transcript]
-    environment = {**os.environ, "AFTERWORD_HOME": str(home.root)}
-    process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, f"`afterword capture {transcript}` failed"
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-
-
 def main() -> None:
     lessons = [
-        {"evidence": [{"quote": "always include tax"}], "title": f"Tax {n}", "body": f"Price list {n} has tax."}
+        {
+            "evidence": [{"quote": "always include tax"}],
+            "title": f"Tax {n}",
+            "body": f"Price list {n} has tax.",
+        }
         for n in range(12)
     ]
     for megabytes in map(float, sys.argv[1:] or (50, 500)):
         with tempfile.TemporaryDirectory() as folder:
             home, session = Home(Path(folder, "home")), write_session(Path(folder), megabytes)
             set_config(home.config_file, "llm.backend", "command")
-            set_config(home.config_file, "llm.command", shlex.join(["echo", json.dumps({"lessons": lessons})]))
-            seconds, memory = measured(home, session.path)
+            set_config(
+                home.config_file, "llm.command", shlex.join(["echo", json.dumps({"lessons": lessons})])
+            )
+            seconds, memory = measured(home.root, "capture", session.path)
             tokens = llm.spend(home)[0].input_tokens
-            again, _ = measured(home, session.user("One more question, about delivery.").path)
+            again, _ = measured(home.root, "capture", session.user("One more question, about delivery.").path)
             print(
                 f"{megabytes:g} MB: {seconds:.1f} s, {memory:.0f} MB of memory, a prompt of {tokens:,} tokens; "
                 f"one more turn: {again:.1f} s",

@@ -14,7 +14,6 @@ import zipfile
 from pathlib import Path
 
 from benchmarks.process import measured
-
 from tests.transfer.exports import chatgpt, mem0
 
 CHANCE = random.Random(0)

@@ -47,6 +47,14 @@ def test_notion_pages_and_rows_arrive_once_with_their_links(bring, notes):
     assert Memory().search("cracked element")[0].note.title == "Fix the kiln"
 
 
+@pytest.mark.parametrize(
+    "table", ["sep=;\nName;Cost\nClay;1,5\n", 'Tasks,\n\nName,Cost\r\nClay,"1,5"\r\n,\r\n']
+)
+def test_a_notion_table_that_went_through_a_spreadsheet(bring, notes, table):
+    bring(table.encode("utf-16"), f"Tasks {B}.csv")
+    assert {title: note.body for title, note in notes().items()} == {"Clay": "Cost: 1,5"}
+
+
 def test_a_changed_page_is_revised_unless_it_was_edited_here_too(bring, notes, home):
     def page(text):
         return bring(f"# Firing\n\n{text}", f"Firing {D}.md")

@@ -41,6 +41,19 @@ def test_objects_come_back_wherever_the_chunks_end(items, chunk, encoding, as_li
         assert read(text.encode(encoding)) == items
 
 
+@pytest.mark.parametrize("chunk", [9, 10, 1000])
+def test_values_that_are_no_objects_are_counted_and_a_code_fence_is_not(monkeypatch, chunk):
+    monkeypatch.setattr(json_stream, "_CHUNK", chunk)
+    assert read(b'```json\n[null, {"a": 1}, "{ \\" b", -4.5, {"b": 2}, true]\n```') == [
+        {},
+        {"a": 1},
+        {},
+        {},
+        {"b": 2},
+        {},
+    ]
+
+
 def places_in(value):
     children = (
         value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
@@ -122,7 +135,7 @@ def test_damage_costs_only_the_damaged_part(bring):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"", "holds no sessions"),
+        (b"", "is empty"),
         (b"\x89PNG\0\xff", "holds no sessions"),
         ([{"a": 1}], "holds no sessions"),
         ('[{"mapping": {"a"', "cut off"),

@@ -158,6 +158,8 @@ def _without_own_exports(members: list[Member], report: Report) -> list[Member]:
 def _not_recognised(path: Path, members: Sequence[Member], report: Report) -> InputError:
     if report.problems:
         return InputError(f"Nothing was imported. {report.problems[0].what}: {report.problems[0].reason}.")
+    if path.is_file() and not path.stat().st_size:
+        return InputError(f"{path} is empty; download or copy it again.")
     if path.suffix.lower() in _OTHER_ARCHIVES:
         return InputError(f"{path} is not a zip file; unpack it and import the folder.")
     if any(member.suffix == ".md" for member in members):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from afterword.home.text import first_sentence
+from afterword.home.text import first_sentence, visible
 from afterword.hosts.transcripts import Turn
 from afterword.hosts.transcripts.records import Record, record, records, string, text_of
 from afterword.transfer.formats.fields import branch, identifier, moment
@@ -108,7 +108,7 @@ def _turns(message: Record) -> Iterator[Turn]:
 
 
 def _sections(text: str) -> Iterator[tuple[str, str]]:
-    opening, *rest = _SECTION.split(text)
+    opening, *rest = _SECTION.split(visible(text).strip())
     sections = {"": opening}
     for bold, heading, body in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
         name = (bold or heading).strip()

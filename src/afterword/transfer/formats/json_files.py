@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 
-from afterword.hosts.transcripts.records import Record, records
+from afterword.hosts.transcripts.records import Record
 from afterword.transfer.formats import chatgpt, claude_ai, mem0, note_lines
 from afterword.transfer.items import Item, Skipped
 from afterword.transfer.json_stream import Unreadable
@@ -86,5 +86,5 @@ def _unwrapped(found: Record | Unreadable) -> Iterable[Record | Unreadable]:
     if isinstance(found, dict) and not _reader_of(found):
         for key in _WRAPPERS:
             if isinstance(found.get(key), list):
-                return records(found[key])
+                return [item if isinstance(item, dict) else {} for item in found[key]]
     return [found]

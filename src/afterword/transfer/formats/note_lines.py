@@ -27,8 +27,8 @@ def recognises(item: Record) -> bool:
 def read(item: Record) -> Iterator[Item]:
     """Any tool may have written the line, so it grants nothing, as in every other format."""
     name = string(item, "id")
-    if str(item["format"]) != str(VERSION):
-        yield Skipped(name, "it was written by a newer Afterword")
+    if item["format"] not in (VERSION, str(VERSION)):
+        yield Skipped(name, f"its format is not {VERSION}, so a newer Afterword may have written it")
     elif item.get("status") == "superseded":
         yield Skipped(name, "it is superseded")
     else:

@@ -17,7 +17,7 @@ FORMAT = "notion"
 TABLE_LIMIT = 50_000_000
 """Bytes in one database's CSV file."""
 _NAME = re.compile(r"(?:(?P<title>.*) )?(?P<id>[0-9a-f]{32})(?P<all>_all)?")
-_CALLOUT = re.compile(r"^[ \t]*<aside>\s*(.{0,20000}?)\s*</aside>", re.DOTALL | re.MULTILINE)
+_CALLOUT = re.compile(r"^[ \t]*<aside>((?:(?!<aside>).){0,20000}?)</aside>", re.DOTALL | re.MULTILINE)
 
 Row = dict[str, str]
 
@@ -75,13 +75,15 @@ def _rows_without_pages(table: Member, titles_in: dict[str, set[str]]) -> Iterat
 
 
 def _rows(text: str) -> Iterator[Row]:
-    first = text.lstrip().partition("\n")[0]
-    delimiter = max(",;\t|", key=re.sub(r'"[^"]*"', "", first).count)
+    start = re.sub(r'"[^"]*"', "", text[:20_000]).split("\n")[:20]
+    delimiter = max(",;\t|", key=lambda mark: sum(mark in line for line in start))
     if declared := re.match(r"sep=(.)\n", text):  # as Excel writes
         text, delimiter = text[declared.end() :], declared[1]
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    lines = ([cell.strip() for cell in line] for line in reader if any(map(str.strip, line)))
-    header = next(lines, [])
+    lines = [[cell.strip() for cell in line] for line in reader if any(map(str.strip, line))]
+    # Every column has a name, so the header is the first full line, below any title that was added.
+    filled = [sum(map(bool, line)) for line in lines[:10]]
+    header, *lines = lines[filled.index(max(filled)) :] if lines else [[]]
     for line in lines:
         row: Row = {}
         for place, cell in enumerate(line):
@@ -110,4 +112,4 @@ def _plain(title: str) -> str:
 
 
 def _as_quote(callout: re.Match[str]) -> str:
-    return "\n".join(f"> {line.strip()}".rstrip() for line in callout[1].splitlines())
+    return "\n".join(f"> {line.strip()}".rstrip() for line in callout[1].strip().splitlines())
