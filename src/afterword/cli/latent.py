@@ -32,7 +32,9 @@ _SECONDS_BETWEEN_LINES = 30
 
 @latent.command()
 def train(
-    minutes: Annotated[float | None, typer.Option(help="The time budget, with loading and embedding.")] = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="The time budget, with loading and embedding.")
+    ] = None,
     steps: Annotated[
         int | None, typer.Option(min=1, help="Count steps instead, so that a run repeats exactly.")
     ] = None,
@@ -78,7 +80,9 @@ def train(
         from afterword.latent.training import train as run
 
     budget = f"{plan.steps:,} steps" if plan.steps else f"{plan.minutes:g} minutes"
-    warn(f"{'Resuming' if resuming else 'Starting'} a run of {budget}. After Ctrl-C, the same command goes on.")
+    warn(
+        f"{'Resuming' if resuming else 'Starting'} a run of {budget}. After Ctrl-C, the same command goes on."
+    )
     with _stages() as report:
         record = run(home, path, None if resuming else plan, personal, report)
     if os.environ.get("RANK", "0") != "0":  # under `accelerate launch`, one process speaks

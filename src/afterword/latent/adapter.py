@@ -1,4 +1,4 @@
-"""An optional low-rank adapter (LoRA) on the model's attention. It hooks in, so the weights stay as they are."""
+"""An optional low-rank adapter (LoRA) on the model's attention. It leaves the weights as they are."""
 
 from functools import partial
 

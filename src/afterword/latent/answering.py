@@ -61,14 +61,18 @@ class Answer:
 @torch.no_grad()
 def answer(memory: LatentMemory, question: str, chunks: Sequence[Chunk], *, pure: bool = False) -> Answer:
     """Answer from at least one chunk. Unless `pure`, the most attended chunks also go in as text."""
-    shelf = _Shelf(memory, question, chunks, excerpts=0 if pure else EXCERPTS)
+    shelf = Shelf(memory, question, chunks, excerpts=0 if pure else EXCERPTS)
     prompt, attention = shelf.prompt()
     tokens = memory.reader.count_tokens(prompt)
     if tokens + MAX_ANSWER_TOKENS > memory.reader.window:
-        raise LimitError(f"The prompt of {tokens:,} tokens is too long for this model; ask a shorter question.")
+        raise LimitError(
+            f"The prompt of {tokens:,} tokens is too long for this model; ask a shorter question."
+        )
     (text,), _ = memory.reader.respond([prompt], MAX_ANSWER_TOKENS)
     top = shelf.most_attended(attention)
-    losses = memory.reader.loss([prompt, *(shelf.prompt(without=note)[0] for note in top)], [text] * (len(top) + 1))
+    losses = memory.reader.loss(
+        [prompt, *(shelf.prompt(without=note)[0] for note in top)], [text] * (len(top) + 1)
+    )
     sources = [
         shelf.source(note, attention, influence=float(loss - losses[0]))
         for note, loss in zip(top, losses[1:], strict=True)
@@ -106,7 +110,7 @@ def unsupported_terms(text: str, evidence: Sequence[str]) -> list[str]:
 
 
 def _stands_out(source: SourceNote, total: float) -> bool:
-    """Twice an even share of the `total`; or, for a note that is much of the store, half-way from even to all."""
+    """Twice an even share of the `total`; or, for a note that is much of the store, half-way to all."""
     return source.attention / total >= min(2 * source.uniform, (1 + source.uniform) / 2, 0.99)
 
 
@@ -114,7 +118,7 @@ def _all_text(note: Note) -> str:
     return f"{note.title}\n{note.description}\n{note.body}"
 
 
-class _Shelf:
+class Shelf:
     """A question and the chunks to answer it from. Notes are known by their place in `notes`."""
 
     def __init__(self, memory: LatentMemory, question: str, chunks: Sequence[Chunk], excerpts: int) -> None:
@@ -127,7 +131,8 @@ class _Shelf:
         present = torch.ones(1, len(chunks), dtype=torch.bool)
         self._stores = Stores(embedder.question(question), keys[None], values[None], present)
         cosines = memory.module.cosines(self._stores)[0]
-        self._nearness = torch.full((len(self.notes),), -1.0).scatter_reduce(0, self._owners, cosines, "amax")
+        self.nearness = torch.full((len(self.notes),), -1.0).scatter_reduce(0, self._owners, cosines, "amax")
+        """The cosine of each note's nearest chunk."""
 
     def prompt(self, without: int | None = None) -> tuple[Prompt, Tensor]:
         """The prompt, and each chunk's attention. Leaving a note out takes its text and its vectors."""
@@ -155,6 +160,6 @@ class _Shelf:
             excerpt=self._chunks[int(mass.masked_fill(~own, -1).argmax())].text,
             attention=round(float(mass[own].sum()), 4),
             uniform=round(float(own.float().mean()), 4),
-            cosine_rank=int((self._nearness > self._nearness[place]).sum()) + 1,
+            cosine_rank=int((self.nearness > self.nearness[place]).sum()) + 1,
             influence=round(influence, 3),
         )

@@ -55,11 +55,12 @@ class _Versioned(BaseModel):
 
 
 class Record(_Versioned):
-    """Kept as JSON in the header of the safetensors file. It names notes by id, and holds none of their text."""
+    """Kept as JSON in the header of the safetensors file. It holds ids of notes, never their text."""
 
     plan: Plan
     identity: Identity
     note_ids: list[str] = []
+    processes: int = 1
     step: int = 0
     progress: float = 0
     """From 0 to 1."""
@@ -111,7 +112,7 @@ def read_usable_record(home: Home, path: Path) -> Record:
 
 
 def plan_to_start(home: Home, path: Path, choices: Choices, *, replace: bool) -> tuple[Plan, bool]:
-    """The plan to train by, and whether it is that of a stopped run at `path`. Only `replace` discards work."""
+    """The plan to train by, and whether it resumes a run at `path`. Only `replace` discards work."""
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the checkpoint a file's name.")
     if replace or not path.exists():

@@ -98,7 +98,9 @@ def evaluate(
     groups = np.array([trial.facts[case.gold].group for case in trial.cases])
     right, wrong = (np.array([o.accuracy for o in outcomes[arm]], float) for arm in ("right", "wrong"))
     gain = interval(right - wrong)
-    verdict = Verdict(carries_information=gain.low > 0, right_minus_wrong=gain, questions=questions, chunks=chunks)
+    verdict = Verdict(
+        carries_information=gain.low > 0, right_minus_wrong=gain, questions=questions, chunks=chunks
+    )
     memory.record.verdict = verdict
     by_attention, by_cosine = zip(*found, strict=True)
     return verdict.model_dump() | {
@@ -217,7 +219,9 @@ class _Trial:
             # Both keep the nearest chunk's key, so that the null chunk does not simply outbid the mean.
             best = (torch.arange(len(cases)), self._memory.module.cosines(stores).argmax(1))
             value = stores.values[best] if arm == "best_vector" else normalize(stores.values.mean(1), dim=-1)
-            stores = Stores(stores.questions, stores.keys[best][:, None], value[:, None], stores.present[:, :1])
+            stores = Stores(
+                stores.questions, stores.keys[best][:, None], value[:, None], stores.present[:, :1]
+            )
         return self._memory.read(stores, "hybrid" if arm.startswith("hybrid") else "pure").vectors
 
     def _excerpts(self, arm: str, cases: Sequence[_Case]) -> list[list[int]]:

@@ -19,15 +19,19 @@ _CHUNKS_PER_NOTE = 16
 
 
 def note_facts(notes: Sequence[Note], seed: int, limit: int, *, sentences: bool) -> list[Fact]:
-    """Up to `limit` questions, and a twin for each that has a value to swap. A fact's subject is its note's id."""
+    """Up to `limit` questions, with twins where a value can be swapped. Subjects are the notes' ids."""
     random = Random(seed)
     facts = list(islice(_exercises(notes, random, sentences), limit))
     if not facts:
-        raise InputError("No note that applies here has text to train on; add notes, or train without --notes.")
+        raise InputError(
+            "No note that applies here has text to train on; add notes, or train without --notes."
+        )
     answers: dict[tuple[str, bool], list[str]] = defaultdict(list)
     for fact in facts:
         answers[_sort_of(fact)].append(fact.answer)
-    twins = [_swapped(fact, random.choice(answers[_sort_of(fact)])) for fact in facts if fact.group != "restate"]
+    twins = [
+        _swapped(fact, random.choice(answers[_sort_of(fact)])) for fact in facts if fact.group != "restate"
+    ]
     return facts + twins
 
 

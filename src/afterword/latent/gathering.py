@@ -4,9 +4,9 @@ from afterword.home.errors import InputError, LimitError, NotFoundError
 from afterword.home.projects import Scope
 from afterword.home.text import well_formed
 from afterword.latent.chunks import Chunk, split_note
+from afterword.recall.muting import is_muted
 from afterword.recall.recaller import Recaller
 from afterword.vault.note import Note
-
 
 MAX_QUESTION_CHARACTERS = 2000
 
@@ -23,18 +23,20 @@ def checked_question(text: str) -> str:
 
 def readable_notes(recaller: Recaller, scope: Scope) -> list[Note]:
     """Every active note in scope that is not muted, newest first."""
-    return [note for note in recaller.index.notes(scope) if not note.muted]
+    return [note for note in recaller.index.notes(scope) if not is_muted(recaller.home, note)]
 
 
-def gather_chunks(recaller: Recaller, question: str, scope: Scope, limit: int, *, sentences: bool) -> list[Chunk]:
-    """The whole vault if it has at most `limit` chunks; else that many, from the notes that search ranks first."""
+def gather_chunks(
+    recaller: Recaller, question: str, scope: Scope, limit: int, *, sentences: bool
+) -> list[Chunk]:
+    """Every chunk if there are at most `limit`; else that many, from the notes that search ranks first."""
     notes = readable_notes(recaller, scope)
     if not notes:
         raise NotFoundError("No note applies in this folder; add one with `afterword remember`.")
     chunks = _split(notes, limit + 1, sentences)
     if len(chunks) <= limit:
         return chunks
-    ranks = {hit.id: rank for rank, hit in enumerate(recaller.search(question, scope, limit))}
+    ranks = {hit.note.id: rank for rank, hit in enumerate(recaller.search(question, scope, limit))}
     return _split(sorted(notes, key=lambda note: ranks.get(note.id, limit)), limit, sentences)
 
 

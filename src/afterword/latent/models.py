@@ -65,7 +65,12 @@ class PooledEncoder:
     def encode(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
         """One unit vector for each text. Questions and chunks are read alike, with no instruction."""
         inputs = self._tokenizer(
-            list(texts), padding=True, padding_side="right", truncation=True, max_length=256, return_tensors="pt"
+            list(texts),
+            padding=True,
+            padding_side="right",
+            truncation=True,
+            max_length=256,
+            return_tensors="pt",
         ).to(self._model.device)
         states, mask = self._model(**inputs).last_hidden_state.float(), inputs["attention_mask"]
         if self._pooling == "mean":

@@ -47,7 +47,9 @@ class Objective(nn.Module):
         random, device = Random(self._plan.seed), self._memory.device
         batch = self._sampler.batch(random, self._sampler.from_groups(random, 256, {}), 32, absent=0)
         sample = self._sampler.embedded.values.to(device)
-        self._memory.module.calibrate(sample, batch.stores.to(device), batch.gold.to(device), self._token_norm)
+        self._memory.module.calibrate(
+            sample, batch.stores.to(device), batch.gold.to(device), self._token_norm
+        )
         if self._plan.design.frame:
             frames = torch.stack([self._frame(*_PURE_FRAME), self._frame(*_HYBRID_FRAME)])
             self._memory.module.start_frames(frames, (1, _HYBRID_HINT))
@@ -85,7 +87,9 @@ class Objective(nn.Module):
     def _spelling_loss(self, vectors: Tensor, batch: Batch) -> Tensor:
         table, template = self._memory.reader.table, self._memory.reader.template
         count, vectors = vectors.shape[1], vectors.flatten(0, 1)
-        spelled = [(template.encode(f" {answer}") + [template.stop] * count)[:count] for answer in batch.answers]
+        spelled = [
+            (template.encode(f" {answer}") + [template.stop] * count)[:count] for answer in batch.answers
+        ]
         tokens = torch.tensor(spelled, device=table.device).flatten()
         rivals = torch.randint(len(table), (_RANDOM_RIVALS,), device=table.device)
         candidates, right = torch.cat([tokens, rivals]).unique(return_inverse=True)

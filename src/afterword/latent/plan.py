@@ -74,7 +74,9 @@ class Choices:
         if self.minutes is not None and self.steps is not None:
             raise InputError("--minutes and --steps both set the length of a run; give one of them.")
         if unknown := set(self.without) - {*ADDITIONS, "all"}:
-            raise InputError(f"There is no addition named {min(unknown)!r}; choose from {', '.join(ADDITIONS)}.")
+            raise InputError(
+                f"There is no addition named {min(unknown)!r}; choose from {', '.join(ADDITIONS)}."
+            )
 
     def applied_to(self, plan: Plan) -> Plan:
         """`plan`, or the chosen preset, with these choices made."""

@@ -88,13 +88,20 @@ class Reader:
             count = len(prompts[0].vectors)
             self._read(context, [row[:-count].detach() for row in rows], keep=1)
             rows = [row[-count:] for row in rows]
-        rows = [torch.cat([row, self._look_up(target[:-1])]) for row, target in zip(rows, targets, strict=True)]
+        rows = [
+            torch.cat([row, self._look_up(target[:-1])]) for row, target in zip(rows, targets, strict=True)
+        ]
         logits = self._read(context, rows, keep=max(map(len, targets)))
         return self._cross_entropy(logits, targets, "left")
 
     @torch.no_grad()
     def respond(
-        self, prompts: Sequence[Prompt], max_tokens: int, options: Sequence[Sequence[str]] = (), *, stop: bool = True
+        self,
+        prompts: Sequence[Prompt],
+        max_tokens: int,
+        options: Sequence[Sequence[str]] = (),
+        *,
+        stop: bool = True,
     ) -> tuple[list[str], Tensor]:
         """Greedy answers, and the loss of each prompt's `options` (prompts × options), from one reading.
 
@@ -168,7 +175,7 @@ class Reader:
         optional: dict[str, Any] = {
             "position_ids": (context.mask.cumsum(1) - 1).clamp(min=0)[:, -length:],
             self._cache_name: context.cache,
-            # A tensor, because a plain count leaves a strided slice for which torch copies the whole output layer.
+            # A plain count would leave a strided slice, for which torch copies the whole output layer.
             "logits_to_keep": torch.arange(length - keep, length, device=self.device),
         }
         output = self.model(

@@ -18,7 +18,11 @@ _NOT_FROZEN = " The model is not frozen: it has an adapter."
 
 def describe_training(record: Record, path: Path) -> str:
     """What a finished run did, and the next step."""
-    data = f"synthetic facts and {plural(len(record.note_ids), 'note')}" if record.note_ids else "synthetic facts"
+    data = (
+        f"synthetic facts and {plural(len(record.note_ids), 'note')}"
+        if record.note_ids
+        else "synthetic facts"
+    )
     return (
         f"Trained for {plural(record.step, 'step')} on {data}, in {record.seconds / 60:.1f} minutes "
         f"({record.cpu_seconds / 60:.1f} of CPU time).{_NOT_FROZEN if record.plan.design.lora else ''}\n"

@@ -52,7 +52,9 @@ def _compare(memory: LatentMemory, size: int) -> dict[str, Any]:
 
 
 def _as_many_as_fit(reader: Reader, question: str, excerpts: list[str]) -> list[str]:
-    while excerpts and reader.count_tokens(Prompt(question, excerpts=excerpts)) + ANSWER_TOKENS > reader.window:
+    while (
+        excerpts and reader.count_tokens(Prompt(question, excerpts=excerpts)) + ANSWER_TOKENS > reader.window
+    ):
         excerpts = excerpts[: len(excerpts) * 49 // 50]
     return excerpts
 

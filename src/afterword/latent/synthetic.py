@@ -159,7 +159,9 @@ class Inventor:
             return self._word(2)
         word = self._word(2).lower()
         if source == "path":
-            return f"{choice(('etc', 'conf', 'deploy', 'src'))}/{word}.{choice(('toml', 'yaml', 'json', 'ini'))}"
+            return (
+                f"{choice(('etc', 'conf', 'deploy', 'src'))}/{word}.{choice(('toml', 'yaml', 'json', 'ini'))}"
+            )
         return f"{choice(('make', 'npm run', 'just', 'cargo run', 'docker start'))} {word}"
 
 

@@ -16,7 +16,16 @@ from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.home.files import write_atomic
 from afterword.latent.adapter import attach_adapter
-from afterword.latent.checkpoint import RECORD_KEY, Identity, MismatchError, Record, damaged, read_record, read_usable_record, writing_lock
+from afterword.latent.checkpoint import (
+    RECORD_KEY,
+    Identity,
+    MismatchError,
+    Record,
+    damaged,
+    read_record,
+    read_usable_record,
+    writing_lock,
+)
 from afterword.latent.models import fast_dtype, load_reader, load_text_encoder, weights_fingerprint
 from afterword.latent.module import MemoryModule, Readout, Stores, Use
 from afterword.latent.plan import Plan
@@ -30,27 +39,42 @@ _SAME_ENCODER = 0.99  # quantising an encoder leaves 0.998
 class LatentMemory:
     """Untrained when made from a plan; `load` gives a trained one."""
 
-    def __init__(self, home: Home, plan: Plan, progress: Progress = no_progress, *, training: bool = False) -> None:
+    def __init__(
+        self, home: Home, plan: Plan, progress: Progress = no_progress, *, training: bool = False
+    ) -> None:
         self.device: torch.device = PartialState().device
         self.embedder = Embedder(load_text_encoder(home, plan, self.device), cache_file(home), progress)
         self.reader = load_reader(plan.model, self.device, training=training)
         self.reader.vectors_last = plan.design.frame
         width = self.embedder.encoder.dimensions
         if width % plan.design.heads:
-            raise InputError(f"The encoder's width of {width} does not divide into {plan.design.heads} heads; choose another encoder.")
+            raise InputError(
+                f"The encoder's width of {width} does not divide into {plan.design.heads} heads; "
+                "choose another encoder."
+            )
         torch.manual_seed(plan.seed)
         self.module = MemoryModule(width, self.reader.width, plan.design)
-        self.weights = nn.ModuleDict({"module": self.module, "adapter": attach_adapter(self.reader, plan.design.lora)})
+        self.weights = nn.ModuleDict(
+            {"module": self.module, "adapter": attach_adapter(self.reader, plan.design.lora)}
+        )
         self.weights.to(self.device).eval()
         self.record = Record(plan=plan, identity=self._identity())
 
     @classmethod
     def load(
-        cls, home: Home, path: Path, progress: Progress = no_progress, *, model: str | None = None, training: bool = False
+        cls,
+        home: Home,
+        path: Path,
+        progress: Progress = no_progress,
+        *,
+        model: str | None = None,
+        training: bool = False,
     ) -> LatentMemory:
         """Open a checkpoint. `model` says where its language model is now, if that has moved."""
         record = read_usable_record(home, path)
-        memory = cls(home, replace(record.plan, model=model or record.plan.model), progress, training=training)
+        memory = cls(
+            home, replace(record.plan, model=model or record.plan.model), progress, training=training
+        )
         _require_same(record, memory.record, path)
         tensors = {name: value for name, value in load_file(path).items() if not name.startswith(OPTIMISER)}
         try:
@@ -101,4 +125,6 @@ def _require_same(saved: Record, loaded: Record, path: Path) -> None:
         difference = f"a chat template that {loaded.plan.model} no longer has"
     else:
         return
-    raise MismatchError(f"{path} was trained with {difference}; go back to that, or run `afterword latent train --replace`.")
+    raise MismatchError(
+        f"{path} was trained with {difference}; go back to that, or run `afterword latent train --replace`."
+    )

@@ -44,12 +44,19 @@ class Training:
     """A run that starts from a plan, or goes on from the checkpoint at `path` when there is no plan."""
 
     def __init__(
-        self, home: Home, path: Path, plan: Plan | None, notes: Sequence[Note] = (), progress: Progress = no_progress
+        self,
+        home: Home,
+        path: Path,
+        plan: Plan | None,
+        notes: Sequence[Note] = (),
+        progress: Progress = no_progress,
     ) -> None:
         self._clock = (time.monotonic(), time.process_time())
         self._path, self._progress = path, progress
         # Aligning leaves the adapter, if there is one, without a gradient.
-        self.accelerator = Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
+        self.accelerator = Accelerator(
+            kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)]
+        )
         with self.accelerator.main_process_first():  # it fills the caches that the others then read
             if plan is None:
                 self.memory = LatentMemory.load(home, path, progress, training=True)
@@ -57,6 +64,7 @@ class Training:
                 self.memory = LatentMemory(home, plan, progress, training=True)
             self._record = self.memory.record
             self._plan = self._record.plan
+            self._record.processes = self.accelerator.num_processes
             self._objective = Objective(self.memory, self._sampler(notes))
         self._optimiser = torch.optim.AdamW(self._objective.parameters(), betas=(0.9, 0.98), fused=True)
         if plan is None:
@@ -64,7 +72,9 @@ class Training:
         else:
             self._objective.calibrate()
         self._forward = self.accelerator.prepare(self._objective)
-        self._align_share = self._plan.design.align * (ALIGN_SHARE_OF_STEPS if self._plan.steps else ALIGN_SHARE_OF_TIME)
+        self._align_share = self._plan.design.align * (
+            ALIGN_SHARE_OF_STEPS if self._plan.steps else ALIGN_SHARE_OF_TIME
+        )
 
     def run(self) -> Record:
         """Train to the end. The checkpoint is written every minute, and on Ctrl-C."""
@@ -77,7 +87,9 @@ class Training:
         self.memory.weights.train()
         try:
             while not record.finished:
-                self._progress("Answering" if self._answering else "Aligning", int(1000 * record.progress), 1000)
+                self._progress(
+                    "Answering" if self._answering else "Aligning", int(1000 * record.progress), 1000
+                )
                 self._step()
                 self._advance(pace)
                 if record.seconds - saved > SAVE_EVERY:
@@ -128,7 +140,9 @@ class Training:
     def _advance(self, pace: float) -> None:
         record, was_answering = self._record, self._answering
         # Every process must agree on the time, or they would change phase and stop at different steps.
-        seconds = float(self.accelerator.reduce(torch.tensor(self._tick(), device=self.memory.device), "mean"))
+        seconds = float(
+            self.accelerator.reduce(torch.tensor(self._tick(), device=self.memory.device), "mean")
+        )
         record.step += 1
         steps = self._plan.steps
         record.progress = min(1, record.step / steps if steps else record.progress + seconds * pace)
@@ -148,7 +162,11 @@ class Training:
         state = {} if self._record.finished else self._optimiser.state_dict()["state"]
         self.memory.save(
             self._path,
-            {f"{OPTIMISER}{number}.{name}": value for number, entry in state.items() for name, value in entry.items()},
+            {
+                f"{OPTIMISER}{number}.{name}": value
+                for number, entry in state.items()
+                for name, value in entry.items()
+            },
         )
 
     def _restore_optimiser(self) -> None:

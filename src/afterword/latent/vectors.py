@@ -87,7 +87,9 @@ class Embedder:
         """Each chunk's key, by which it is found, and its value, which is read."""
         values = self.embed([chunk.text if design.keys else chunk.excerpt for chunk in chunks])
         keys = self.embed([chunk.key for chunk in chunks]) if design.keys else values
-        return balanced(keys, self.embed([chunk.title for chunk in chunks])) if design.balance else keys, values
+        return balanced(
+            keys, self.embed([chunk.title for chunk in chunks])
+        ) if design.balance else keys, values
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Tensor:
         """A unit vector for each text. Each distinct text is encoded once."""

@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from torch.nn.functional import normalize
+
+from afterword.latent.design import ADDITIONS, Design
+from afterword.latent.module import MemoryModule, Stores
+from afterword.latent.plan import PRESETS, Choices
+from afterword.latent.vectors import balanced
+
+PUBLISHED = Choices(without=("all",)).applied_to(PRESETS["gpu"]).design
+
+
+def random_stores(chunks=9):
+    torch.manual_seed(0)
+    questions, keys, values = (normalize(torch.randn(3, n, 16), dim=-1) for n in (1, chunks, chunks))
+    return Stores(questions[:, 0], keys, values, torch.ones(3, chunks, dtype=torch.bool))
+
+
+def make_module(design=None):
+    module = MemoryModule(16, 24, design or Design()).eval()
+    if module.design.frame:
+        module.start_frames(torch.randn(2, 16, 24), (1, 0.5))
+    return module
+
+
+@pytest.mark.parametrize(("encoder", "model", "count"), [(2560, 4096, 194_123_776), (384, 576, 4_370_496)])
+def test_the_published_design_has_the_published_number_of_parameters(encoder, model, count):
+    with torch.device("meta"):
+        module = MemoryModule(encoder, model, PUBLISHED)
+    assert sum(weight.numel() for weight in module.parameters()) == count
+
+
+@pytest.mark.parametrize("off", ADDITIONS)
+def test_the_order_of_chunks_does_not_matter_and_an_absent_one_has_no_effect(off):
+    module, stores = make_module(replace(Design(), **{off: False})), random_stores()
+    stores.present[:, 0] = False
+    backwards = Stores(stores.questions, *(part[:, 1:].flip(1) for part in stores[1:]))
+    readout = module(stores)
+    assert readout.vectors.shape == (3, 16, 24)
+    torch.testing.assert_close(readout.vectors, module(backwards).vectors, atol=1e-4, rtol=0)
+    torch.testing.assert_close(readout.attention.sum(1), torch.ones(3))
+    assert not readout.attention[:, 0].any()
+
+
+def test_an_empty_store_rests_on_the_null_chunk():
+    readout = make_module()(random_stores(chunks=0))
+    assert readout.vectors.isfinite().all()
+    assert readout.attention.tolist() == [[1], [1], [1]]
+
+
+def test_calibration_makes_attention_follow_the_cosine_and_output_as_long_as_tokens():
+    module, stores = make_module(), random_stores()
+    stores.keys[:, 4] = stores.questions
+    module.calibrate(stores.values.flatten(0, 1), stores, torch.tensor([4, 4, 4]), token_norm=3.2)
+    vectors, attention = module(stores, "spelling")
+    assert attention[:, :-1].argmax(1).tolist() == [4, 4, 4]
+    assert vectors.norm(dim=-1).mean().item() == pytest.approx(3.2, rel=1e-3)
+
+
+def test_spelling_slots_give_the_same_vectors_alone_as_among_the_others():
+    module, stores = make_module(), random_stores()
+    among = module(stores).vectors[:, module.design.spelling]
+    torch.testing.assert_close(module(stores, "spelling").vectors, among, atol=1e-4, rtol=0)
+
+
+def test_balancing_stops_the_chunk_nearest_its_title_from_winning_every_question():
+    title, port, owner = torch.eye(3)
+    keys = normalize(torch.stack([title + 0.1 * owner, title + 0.9 * port, title]), dim=-1)
+    question = normalize(title + 0.3 * port, dim=0)
+    assert (keys[:2] @ question).argmax() == 0
+    turned = balanced(keys, title.expand(3, -1))
+    assert (turned[:2] @ question).argmax() == 1
+    torch.testing.assert_close(turned[2], title)
