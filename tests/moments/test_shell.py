@@ -4,7 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterword.moments.shell import MAX_TOKENS, commands, runs
+from afterword.moments.shell import MAX_TOKENS, commands, run_by
+
+
+def runs(found, guard):
+    return run_by(found, [guard]) == {guard}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from afterword.index.index import Index
 from afterword.moments import log
 from afterword.moments.fitting import clipped, titles
 from afterword.moments.session import Session, digest
-from afterword.moments.shell import commands, first_words, runs
+from afterword.moments.shell import commands, run_by
 from afterword.recall.hits import Hit
 from afterword.recall.muting import is_muted
 from afterword.recall.render import hit_of, render
@@ -27,13 +27,8 @@ def guards_at(index: Index, scope: Scope, line: str | None = None) -> list[tuple
     """The guards that hold in a place, each with its note: all, or those that match a command line."""
     guards = index.guards(scope)
     if guards and line is not None:
-        found = commands(line)
-        programs = {form[0] for command in found for form in command.forms()}
-        guards = [
-            (guard, note_id)
-            for guard, note_id in guards
-            if programs.intersection(first_words(guard)[:1]) and runs(found, guard)
-        ]
+        matching = run_by(commands(line), (guard for guard, _ in guards))
+        guards = [(guard, note_id) for guard, note_id in guards if guard in matching]
     notes = ((guard, index.get(note_id)) for guard, note_id in guards)
     return [(guard, note) for guard, note in notes if note and not is_muted(index.home, note)]
 

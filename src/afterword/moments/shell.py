@@ -7,7 +7,7 @@ as far as it goes.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 MAX_TOKENS = 20_000
@@ -80,7 +80,7 @@ class Command:
             yield words
             words = _unwrapped(words)
 
-    @property
+    @cached_property
     def core(self) -> Words:
         """The program that does the work, and its arguments."""
         return [(), *self.forms()][-1]
@@ -102,16 +102,17 @@ def commands(line: str) -> list[Command]:
     return found
 
 
-def runs(found: Iterable[Command], leading_words: str) -> bool:
-    """Whether one of the commands starts with these words, with or without its wrappers."""
-    wanted = first_words(leading_words)
-    return bool(wanted) and any(
-        form[: len(wanted)] == wanted for command in found for form in command.forms()
-    )
+def run_by(found: Iterable[Command], candidates: Iterable[str]) -> set[str]:
+    """Those of the candidates that are the leading words of a command, with or without its wrappers."""
+    wanted = {text: words for text in candidates if (words := _first_words(text))}
+    lengths = {*map(len, wanted.values())}
+    forms = {form for command in found for form in command.forms()} if wanted else ()
+    starts = {form[:length] for form in forms for length in lengths}
+    return {text for text, words in wanted.items() if words in starts}
 
 
 @lru_cache(maxsize=4096)
-def first_words(text: str) -> Words:
+def _first_words(text: str) -> Words:
     """The words of a guard. One that is more than a simple command has none, lest it match too much."""
     found = _Scanner(text, iter(range(200))).scan()
     return _from_program(found[0].words) if len(found) == 1 else ()

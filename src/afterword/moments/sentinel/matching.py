@@ -1,13 +1,17 @@
 """Finding the rule that fits a command's result."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from afterword.moments.sentinel.codes import searchable
 from afterword.moments.sentinel.output import is_about_code, is_warning, without_unknown_names
 from afterword.moments.sentinel.programs import CommandLine
 from afterword.moments.sentinel.rules import Rule, shipped_rules
-from afterword.moments.shell import runs
+from afterword.moments.shell import run_by
+
+_WORD = re.compile(r"([a-z0-9_]+)")
 
 Match = tuple[Rule, list[int]]
 """A rule, and the lines in which its phrases stand, in order."""
@@ -21,10 +25,20 @@ class _Text:
         self.typed = typed
         self.whole = "\n".join(lines)
 
+    @cached_property
+    def _marked_lines(self) -> list[str]:
+        return [_marked(line) for line in self.lines]
+
+    @cached_property
+    def _marked_typed(self) -> str:
+        return _marked(self.typed)
+
     def positions(self, phrases: Iterable[str]) -> list[int]:
-        present = [phrase for phrase in phrases if phrase.partition(" * ")[0] in self.whole]
-        present = [phrase for phrase in present if not has_phrase(self.typed, phrase.replace(" * ", " "))]
-        return [at for at, line in enumerate(self.lines) if any(has_phrase(line, each) for each in present)]
+        """The lines that hold one of the phrases as whole words. ` * ` in a phrase skips any text."""
+        present = (_marked(phrase) for phrase in phrases if phrase.partition(" * ")[0] in self.whole)
+        wanted = [each.split(" * ") for each in present if each.replace(" * ", " ") not in self._marked_typed]
+        lines = self._marked_lines if wanted else []
+        return [at for at, line in enumerate(lines) if any(_holds(line, parts) for parts in wanted)]
 
 
 @dataclass(frozen=True)
@@ -50,11 +64,12 @@ class Result:
         text = _Text(plain, "" if self.exit_code != 0 and self.line.has_own_messages else self.line.typed)
         faults = (self._first_match([rule], whole) for rule in shipped_rules() if rule.kind == "other")
         last_fault = max(filter(None, faults), key=lambda match: match[1][-1], default=None)
-        causes = (rule for rule in shipped_rules() if rule.kind != "other")
+        causes = [rule for rule in shipped_rules() if rule.kind != "other"]
         return self._first_match(causes, text, after=last_fault[1][-1] if last_fault else -1) or last_fault
 
-    def _first_match(self, rules: Iterable[Rule], text: _Text, after: int = -1) -> Match | None:
-        for rule in filter(self._applies, rules):
+    def _first_match(self, rules: Sequence[Rule], text: _Text, after: int = -1) -> Match | None:
+        running = run_by(self.line.parts, (words for rule in rules for words in rule.commands))
+        for rule in (rule for rule in rules if self._applies(rule, running)):
             positions = [position for position in text.positions(rule.phrases) if position > after]
             if rule.kind == "permanent":  # a program that only warned of it carried on
                 positions = [position for position in positions if not is_warning(self.lines[position])]
@@ -62,28 +77,23 @@ class Result:
                 return rule, positions
         return None
 
-    def _applies(self, rule: Rule) -> bool:
+    def _applies(self, rule: Rule, running: set[str]) -> bool:
         return (
             (rule.in_tests or not self.is_test_run)
             and (not rule.exit_codes or self.exit_code in rule.exit_codes)
-            and (not rule.commands or any(runs(self.line.parts, words) for words in rule.commands))
+            and (not rule.commands or not running.isdisjoint(rule.commands))
         )
 
 
-def has_phrase(line: str, phrase: str) -> bool:
-    """Whether a lower-case line holds the phrase as whole words. ` * ` in a phrase skips any text."""
+def _marked(text: str) -> str:
+    """The text with a mark around each Latin word, so that a plain search finds whole words only."""
+    return "\0".join(_WORD.split(text))
+
+
+def _holds(line: str, parts: list[str]) -> bool:
     position = 0
-    for part in phrase.split(" * "):
-        start = line.find(part, position)
-        while start >= 0 and (_joins(line, start) or _joins(line, start + len(part))):
-            start = line.find(part, start + 1)
-        if start < 0:
+    for part in parts:
+        if (position := line.find(part, position)) < 0:
             return False
-        position = start + len(part)
+        position += len(part)
     return True
-
-
-def _joins(line: str, position: int) -> bool:
-    """Whether `position` is inside a word. Scripts without spaces have a boundary everywhere."""
-    pair = line[position - 1 : position + 1] if position else ""
-    return len(pair) == 2 and pair.isascii() and pair.replace("_", "a").isalnum()

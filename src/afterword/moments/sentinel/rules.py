@@ -88,7 +88,7 @@ def _read_rules(path: Path, version: str | None) -> tuple[tuple[Rule, ...], tupl
         except ConfigError as error:
             problems.append(f"rule {number} {error}")
             continue
-        phrases += 1 + len(rule.phrases) + len(rule.unless)
+        phrases += 1 + len(rule.phrases) + len(rule.unless) + len(rule.commands)
         if phrases > MAX_PHRASES:
             problems.append(f"rule {number} passes the limit of {MAX_PHRASES:,} phrases in all")
             break
