@@ -29,7 +29,7 @@ def test_html_in_notes_prompts_and_transcripts_is_only_text(visit, tab, cli, hom
     sources = (Source(SESSION, 1, MARKUP),)
     draft = Draft(title=MARKUP, body=BODY, description=MARKUP, type="user", origin="user", sources=sources)
     note = Vault(home).apply(Add(draft), actor="capture", batch=SESSION).id
-    Vault(home).apply(Add(Draft(title=MARKUP, body=BODY, origin="external")), actor="capture")
+    Vault(home).apply(Add(Draft(title=MARKUP, body=f"Also {BODY}", origin="external")), actor="capture")
     Archive(home).add_conversation(SESSION, [Turn(role="user", text=MARKUP)], title=MARKUP)
     recaller.index.refresh()
     ask(recaller, MARKUP)
