@@ -86,12 +86,14 @@ class TranscriptReader:
 
     def _stayed_local(self, parser: Parser, report: Turn) -> bool:
         """Whether a subagent is known to have read nothing external, which its report would pass on."""
-        path = parser.subagent_file(report.command) if re.fullmatch(r"[\w-]{1,100}", report.command) else None
-        if path is None or self._depth >= _DEEPEST_SUBAGENT:
+        if self._depth >= _DEEPEST_SUBAGENT or not re.fullmatch(r"[\w-]{1,100}", report.command):
             return False
-        reader = TranscriptReader(path, self.cursor.host)
-        reader._depth = self._depth + 1
-        return all(turn.origin != "external" for turn in reader.turns(final=True))
+        with suppress(OSError, InputError):
+            if path := parser.subagent_file(report.command):
+                reader = TranscriptReader(path, self.cursor.host)
+                reader._depth = self._depth + 1
+                return all(turn.origin != "external" for turn in reader.turns(final=True))
+        return False
 
     def _entries(self, file: BinaryIO) -> Iterator[Record]:
         file.seek(0)
