@@ -1,13 +1,14 @@
 """What the hooks around a shell command cost, beside a bare Python start. Also the brief and the hand-over.
 
-    python -m benchmarks.tool_hooks [--folder NOTES] [--rounds N]
+    python -m benchmarks.tool_hooks [--home HOME] [--rounds N]
 
-The vault has 500 made-up notes, each with a guard and an error code. NOTES is a folder of Markdown to index
-as well. Hooks run through a shell as a host runs them, taking turns with `python -I -S -c pass`.
+The vault has 500 made-up notes, each with a guard and an error code. They are added to a copy of
+HOME, if one is given. Hooks run through a shell as a host runs them, taking turns with `python -I -S -c pass`.
 """
 
 import argparse
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -54,16 +55,19 @@ HARD = {
 }
 
 
-def make_home(root: Path, folder: Path | None) -> Home:
+def make_home(root: Path, original: Path | None) -> Home:
     home = Home(root / "home")
-    home.vault.mkdir(parents=True)
+    if original:
+        shutil.copytree(original, home.root, ignore=shutil.ignore_patterns("run", "bin", "spool"))
+    if not home.vault.is_relative_to(home.root):
+        sys.exit("That home keeps its vault elsewhere, so a copy would write to the original.")
+    home.vault.mkdir(parents=True, exist_ok=True)
     for number in range(500):
         kind = "feedback\norigin: user" if number % 20 == 0 else "gotcha"
         header = f"type: {kind}\nguard: [tool{number} wipe]\nerrors: [X{number}00]"
         text = f"---\n{header}\n---\n# tool{number} wipe deletes the cache\n\nUse tool{number} prune.\n"
         (home.vault / f"note-{number}.md").write_text(text)
-    steps = [["config", "set", "llm.backend", "none"], *([["folders", "add", folder]] if folder else [])]
-    for step in [*steps, ["index"]]:
+    for step in (["config", "set", "llm.backend", "none"], ["index"]):
         command = ["env", f"AFTERWORD_HOME={home.root}", sys.executable, "-m", "afterword", *step]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return home
@@ -95,11 +99,11 @@ def measure(rig: Rig, name: str, call: Call, rounds: int, *, cold: bool = False)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--folder", type=Path)
+    parser.add_argument("--home", type=Path)
     parser.add_argument("--rounds", type=int, default=50)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as root:
-        rig = Rig(make_home(Path(root), arguments.folder))
+        rig = Rig(make_home(Path(root), arguments.home))
         try:
             start: Call = "SessionStart", {"source": "startup", "transcript_path": ""}
             measure(rig, "the brief, with no service", start, 5, cold=True)

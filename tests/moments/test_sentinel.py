@@ -20,6 +20,14 @@ def test_classes(home):
     assert [(case["command"], got.kind) for case, got in found if got.kind != case["class"]] == []
 
 
+def test_recorded_results_of_real_tools(home):
+    path = Path(__file__).parents[2] / "benchmarks" / "cases" / "shell-results.jsonl"
+    cases = list(map(json.loads, path.read_text("utf-8").splitlines()))
+    pairs = [(c["class"], diagnose(home, c["command"], c["exit_code"], c["output"]).kind) for c in cases]
+    assert sum(want == got for want, got in pairs) >= 0.95 * len(pairs)
+    assert sum(want != got == "permanent" for want, got in pairs) <= 1
+
+
 @pytest.mark.parametrize(
     ("command", "output", "kind"),
     [

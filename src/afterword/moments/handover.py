@@ -17,9 +17,10 @@ from afterword.recall.trivial import is_trivial
 
 _INSTRUCTION_BYTES = 1_500
 _PAD_BYTES = 1_200
+_PASTE_CHARACTERS = 800
 _RULE = re.compile(
     r"(?i)\b(?:never|always|don['’]?t|do not|must|only|no longer|instead|make sure|keep|avoid"
-    r"|from now on|actually)\b"
+    r"|from now on|actually|let['’]?s use|go with|decided)\b"
 )
 
 
@@ -80,7 +81,9 @@ def _instructions(prompts: Sequence[str]) -> list[str]:
     limit = max(300, _INSTRUCTION_BYTES // max(len(prompts), 2) - 3)
     lines = [f"> {clipped(prompt, limit)}" for prompt in prompts]
     newest_first = range(len(prompts) - 1, -1, -1)
-    ranked = sorted(newest_first, key=lambda at: (at < len(prompts) - 2, not _RULE.search(lines[at])))
+    # A long prompt is mostly a paste, whose "must" is not the user's.
+    is_rule = [len(prompt) < _PASTE_CHARACTERS and bool(_RULE.search(prompt)) for prompt in prompts]
+    ranked = sorted(newest_first, key=lambda at: (at < len(prompts) - 2, not is_rule[at]))
     kept, budget = [], _INSTRUCTION_BYTES
     for position in ranked:
         if size(lines[position]) < budget:

@@ -63,11 +63,12 @@ def _take_answer(progress: Progress, text: str) -> None:
     progress.last_words = text
     prose = " ".join(text.split("```")[::2])
     if _DECISION.search(prose):
-        sentences = (sentence.strip("-*# ") for sentence in _SENTENCE_END.split(prose))
+        parts = _SENTENCE_END.split(prose.replace("**", ""))
+        sentences = (sentence.strip("-* ") for sentence in parts if not sentence.startswith("#"))
         progress.decisions.extend(
             sentence
             for sentence in sentences
-            if len(sentence) > 20 and _DECISION.search(sentence) and not sentence.endswith(("?", ":"))
+            if len(sentence.split()) > 3 and _DECISION.search(sentence) and not sentence.endswith(("?", ":"))
         )
     if boxes := _CHECKBOX.findall(prose):
         progress.todos = [item for mark, item in boxes if mark == " "]

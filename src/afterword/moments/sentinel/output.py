@@ -70,14 +70,15 @@ _UNKNOWN_NAME = re.compile(
       | \b(?:no\ such\ (?:table|column|function|module|key|field)|undefined(?:\ variable)?|notfound\w+):
           \ [\w$.]+
       | {_QUOTED}\ (?:does\ not\ exist|doesn't\ exist|(?:is\ |was\ )?not\ (?:found|defined|declared|a\ valid))
-      | \$\w+""",
+      | \$\w+ | \bor\ you\ (?:have\ no|do\ not\ have|don't\ have)\ \w+  # a guess at why a name is unknown
+    """,
     re.VERBOSE,
 )
 _SUCCESS = re.compile(
     r"(?i)\b(?:succe(?:ss|ssful|ssfully|eded)|done|completed?|finished|passed|ok|recovered|falling back)\b"
 )
 _DOUBT = re.compile(r"(?i)\b(?:not|cannot|before|until|fail\w*|errors?)\b(?<!\b0 errors)(?<!\b0 failed)|n't")
-_LOGGED = re.compile(r"\W{0,2}(?:\d{4}[-/]\d\d[-/]\d\d|[A-Z][a-z]{2} [ \d]\d \d\d:|\d\d:\d\d:\d\d)")
+_LOGGED = re.compile(r"\W{0,2}\d{4}[-/]\d\d[-/]\d\d|[^:]{0,30}\d\d:\d\d:\d\d")
 
 
 def readable_lines(output: str) -> list[str]:
@@ -141,7 +142,7 @@ def is_success(line: str) -> bool:
 
 
 def is_logged(line: str) -> bool:
-    """Whether the line starts with a time, as in a log."""
+    """Whether the line has a time before its message, as in a log."""
     return bool(_LOGGED.match(line))
 
 
