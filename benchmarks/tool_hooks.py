@@ -3,7 +3,7 @@
     python -m benchmarks.tool_hooks [--home HOME] [--rounds N]
 
 The vault has 500 made-up notes, each with a guard and an error code. They are added to a copy of
-HOME, if one is given. Hooks run through a shell as a host runs them, taking turns with `python -I -S -c pass`.
+HOME, if one is given. Hooks run through a shell, as in a host, taking turns with `python -I -S -c pass`.
 """
 
 import argparse
