@@ -42,6 +42,10 @@ def test_with_no_model_it_gives_the_best_excerpts(cli, note):
     assert "evil" not in answer["text"] and "other shop" not in answer["text"]
 
 
+def test_a_question_that_nothing_bears_on_says_so(desk):
+    assert ask(desk.recaller, "What is a tortoise?", Scope()).render().startswith("No note or past session")
+
+
 def test_only_claims_that_their_sources_bear_out_come_back(desk, model, note):
     model.replies = [
         claims(

@@ -19,7 +19,7 @@ def without_links(text: str) -> str:
 def repointed(text: str, old: str, new: str, *, is_self: bool = False) -> str:
     """The text with links to the note `old` leading to `new`. In `new` itself, "See also" goes."""
     if is_self:
-        text = re.sub(rf"\s*See also \[\[(?:{re.escape(old)}|{re.escape(new)})\]\]\.", "", text)
+        text = re.sub(rf"\s{{0,4}}See also \[\[(?:{re.escape(old)}|{re.escape(new)})\]\]\.", "", text)
 
     def point(match: re.Match[str]) -> str:
         return f"[[{new}{match[2] or ''}]]" if match[1].strip().lower() == old.lower() else match[0]
@@ -30,7 +30,7 @@ def repointed(text: str, old: str, new: str, *, is_self: bool = False) -> str:
 
 def unlinked(text: str, name: str) -> str:
     """The text with no trace of its links to a note, whose file name may say what the note said."""
-    text = re.sub(rf"\s*See also \[\[{re.escape(name)}\]\]\.", "", text)
+    text = re.sub(rf"\s{{0,4}}See also \[\[{re.escape(name)}\]\]\.", "", text)
     text = _WIKILINK.sub(lambda m: "[forgotten]" if m[1].strip().lower() == name.lower() else m[0], text)
     return re.sub(
         rf"\[[^\[\]\n]*\]\([^()\n]*?(?<![^/(]){re.escape(quote(name))}\.md[^()\n]*\)", "[forgotten]", text

@@ -69,7 +69,7 @@ def repeats(draft: Draft, note: Draft) -> bool:
         return False
     known = _wordings(note.body or note.title)
     # In order and unbroken: "Stop the queue. Then migrate." is not the same advice backwards.
-    return any(known[start : start + len(said)] == said for start in range(len(known)))
+    return _as_lines(said) in _as_lines(known)
 
 
 def contradicts(draft: Draft, note: Note) -> bool:
@@ -88,6 +88,10 @@ def contradicts(draft: Draft, note: Note) -> bool:
 
 def _wordings(text: str) -> list[tuple[str, ...]]:
     return [wording(statement) for statement in statements(redact(text))]
+
+
+def _as_lines(wordings: list[tuple[str, ...]]) -> str:
+    return "\n".join(["", *map(" ".join, wordings), ""])
 
 
 def _subject(draft: Draft) -> set[str]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from afterword import llm
 from afterword.archive import Archive
 from afterword.compound.prompt import as_data, read_prompt
-from afterword.compound.statements import invented
+from afterword.compound.statements import invented, topic_words
 from afterword.home.errors import InputError, LimitError
 from afterword.home.projects import Scope
 from afterword.home.secrets import redact
@@ -130,8 +130,10 @@ def _notes(recaller: Recaller, question: str, scope: Scope) -> Iterator[_Source]
 
 def _turns(recaller: Recaller, question: str, scope: Scope) -> Iterator[_Source]:
     """Each matching turn, and the agent's reply if it is a prompt. Text from outside is left out."""
-    archive, seen = Archive(recaller.home), set()
+    archive, seen, asked = Archive(recaller.home), set(), topic_words(question)
     for hit in archive.search(question, scope, _TURNS):
+        if asked.isdisjoint(topic_words(hit.excerpt)):
+            continue  # it matched on "the"
         for turn in archive.turns(hit.session, hit.turn - 1, hit.turn + (hit.role == "user")):
             if (
                 turn.origin != "external"

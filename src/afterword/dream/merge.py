@@ -19,7 +19,7 @@ from afterword.vault.sections import history_span
 
 # Below both, two notes are too far apart to be worth a model call.
 _CLOSE_OVERLAP = 0.3
-_CLOSE_SIMILARITY = 0.5
+_CLOSE_SIMILARITY = 0.4
 _SHOWN = 4
 
 

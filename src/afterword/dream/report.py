@@ -48,7 +48,8 @@ class Report:
             deeds.append(f"updated {plural(pages, 'page')}")
         if not (deeds or self.changes or self.notes or self.sessions):
             return "Nothing is new since the last dream." if not self.waiting else "Nothing could be done."
-        read = f"Looked at {plural(self.notes, 'note')} and reread {plural(self.sessions, 'session')}"
+        read = f"Looked at {plural(self.notes, 'note')}"
+        read += f" and reread {plural(self.sessions, 'session')}" if self.sessions else ""
         done = ", ".join(deeds) or "nothing needed changing"
         return f"{read}{', and would have' if self.dry_run and deeds else ':'} {done}."
 

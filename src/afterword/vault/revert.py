@@ -25,9 +25,10 @@ def _overlap() -> ChangedError:
 
 def _revert_lines(before: str, after: str, current: str) -> str:
     old, new, now = (text.splitlines(keepends=True) for text in (before, after, current))
-    kept = SequenceMatcher(None, new, now, autojunk=False).get_matching_blocks()
+    is_long = len(new) > 2000  # an exact comparison of many equal lines would take minutes
+    kept = SequenceMatcher(None, new, now, is_long).get_matching_blocks()
     for tag, start, end, old_start, old_end in reversed(
-        SequenceMatcher(None, new, old, autojunk=False).get_opcodes()
+        SequenceMatcher(None, new, old, is_long).get_opcodes()
     ):
         if tag != "equal":
             block = next((b for b in kept if b.size and b.a <= start and end <= b.a + b.size), None)
