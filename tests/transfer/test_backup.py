@@ -101,6 +101,21 @@ def test_an_empty_home_gets_everything_and_a_second_restore_adds_nothing(home, o
     assert Archive(other).search("cracking")
 
 
+@pytest.mark.parametrize("stop_at", [3, 5, 6])
+def test_a_restore_that_was_stopped_can_be_run_again(home, other, carry, stop_at):
+    def stop(done, total):
+        if done == stop_at:
+            raise KeyboardInterrupt
+
+    extend(home, add(home, "Glaze", "Celadon."), "More.")
+    add(home, "Kiln", "Cool slowly.")
+    Archive(home).add_conversation("chatgpt/c1", CHAT)
+    with pytest.raises(KeyboardInterrupt):
+        carry(progress=stop)
+    carry()
+    assert (tree(other.vault), rows(other)) == (tree(home.vault), rows(home))
+
+
 def test_a_home_in_use_keeps_its_own_and_gains_a_history_that_can_be_undone(home, other, carry):
     mine, theirs = add(other, "Kiln", "Mine."), add(home, "Kiln", "Theirs.")
     extend(home, theirs, "More.")

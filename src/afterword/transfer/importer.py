@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from afterword.recall.recaller import Recaller
 
 Progress = Callable[[int, int], None]
+_INDEX_EVERY = 20_000_000
+"""Bytes. Indexing along the way keeps the progress bar honest, and a stopped import searchable."""
 _JSON = (".json", ".jsonl", ".ndjson")
 _OTHER_ARCHIVES = (".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 
@@ -66,7 +68,7 @@ class _Import:
         self._chosen = chosen
         self._progress = progress
         self._pages = PageStore(recaller, report, is_project_chosen=chosen is not None)
-        self._done = self._total = 0
+        self._done = self._total = self._indexed = 0
 
     def run(self, members: Sequence[Member]) -> None:
         from_notion = [member for member in members if notion.owns(member)]
@@ -138,6 +140,9 @@ class _Import:
 
     def _advance(self, size: int) -> None:
         self._done += size
+        if self._done - self._indexed > _INDEX_EVERY:
+            search.update(self._home)
+            self._indexed = self._done
         self._progress(self._done, self._total)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from afterword import capture, llm
-from afterword.archive import Archive
+from afterword.archive import Archive, search
 from afterword.cli.common import confirm, print_json, progress, say, warn
 from afterword.cli.install.plan import OFFERED_PAST_SESSIONS, Plan, configured_backend, describe, make_plan
 from afterword.encoder.models import ModelError, prepare_encoder
@@ -131,6 +131,7 @@ def _archive(home: Home, transcripts: list[Path], tell: Tell) -> list[str]:
                 unreadable += 1
             else:
                 sessions += [session.key] if session else []
+        search.update(home)  # or the first search would wait for it
     set_mark(home, OFFERED_PAST_SESSIONS, True)
     if transcripts:
         skipped = f" ({unreadable:,} unreadable)" if unreadable else ""

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
@@ -109,7 +110,9 @@ def _vault_files(root: Root) -> list[Path]:
     found = set(note_files(root))
     for folder, folders, names in os.walk(root.path, onerror=_fail):
         folders[:] = [name for name in folders if name != ".git"]
-        paths = (Path(folder, name) for name in names if name != ".git" and not name.endswith(".tmp"))
+        paths = (
+            Path(folder, name) for name in names if name != ".git" and not fnmatch(name, ".afterword-*.tmp")
+        )
         found.update(path for path in paths if path.is_file() and not path.is_symlink())
     generated = {root.path / name for name in RESERVED}
     return sorted(found - {path for path in found & generated if GENERATED.encode() in path.read_bytes()})
