@@ -33,8 +33,10 @@ def test_topics_sit_together(limit):
 def test_the_map_extra_lays_out_larger_vaults(monkeypatch):
     monkeypatch.setattr(layout, "EXACT_LIMIT", 100)
     vectors, labels = clustered(300, 6)
+    vectors[:60:6] = vectors[0]
     reported = []
-    assert beside_their_own(lay_out(vectors, reported.append, layout.layout_limit()), labels) > 0.97
+    positions = lay_out(vectors, reported.append, layout.layout_limit())
+    assert beside_their_own(positions, labels) > 0.97 and closest_gap(positions[:60:6]) > 0.001
     assert reported[-1] == pytest.approx(1)
 
 

@@ -118,7 +118,7 @@ def test_a_note_that_goes_during_the_layout_is_not_stored(home):
     index.refresh()
 
     def remove_midway(step, done):
-        if step.startswith("Naming"):
+        if step.startswith("Naming") and index.get(gone):
             Vault(home).apply(Remove(gone), actor="cli")
             index.refresh()
 

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 import numpy as np
 
 from afterword.atlas.neighbours import Floats, Report, nearest
-from afterword.atlas.placing import place
+from afterword.atlas.placing import place, spiral
 
 EXACT_LIMIT = 1_000
 """The most notes that the built-in t-SNE lays out; its cost is quadratic."""
@@ -87,7 +87,17 @@ def _fast_tsne(vectors: Floats, report: Report) -> Floats:
         embedding.optimize(
             count, exaggeration=exaggeration, inplace=True, callbacks=tick, callbacks_every_iters=25
         )
-    return np.asarray(embedding, np.float32)
+    return _unstacked(_fit_square(np.asarray(embedding, np.float32)))
+
+
+def _unstacked(positions: Floats) -> Floats:
+    """Fan out dots that share a spot, as near-duplicates do, so that each can be clicked when zoomed in."""
+    gap = 0.12 / np.sqrt(len(positions))
+    cells = np.unique((positions / gap).round(), axis=0, return_inverse=True)[1].ravel()
+    order = np.argsort(cells, kind="stable")
+    turns = np.empty(len(cells), np.int64)
+    turns[order] = np.arange(len(cells)) - np.searchsorted(cells[order], cells[order])
+    return np.asarray(positions + gap * spiral(turns), np.float32)
 
 
 def _exact_tsne(vectors: Floats, report: Report) -> Floats:

@@ -12,7 +12,8 @@ from afterword.vault.note import Draft
 
 _MOST_NOTES = 20_000
 _BODY_CHARACTERS = 700
-_TITLE_WEIGHT = 2
+_TITLE_WEIGHT = 0.5
+_ENOUGH_LIFT = 20  # beyond this, a rare word of a few notes would beat a word of the whole region
 
 
 def sample_dots(ids: Sequence[str]) -> Sequence[int]:
@@ -71,10 +72,9 @@ class _Vocabulary:
             elsewhere = (self._notes_with[term] - count + 0.5) / (len(self._anywhere) - len(dots) + 1)
             lift = count / len(dots) / elsewhere
             if lift > 1.5:
-                # Boilerplate is in many bodies and no title, so its count is damped.
-                weight = count**0.8 + _TITLE_WEIGHT * titled[term]
+                weight = count + _TITLE_WEIGHT * titled[term]
                 written = self._spelling[term]
-                scores[written] = weight * math.log(min(lift, 60)) * _length_bonus(written)
+                scores[written] = weight * math.log(min(lift, _ENOUGH_LIFT)) * _length_bonus(written)
         return sorted(scores.items(), key=lambda item: (-item[1], item[0]))[:15]
 
 

@@ -32,11 +32,11 @@ def update_atlas(index: Index, progress: Progress, *, redraw: bool = False) -> A
     It is laid out afresh on request, when it is outgrown, and when it was drawn from words and the
     encoder has since read the notes.
     """
-    home, notes = index.home, _ids(index)
+    home, notes = index.home, _titles(index)
     stored = load_atlas(home)
     atlas = stored.keeping(notes)
     if notes and (redraw or atlas.by_words or len(atlas.ids) < len(notes)):
-        ids = sorted(notes)
+        ids = sorted(notes, key=notes.__getitem__)  # by title, so that the same texts give the same map
         vectors = _encoder_vectors(index, ids, progress)
         redraw = redraw or (atlas.by_words and vectors is not None) or _is_outgrown(atlas, len(ids))
         if redraw or len(atlas.ids) < len(ids):
@@ -55,13 +55,13 @@ def update_atlas(index: Index, progress: Progress, *, redraw: bool = False) -> A
     if atlas is not stored and home.is_writable():
         with home.lock("map"):
             # Drawing can take a minute. A note that was forgotten meanwhile must not be written back.
-            current = atlas.keeping(_ids(index))
+            current = atlas.keeping(_titles(index))
             save_atlas(home, atlas if current is atlas else current.unnamed())
     return atlas
 
 
-def _ids(index: Index) -> set[str]:
-    return {line.id for line in index.listing()}
+def _titles(index: Index) -> dict[str, str]:
+    return {line.id: line.title for line in index.listing()}
 
 
 def _encoder_vectors(index: Index, ids: list[str], progress: Progress) -> Floats | None:

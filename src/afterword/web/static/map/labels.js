@@ -1,8 +1,9 @@
 // Paints what lies over the dots: rings, region names and titles. A label that would cover another is left out.
 
-import { MOST_TITLES } from "./model.js";
+import { SPARSE } from "./model.js";
 
 const ROOM_PER_REGION = 15_000; // square pixels, below which a level's names stay hidden
+const MOST_IN_VIEW = 350;
 const TITLE_LENGTH = 42;
 
 export class LabelLayer {
@@ -49,7 +50,7 @@ export class LabelLayer {
       // Names off screen claim their place too, so that none comes and goes during a pan.
       const claims = (kind) => (middle) => this.#claim(x - width / 2 - 4, middle - 9, width + 8, 32, kind);
       // On a sparse map a name keeps off the dots if it can, to leave room for the titles.
-      const y = (map.count <= MOST_TITLES ? beside.find(claims("title")) : undefined) ?? inside.find(claims("name"));
+      const y = (map.count <= SPARSE ? beside.find(claims("title")) : undefined) ?? inside.find(claims("name"));
       if (y === undefined || x < -width || x > camera.width + width || y < -40 || y > camera.height + 40) continue;
       const count = region.dots.length.toLocaleString("en");
       this.#write(region.name, x, y, font, inkOf(region.dots[0]), "center");
@@ -67,7 +68,7 @@ export class LabelLayer {
     const dots = [];
     for (let dot = 0; dot < x.length; dot++) {
       const inView = x[dot] > from.x && x[dot] < to.x && y[dot] > from.y && y[dot] < to.y;
-      if (inView && dots.push(dot) > MOST_TITLES) return [];
+      if (inView && dots.push(dot) > MOST_IN_VIEW) return [];
     }
     return dots;
   }

@@ -1,10 +1,10 @@
 // The map's data as the server sends it (see web/map_data.py), with what drawing needs worked out once.
 
 const UNIT = 100_000;
-export const MOST_TITLES = 160;
+export const SPARSE = 160; // dots, up to which a map has room for titles from the start
 
 export function readMap(data) {
-  const stretch = data.x.length <= MOST_TITLES ? 1.25 : 1; // titles are wide, and so are screens
+  const stretch = data.x.length <= SPARSE ? 1.25 : 1; // titles are wide, and so are screens
   const x = Float32Array.from(data.x, (value) => (value * stretch) / UNIT);
   const y = Float32Array.from(data.y, (value) => value / UNIT);
   const levels = data.regions.map((level, depth) => describeRegions(level, depth, x, y));

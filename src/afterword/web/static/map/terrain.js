@@ -28,6 +28,8 @@ export function paintTerrain(canvas, { x, y, colour }) {
 export function moveTerrain(canvas, camera) {
   const [left, top] = [camera.screenX(-SPAN / 2), camera.screenY(-SPAN / 2)];
   canvas.style.transform = `translate(${left}px, ${top}px) scale(${(camera.scale * SPAN) / CELLS})`;
+  // Close up, the wash would only tint the whole screen.
+  canvas.style.setProperty("--strength", Math.min(Math.max((1.3 * camera.height) / camera.scale, 0.2), 1).toFixed(2));
 }
 
 // Three box blurs each way come close to a Gaussian. Each pass also swaps rows and columns.
