@@ -44,7 +44,6 @@ class Sharing(RuleBasedStateMachine):
         self.team, self.made = Team(server), made
         self.groups = {}
         self.shared = {}  # (author, id) -> (marker, audience)
-        self.keys = {}  # the key of each note that has been seen
         self.mirrors = {name: (Cursor(), {}) for name in MEMBERS}
         self.numbers = count()
 
@@ -123,6 +122,7 @@ class Sharing(RuleBasedStateMachine):
 
     @invariant()
     def each_member_reads_exactly_what_was_shared_with_them(self):
+        live = {row.key for row in self.team.rows(tables.notes) if row.content}
         for name in MEMBERS:
             allowed, notes = self.allowed(name), self.team.visible(name)
             assert markers(notes) == allowed
@@ -136,8 +136,7 @@ class Sharing(RuleBasedStateMachine):
             )
             assert markers(found) <= allowed and {note.key for note in found} <= by_key.keys()
             caller = self.team.caller(name)
-            self.keys |= by_key
-            for key in sorted(self.keys.keys() - by_key.keys())[:3]:
+            for key in sorted(live - by_key.keys()):
                 assert markers(feed.fetch(self.team.server.database, caller, key)) <= allowed
 
     @invariant()
