@@ -27,6 +27,8 @@ class Design:
     """Start the output at the length of the model's token embeddings."""
     whiten: bool = True
     """Remove the mean and even out the variance of the encoder's vectors."""
+    blur: bool = True
+    """Add noise to questions in training, so that a new phrasing is not taken for a missing fact."""
     align: bool = True
     """Teach the module to spell answers in the model's token vectors, before the model reads it."""
     frame: bool = True

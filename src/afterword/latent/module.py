@@ -12,6 +12,7 @@ from afterword.latent.design import Design
 # Adam moves a parameter by about the learning rate a step. Scalars and frames are stored divided by this,
 # so that they can travel a useful distance in a short run.
 SCALAR_PACE = 10.0
+_BLUR = 0.7  # the length of the noise on a unit vector
 
 Use = Literal["pure", "hybrid", "spelling"]
 """What the vectors are for: a prompt without excerpts, one with them, or aligning."""
@@ -124,6 +125,9 @@ class MemoryModule(nn.Module):
     def forward(self, stores: Stores, use: Use = "pure") -> Readout:
         """Read each store for its question. Slots never see each other, so those that spell can run alone."""
         questions, chunks = self._whitened(stores.questions), self._whitened(stores.values)
+        if self.design.blur and self.training:
+            noise = _BLUR * normalize(torch.randn_like(questions), dim=-1)
+            questions = normalize(questions + noise, dim=-1)
         slots = self.slots[self.design.spelling] if use == "spelling" else self.slots
         slots = slots.expand(len(questions), -1, -1)
         # With one key, attention gives every slot the same vector, so one slot is enough to ask.

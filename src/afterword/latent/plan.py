@@ -29,11 +29,11 @@ class Plan:
     batch: int = 8
     """Examples that go through the language model in a step, in each process."""
     learning_rate: float = 1.5e-3
-    facts_per_minute: int = 150
+    facts_per_minute: int = 250
 
     @property
     def facts(self) -> int:
-        """How many synthetic facts to make. Embedding them takes about a sixth of the time."""
+        """How many synthetic facts to make. Embedding them takes about a fifth of the time."""
         wanted = self.steps or int(self.minutes * self.facts_per_minute)
         return min(max(wanted, 64), 50_000)
 

@@ -33,7 +33,8 @@ class Template:
 
     def rest(self, question: str, excerpts: Sequence[str]) -> list[int]:
         """The tokens after the shared start, up to where the model begins to write."""
-        listed = self.encode("".join(f"\n{excerpt}" for excerpt in excerpts))
+        # A small model answers from the last excerpt that it read, so the best one goes last.
+        listed = self.encode("".join(f"\n{excerpt}" for excerpt in reversed(excerpts)))
         return [*listed, *self._middle, *self.encode(question), *self._end]
 
     def answer(self, text: str) -> list[int]:

@@ -26,7 +26,7 @@ from afterword.vault.note import Note
 
 SAVE_EVERY = 60  # seconds
 # Aligning steps are so much quicker that these two come to about the same.
-ALIGN_SHARE_OF_TIME, ALIGN_SHARE_OF_STEPS = 0.45, 0.9
+ALIGN_SHARE_OF_TIME, ALIGN_SHARE_OF_STEPS = 0.35, 0.9
 ANSWER_RATE = 0.3  # of the aligning learning rate
 
 
