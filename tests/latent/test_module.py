@@ -5,17 +5,17 @@ import torch
 from torch.nn.functional import normalize
 
 from afterword.latent.design import ADDITIONS, Design
+from afterword.latent.library import balanced
 from afterword.latent.module import MemoryModule, Stores
 from afterword.latent.plan import PRESETS, Choices
-from afterword.latent.vectors import balanced
 
 PUBLISHED = Choices(without=("all",)).applied_to(PRESETS["gpu"]).design
 
 
 def random_stores(chunks=9):
     torch.manual_seed(0)
-    questions, keys, values = (normalize(torch.randn(3, n, 16), dim=-1) for n in (1, chunks, chunks))
-    return Stores(questions[:, 0], keys, values, torch.ones(3, chunks, dtype=torch.bool))
+    questions, values = (normalize(torch.randn(3, n, 16), dim=-1) for n in (1, chunks))
+    return Stores(questions[:, 0], torch.rand(3, chunks) / 2, values, torch.ones(3, chunks, dtype=torch.bool))
 
 
 def make_module(design=None):
@@ -52,7 +52,7 @@ def test_an_empty_store_rests_on_the_null_chunk():
 
 def test_calibration_makes_attention_follow_the_cosine_and_output_as_long_as_tokens():
     module, stores = make_module(), random_stores()
-    stores.keys[:, 4] = stores.questions
+    stores.similarity[:, 4] = 1
     module.calibrate(stores.values.flatten(0, 1), stores, torch.tensor([4, 4, 4]), token_norm=3.2)
     vectors, attention = module(stores, "spelling")
     assert attention[:, :-1].argmax(1).tolist() == [4, 4, 4]
@@ -65,11 +65,8 @@ def test_spelling_slots_give_the_same_vectors_alone_as_among_the_others():
     torch.testing.assert_close(module(stores, "spelling").vectors, among, atol=1e-4, rtol=0)
 
 
-def test_balancing_stops_the_chunk_nearest_its_title_from_winning_every_question():
-    title, port, owner = torch.eye(3)
-    keys = normalize(torch.stack([title + 0.1 * owner, title + 0.9 * port, title]), dim=-1)
-    question = normalize(title + 0.3 * port, dim=0)
-    assert (keys[:2] @ question).argmax() == 0
-    turned = balanced(keys, title.expand(3, -1))
-    assert (turned[:2] @ question).argmax() == 1
-    torch.testing.assert_close(turned[2], title)
+def test_balancing_reorders_the_chunks_under_a_title_and_never_the_titles():
+    cosines, added = torch.tensor([[0.9, 0.88, 0.89]]), torch.tensor([[0.1, 0.3, 0.9]])
+    scores = balanced(cosines, added, titles=torch.tensor([[5, 5, 2]]))[0]
+    assert scores.argmax() == 1
+    assert scores.max().item() == pytest.approx(0.9)

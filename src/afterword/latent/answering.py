@@ -11,7 +11,7 @@ from torch import Tensor
 from afterword.home.errors import LimitError
 from afterword.latent.chunks import Chunk
 from afterword.latent.facts import EXCERPTS
-from afterword.latent.module import Stores
+from afterword.latent.library import Library
 from afterword.latent.reader import Prompt
 from afterword.latent.system import LatentMemory
 from afterword.vault.note import Note
@@ -126,11 +126,10 @@ class Shelf:
         self.notes = list({chunk.note.id: chunk.note for chunk in chunks}.values())
         places = {note.id: place for place, note in enumerate(self.notes)}
         self._owners = torch.tensor([places[chunk.note.id] for chunk in chunks])
-        embedder = memory.embedder
-        keys, values = embedder.chunks(chunks, memory.record.plan.design)
-        present = torch.ones(1, len(chunks), dtype=torch.bool)
-        self._stores = Stores(embedder.question(question), keys[None], values[None], present)
-        cosines = memory.module.cosines(self._stores)[0]
+        library = Library(chunks, memory.embedder, memory.record.plan.design)
+        asked = memory.embedder.question(question)
+        self._stores = library.stores(asked, [range(len(chunks))])
+        cosines = library.keys @ asked[0]
         self.nearness = torch.full((len(self.notes),), -1.0).scatter_reduce(0, self._owners, cosines, "amax")
         """The cosine of each note's nearest chunk."""
 

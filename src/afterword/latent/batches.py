@@ -10,6 +10,7 @@ from torch import Tensor
 
 from afterword.latent.design import Design
 from afterword.latent.facts import ABSENT, Fact
+from afterword.latent.library import Library
 from afterword.latent.module import Stores
 from afterword.latent.vectors import Embedder
 
@@ -22,12 +23,11 @@ class Embedded:
     def __init__(self, facts: Sequence[Fact], embedder: Embedder, design: Design) -> None:
         self.facts = facts
         self.questions = embedder.embed([fact.question for fact in facts], query=True)
-        self.keys, self.values = embedder.chunks(facts, design)
+        self.library = Library(facts, embedder, design)
 
     def stores(self, asked: Sequence[int], members: Sequence[Sequence[int]]) -> Stores:
-        """For each asked fact's question, a store of these facts. All are of one length; -1 is a gap."""
-        places = torch.tensor(members, dtype=torch.long)
-        return Stores(self.questions[list(asked)], self.keys[places], self.values[places], places >= 0)
+        """For each asked fact's question, a store of these facts."""
+        return self.library.stores(self.questions[list(asked)], members)
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def read_record(path: Path) -> Record:
     if not path.is_file():
         raise NotFoundError(f"There is no checkpoint at {path}; make one with `afterword latent train`.")
     try:
-        with safe_open(path, "numpy") as file:  # type: ignore[no-untyped-call]
+        with safe_open(path, "numpy") as file:
             text = (file.metadata() or {})[RECORD_KEY]
         if _Versioned.model_validate_json(text).format > FORMAT:
             raise NewerFormatError(path)

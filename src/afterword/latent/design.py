@@ -20,7 +20,7 @@ class Design:
     keys: bool = True
     """Take that cosine against title plus sentence, and read the sentence alone. Off: one vector for both."""
     balance: bool = True
-    """Turn every key to one angle from its title, so that a note's chunks compete on what else they say."""
+    """Let the chunks under one title compete on what they add to it."""
     null: bool = True
     """Keep a learned chunk in every store, for attention to rest on when nothing fits."""
     gain: bool = True

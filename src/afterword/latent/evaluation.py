@@ -102,7 +102,7 @@ def evaluate(
         carries_information=gain.low > 0, right_minus_wrong=gain, questions=questions, chunks=chunks
     )
     memory.record.verdict = verdict
-    by_attention, by_cosine = zip(*found, strict=True)
+    by_attention, by_similarity = zip(*found, strict=True)
     return verdict.model_dump() | {
         "seed": seed,
         "model_frozen": not memory.reader.adapted,
@@ -112,7 +112,7 @@ def evaluate(
             if len(part := (right - wrong)[groups == group])
         },
         "gold_first": interval(by_attention).model_dump(),
-        "gold_first_by_cosine": interval(by_cosine).model_dump(),
+        "gold_first_by_similarity": interval(by_similarity).model_dump(),
         "arms": {arm: _summary(outcomes[arm], groups) for arm in chosen},
     }
 
@@ -163,10 +163,10 @@ class _Trial:
 
     @torch.no_grad()
     def gold_first(self, cases: Sequence[_Case]) -> list[tuple[bool, bool]]:
-        """Whether attention, and whether the cosine, puts the fact first. Each fact is a note of its own."""
+        """Whether attention, and whether similarity alone, puts the fact first. Each fact is a note of its own."""
         stores = self._stores(cases, lambda case: case.store)
         attended = self._memory.read(stores).attention[:, :-1].argmax(1).tolist()
-        nearest = self._memory.module.cosines(stores).argmax(1).tolist()
+        nearest = stores.similarity.argmax(1).tolist()
         return [
             (case.store[first] == case.gold, case.store[near] == case.gold)
             for case, first, near in zip(cases, attended, nearest, strict=True)
@@ -216,11 +216,11 @@ class _Trial:
             return None
         stores = self._stores(cases, members)
         if arm in ("mean_vector", "best_vector"):
-            # Both keep the nearest chunk's key, so that the null chunk does not simply outbid the mean.
-            best = (torch.arange(len(cases)), self._memory.module.cosines(stores).argmax(1))
+            # Both keep the nearest chunk's similarity, so that the null chunk does not simply outbid the mean.
+            best = (torch.arange(len(cases)), stores.similarity.argmax(1))
             value = stores.values[best] if arm == "best_vector" else normalize(stores.values.mean(1), dim=-1)
             stores = Stores(
-                stores.questions, stores.keys[best][:, None], value[:, None], stores.present[:, :1]
+                stores.questions, stores.similarity[best][:, None], value[:, None], stores.present[:, :1]
             )
         return self._memory.read(stores, "hybrid" if arm.startswith("hybrid") else "pure").vectors
 
@@ -231,6 +231,6 @@ class _Trial:
         if arm.startswith("hybrid"):
             scores = self._memory.read(stores).attention[:, :-1]
         else:
-            scores = self._memory.module.cosines(stores)
+            scores = stores.similarity
         ranked = scores.argsort(1, descending=True)[:, : 1 if arm == "text_top1" else EXCERPTS].tolist()
         return [[case.store[place] for place in row] for case, row in zip(cases, ranked, strict=True)]

@@ -23,8 +23,8 @@ class Stores(NamedTuple):
 
     questions: Tensor
     """batch × width"""
-    keys: Tensor
-    """batch × chunks × width: what the question is compared with."""
+    similarity: Tensor
+    """batch × chunks: how near each chunk is to its question, on the scale of a cosine."""
     values: Tensor
     """batch × chunks × width: what is read."""
     present: Tensor
@@ -148,11 +148,6 @@ class MemoryModule(nn.Module):
         mass = torch.stack(attention).mean(0)
         return Readout(vectors, mass if self.design.null else nn.functional.pad(mass, (0, 1)))
 
-    def cosines(self, stores: Stores) -> Tensor:
-        """How near each chunk is to its question: batch × chunks."""
-        with torch.autocast(stores.keys.device.type, enabled=False):
-            return (stores.keys @ stores.questions[..., None])[..., 0]
-
     def _whitened(self, vectors: Tensor) -> Tensor:
         if not self.design.whiten:
             return vectors
@@ -164,7 +159,7 @@ class MemoryModule(nn.Module):
         present = nn.functional.pad(stores.present, (0, int(design.null)), value=True)
         bias = torch.zeros(design.blocks, len(present), 1, 1, present.shape[1], device=present.device)
         if design.similarity:
-            cosines = self.cosines(stores)
+            cosines = stores.similarity
             if design.null:
                 cosines = torch.cat([cosines, self.null_cosine.expand(len(cosines), 1)], 1)
             sharpness = (SCALAR_PACE * self.log_sharpness).exp()
@@ -184,7 +179,7 @@ class MemoryModule(nn.Module):
             scales = (variances + 0.3 * variances.mean()).rsqrt()
             self.whitening.copy_(axes * scales @ axes.T)
         if self.design.similarity:
-            cosines = self.cosines(stores).masked_fill(~stores.present, -1)
+            cosines = stores.similarity.masked_fill(~stores.present, -1)
             choices = torch.logspace(0, 2.7, 40).tolist()
             best = min(choices, key=lambda scale: float(nn.functional.cross_entropy(scale * cosines, gold)))
             self.log_sharpness.fill_(math.log(best) / SCALAR_PACE)

@@ -46,7 +46,7 @@ class Objective(nn.Module):
         """Give a new module its starting values."""
         random, device = Random(self._plan.seed), self._memory.device
         batch = self._sampler.batch(random, self._sampler.from_groups(random, 256, {}), 32, absent=0)
-        sample = self._sampler.embedded.values.to(device)
+        sample = self._sampler.embedded.library.values.to(device)
         self._memory.module.calibrate(
             sample, batch.stores.to(device), batch.gold.to(device), self._token_norm
         )

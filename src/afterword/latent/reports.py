@@ -100,7 +100,7 @@ def describe_verdict(results: Mapping[str, Any]) -> str:
         f"Right minus wrong store: {_percent(results['right_minus_wrong'])} points of accuracy, on "
         f"{results['questions']} questions with {plural(results['chunks'], 'chunk')} stored.\n"
         f"The right note is the first source in {_percent(results['gold_first'])} percent of cases; "
-        f"by cosine alone, {_percent(results['gold_first_by_cosine'])}.\n"
+        f"by similarity alone, {_percent(results['gold_first_by_similarity'])}.\n"
         f"The vectors {claim}.{'' if results['model_frozen'] else _NOT_FROZEN}"
     )
 

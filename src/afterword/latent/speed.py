@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from afterword.latent.batches import Embedded
 from afterword.latent.facts import EXCERPTS
+from afterword.latent.library import Library
 from afterword.latent.reader import Prompt, Reader
 from afterword.latent.synthetic import Inventor
 from afterword.latent.system import LatentMemory
@@ -34,12 +34,11 @@ def measure_speed(
 def _compare(memory: LatentMemory, size: int) -> dict[str, Any]:
     facts = Inventor(0, held_out=True).collection(size)
     question, excerpts = facts[0].question, [fact.excerpt for fact in facts]
-    stores = Embedded(facts, memory.embedder, memory.record.plan.design).stores([0], [range(size)])
+    library = Library(facts, memory.embedder, memory.record.plan.design)
 
     def latent(count: int) -> Prompt:
-        vectors, attention = memory.read(
-            stores._replace(questions=memory.embedder.question(question)), "hybrid" if count else "pure"
-        )
+        stores = library.stores(memory.embedder.question(question), [range(size)])
+        vectors, attention = memory.read(stores, "hybrid" if count else "pure")
         top = attention[0, :-1].argsort(descending=True)[:count].tolist()
         return Prompt(question, vectors[0], [excerpts[place] for place in top])
 

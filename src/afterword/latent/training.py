@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs, PartialState
+from accelerate import Accelerator, DistributedDataParallelKwargs
 from safetensors.torch import load_file
 from torch import Tensor
 
@@ -34,7 +34,7 @@ def train(
     home: Home, path: Path, plan: Plan | None, notes: Sequence[Note] = (), progress: Progress = no_progress
 ) -> Record:
     """Train by `plan` into the checkpoint at `path`. With no plan, go on from that checkpoint."""
-    with writing_lock(path) if PartialState().is_main_process else nullcontext(True) as alone:
+    with writing_lock(path) if Accelerator().is_main_process else nullcontext(True) as alone:
         if not alone:
             raise BusyError(f"Another run is writing {path}; wait for it, or give another --checkpoint.")
         return Training(home, path, plan, notes, progress).run()

@@ -14,7 +14,6 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from afterword.home import Home
-from afterword.latent.design import Design
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, how much is done, and its total."""
@@ -31,35 +30,6 @@ class TextEncoder(Protocol):
 
     def encode(self, texts: Sequence[str], *, query: bool = False) -> NDArray[np.float32]:
         """One unit vector for each text."""
-
-
-class Titled(Protocol):
-    """A note's chunk, or a synthetic fact."""
-
-    @property
-    def title(self) -> str:
-        """What the text is about."""
-
-    @property
-    def text(self) -> str:
-        """The text alone."""
-
-    @property
-    def excerpt(self) -> str:
-        """Title and text together."""
-
-    @property
-    def key(self) -> str:
-        """What a question is compared with."""
-
-
-def balanced(keys: Tensor, titles: Tensor) -> Tensor:
-    """Each key as equal parts of its title and of what it adds to that.
-
-    Otherwise the chunk that adds least to its title is nearest to every question that names the title.
-    """
-    added = keys - (keys * titles).sum(-1, keepdim=True) * titles
-    return normalize(titles + normalize(added, dim=-1, eps=0.01), dim=-1)
 
 
 def no_progress(stage: str, done: int, total: int) -> None:
@@ -82,14 +52,6 @@ class Embedder:
     def question(self, text: str) -> Tensor:
         """A person's question, which is never stored: 1 × width."""
         return torch.from_numpy(self.encoder.encode([text], query=True))
-
-    def chunks(self, chunks: Sequence[Titled], design: Design) -> tuple[Tensor, Tensor]:
-        """Each chunk's key, by which it is found, and its value, which is read."""
-        values = self.embed([chunk.text if design.keys else chunk.excerpt for chunk in chunks])
-        keys = self.embed([chunk.key for chunk in chunks]) if design.keys else values
-        return balanced(
-            keys, self.embed([chunk.title for chunk in chunks])
-        ) if design.balance else keys, values
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Tensor:
         """A unit vector for each text. Each distinct text is encoded once."""

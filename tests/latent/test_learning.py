@@ -1,0 +1,13 @@
+"""The real encoder and the real language model, trained for about a minute."""
+
+from afterword.latent.evaluation import evaluate
+from afterword.latent.plan import Plan
+from afterword.latent.training import Training
+
+
+def test_after_a_short_run_the_right_store_beats_the_wrong_one(home, tmp_path):
+    training = Training(home, tmp_path / "short.safetensors", Plan(steps=300, batch=4))
+    training.run()
+    results = evaluate(training.memory, questions=80, chunks=16, arms=["right"])
+    assert results["right_minus_wrong"]["low"] > 0, results
+    assert results["gold_first"]["mean"] > 0.6, results
