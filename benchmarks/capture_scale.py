@@ -57,7 +57,7 @@ def main() -> None:
             tokens = llm.spend(home)[0].input_tokens
             again, _ = measured(home.root, "capture", session.user("One more question, about delivery.").path)
             print(
-                f"{megabytes:g} MB: {seconds:.1f} s, {memory:.0f} MB of memory, a prompt of {tokens:,} tokens; "
+                f"{megabytes:g} MB: {seconds:.1f} s, {memory:.0f} MB of memory, {tokens:,} prompt tokens; "
                 f"one more turn: {again:.1f} s",
                 flush=True,
             )
