@@ -7,6 +7,7 @@ differ in one word, and that word is the point.
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from afterword.compound.proposal import Proposal
 from afterword.compound.statements import as_markdown, literal_words, share, statements, topic_words, wording
@@ -34,6 +35,7 @@ _AUXILIARIES = frozenset({"do", "does", "always"})
 _BEFORE_A_VALUE = frozenset(
     {"is", "are", "to", "at", "on", "of", "=", "port", "after", "every", "within", "for", "now", "takes"}
 )
+_LONGEST_PAIR = 1000 * 1000
 _REPORTS_A_CHANGE = re.compile(
     r"\b(?:no longer|any ?more|instead of|(?:switched|moved|changed|migrated) (?:away )?from|replaced by)\b",
     re.IGNORECASE,
@@ -74,6 +76,8 @@ def repeats(draft: Draft, note: Draft) -> bool:
 
 def contradicts(draft: Draft, note: Note) -> bool:
     """Whether the draft seems to deny the note. Enough to warn a reader, never enough to rewrite."""
+    if not are_comparable(draft, note):
+        return False
     if _REPORTS_A_CHANGE.search(draft.body):
         words, known = topic_words(f"{draft.title}\n{draft.body}"), topic_words(f"{note.title}\n{note.body}")
         if len(words & known) >= 3 and share(topic_words(note.title), words) >= 0.6:
@@ -83,9 +87,15 @@ def contradicts(draft: Draft, note: Note) -> bool:
         return False
     theirs, ours = _wordings(note.body), _wordings(draft.body)
     new, old = set(ours).difference(theirs), set(theirs).difference(ours)
-    return len(new) * len(old) < 10_000 and any(_opposed(one, other) for one in new for other in old)
+    return any(_opposed(one, other) for one in new for other in old)
 
 
+def are_comparable(draft: Draft, note: Draft) -> bool:
+    """Whether a contradiction could be told by rule. Two long texts have opposite sentences by chance."""
+    return len(draft.body) * len(note.body) <= _LONGEST_PAIR
+
+
+@lru_cache(maxsize=16)  # each rule reads the same few texts
 def _wordings(text: str) -> list[tuple[str, ...]]:
     return [wording(statement) for statement in statements(redact(text))]
 
@@ -115,10 +125,10 @@ def _same_subject(draft: Draft, note: Draft) -> bool:
 
 def _continuation(draft: Draft, note: Note) -> list[str]:
     """What a draft adds, if it is the whole note again with more after it."""
-    known, said = _wordings(note.body), statements(redact(draft.body))
-    if not known or [wording(statement) for statement in said[: len(known)]] != known:
+    known = _wordings(note.body)
+    if not known or _wordings(draft.body)[: len(known)] != known:
         return []
-    news = said[len(known) :]
+    news = statements(redact(draft.body))[len(known) :]
     if not _same_subject(replace(draft, title="" if _starts_with_title(draft) else draft.title), note):
         return []
     return [] if _REPORTS_A_CHANGE.search(" ".join(news)) else news
@@ -130,6 +140,8 @@ def _starts_with_title(draft: Draft) -> bool:
 
 def _revives(draft: Draft, note: Note) -> bool:
     """Whether the draft says only what the note has moved to History, as a replayed old session would."""
+    if not note.history:
+        return False
     said = [" ".join(words) for words in _wordings(draft.body)]
     retired = f" {' '.join(wording(note.history))} "
     current = f" {' '.join(wording(note.body))} "

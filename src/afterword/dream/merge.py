@@ -6,9 +6,9 @@ from pathlib import Path
 from afterword.compound.commit import DOUBTED_BY, MERGED, NO_DOUBT, doubt, ids_in, outranks
 from afterword.compound.decide import decide
 from afterword.compound.links import repointed
-from afterword.compound.rules import clear_case, contradicts, repeats
+from afterword.compound.rules import are_comparable, clear_case, contradicts, repeats
 from afterword.compound.statements import as_markdown, holds, literals, statements
-from afterword.dream.neighbours import overlap, takes_part
+from afterword.dream.neighbours import containment, overlap, takes_part
 from afterword.dream.night import Night
 from afterword.vault import journal
 from afterword.vault.changes import Confirm, Conflict, Extend, Move, Remove, Revise, Rewrite, SetFields, Skip
@@ -20,6 +20,7 @@ from afterword.vault.sections import history_span
 # Below both, two notes are too far apart to be worth a model call.
 _CLOSE_OVERLAP = 0.3
 _CLOSE_SIMILARITY = 0.4
+_NEARLY_ALL = 0.8
 _SHOWN = 4
 
 
@@ -28,9 +29,9 @@ def merge_note(night: Night, note_id: str) -> None:
     note = night.note(note_id)
     if note is None or not takes_part(note):
         return
-    close = _close_notes(night, note)
-    age = _age(night, note)
-    earlier = [other for other in close if _age(night, other) < age][:_SHOWN]
+    earlier = [other for other in _close_notes(night, note) if _age(night, other) < _age(night, note)][
+        :_SHOWN
+    ]
     if not earlier:
         return
     move = decide(note, earlier, night.ask if night.has_model else None)
@@ -49,10 +50,15 @@ def merge_note(night: Night, note_id: str) -> None:
 
 
 def _close_notes(night: Night, note: Note) -> list[Note]:
+    """The rules can act only on notes that share their words; a model, on any that are close."""
     near = [
-        *(night.neighbours.by_meaning(note, _SHOWN, _CLOSE_SIMILARITY) or []),
-        *night.neighbours.by_words(note, _SHOWN, _CLOSE_OVERLAP),
+        other
+        for other in night.neighbours.by_words(note, _SHOWN)
+        if containment(note, other) >= _NEARLY_ALL
+        or (overlap(note, other) >= _CLOSE_OVERLAP and (night.has_model or are_comparable(note, other)))
     ]
+    if night.has_model:
+        near += night.neighbours.by_meaning(note, _SHOWN, _CLOSE_SIMILARITY) or []
     current = filter(None, map(night.note, {other.id for other in near}))
     close = [other for other in current if takes_part(other) and set(other.audience) == set(note.audience)]
     return sorted(close, key=lambda other: (-overlap(note, other), other.path))

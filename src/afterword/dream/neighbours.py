@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from afterword.recall.recaller import Recaller
 
 _QUERY_CHARACTERS = 400
-_COMPARED_CHARACTERS = 4000
+_COMPARED_CHARACTERS = 2000
 
 
 class Neighbours:
@@ -41,12 +41,11 @@ class Neighbours:
         nearest = close[(-cosines[close]).argsort()[: 2 * limit]]
         return _peers(note, (self._recaller.index.get(ids[row]) for row in nearest))[:limit]
 
-    def by_words(self, note: Note, limit: int, floor: float) -> list[Note]:
-        """Those for which the cosine of the two sets of words reaches `floor`."""
+    def by_words(self, note: Note, limit: int) -> list[Note]:
+        """The best matches for the note's opening words, however far off."""
         query, scope = _text(note)[:_QUERY_CHARACTERS], Scope.of(note.project)
         hits = self._recaller.search(query, scope, limit + 1, method="keywords", places=["vault"])
-        peers = _peers(note, (hit.note for hit in hits))
-        return [other for other in peers if overlap(note, other) >= floor][:limit]
+        return _peers(note, (hit.note for hit in hits))[:limit]
 
 
 def takes_part(note: Note) -> bool:
@@ -58,6 +57,12 @@ def overlap(note: Note, other: Note) -> float:
     """The cosine of two notes' sets of words."""
     ours, theirs = _words(_text(note)), _words(_text(other))
     return len(ours & theirs) / sqrt(len(ours) * len(theirs) or 1)
+
+
+def containment(note: Note, other: Note) -> float:
+    """The share of the smaller set of words that the other note has too."""
+    ours, theirs = _words(_text(note)), _words(_text(other))
+    return len(ours & theirs) / (min(len(ours), len(theirs)) or 1)
 
 
 def _peers(note: Note, found: Iterable[Note | None]) -> list[Note]:

@@ -40,7 +40,7 @@ def subject_of(note: Note, neighbours: Neighbours) -> Subject | None:
         return None
     near = neighbours.by_meaning(note, MAX_NOTES - 1, _RELATED)
     if near is None:
-        near = neighbours.by_words(note, MAX_NOTES - 1, floor=0)
+        near = neighbours.by_words(note, MAX_NOTES - 1)
     subjects = [
         Subject(name, stem, [note, *(other for other in near if stem in _names(other.title, other.tags))])
         for stem, name in names.items()
