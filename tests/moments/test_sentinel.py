@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from afterword.health.checks import run_checks
 from afterword.home.notices import faults
 from afterword.moments.sentinel import diagnose
 from afterword.moments.sentinel.rules import shipped_rules
@@ -158,6 +159,12 @@ def test_a_bad_file_leaves_the_shipped_rules(home, text):
     write_rules(home, text)
     assert diagnose(home, "./sync", 6, NO_HOST).kind == "transient"
     assert "sentinel.toml" in faults(home)["sentinel"]
+
+
+def test_doctor_follows_the_file_without_waiting_for_a_failure(home):
+    for text, is_named in (("[[rule", True), (VPN_RULE, False)):
+        write_rules(home, text)
+        assert any(check.stage == "sentinel" for check in run_checks(home, canary=False)) is is_named
 
 
 def test_a_phrase_is_never_a_regular_expression(home):

@@ -18,6 +18,7 @@ from afterword.home.text import plural
 from afterword.hosts import codex_trust, wiring
 from afterword.index.index import Index
 from afterword.moments import log
+from afterword.moments.sentinel.rules import user_rules
 from afterword.runtime.schedule import spooled
 from afterword.vault.store import Vault
 
@@ -35,6 +36,7 @@ def run_checks(home: Home, *, canary: bool = True) -> list[Check]:
     if canary:
         checks += _run(home, {"hook": check_hooks})
     checks += _run(home, {"queue": _queue, "capture": _capture, "llm": _llm})
+    user_rules(home)  # reading them reports a bad rule, or clears the fault of a mended one
     reported = faults(home)
     said = {check.detail for check in checks}
     kept = [check for check in checks if not (check.ok and check.stage in reported)]
