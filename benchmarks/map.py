@@ -19,6 +19,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from afterword.atlas.cache import atlas_file
 from afterword.atlas.layout import EXACT_LIMIT, FAST_LIMIT, lay_out
@@ -86,19 +87,23 @@ def measure_neighbours(home: Home) -> None:
 
 
 @contextmanager
-def opened(page, home: Home) -> Iterator[float]:
-    """Start `afterword ui`, and give the seconds from then until the dots are painted."""
+def opened(page, home: Home) -> Iterator[tuple[float, float]]:
+    """Start `afterword ui`. Gives the seconds until the dots are painted, and the server's CPU seconds."""
     started = time.perf_counter()
     command = [sys.executable, "-m", "afterword", "ui", "--no-open", "--json"]
-    with subprocess.Popen(
-        command, stdout=subprocess.PIPE, env=os.environ | {"AFTERWORD_HOME": str(home.root)}
-    ) as server:
+    environment = os.environ | {"AFTERWORD_HOME": str(home.root)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as server:
         try:
             page.goto(json.loads(server.stdout.readline())["url"])
             wait_for_dots(page)
-            yield time.perf_counter() - started
+            yield time.perf_counter() - started, sum(psutil.Process(server.pid).cpu_times()[:2])
         finally:
             server.terminate()
+
+
+def main_thread_seconds(session) -> float:
+    metrics = session.send("Performance.getMetrics")["metrics"]
+    return next(metric["value"] for metric in metrics if metric["name"] == "ThreadTime")
 
 
 def wait_for_dots(page) -> None:
@@ -123,11 +128,14 @@ def multiplied(data: dict, count: int) -> dict:
 
 
 def measure_panning(page) -> None:
-    dots = page.inner_text("#count")
+    dots, session = page.inner_text("#count"), page.context.new_cdp_session(page)
+    session.send("Performance.enable")
     for view in ("whole map", "zoomed in 3.4 times"):
+        before = main_thread_seconds(session)
         frames = page.evaluate(PAN)
+        busy = 1000 * (main_thread_seconds(session) - before) / len(frames)
         median, slow = statistics.median(frames), statistics.quantiles(frames, n=20)[-1]
-        print(f"Panning {dots}, {view}: {median:.0f} ms a frame (p95 {slow:.0f})", flush=True)
+        print(f"Panning {dots}, {view}: {median:.0f} ms a frame (p95 {slow:.0f}, main thread {busy:.0f})")
         for _ in range(3):
             page.press(".labels", "+")
 
@@ -137,13 +145,14 @@ def measure_opening(home: Home) -> None:
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1440, "height": 900})
         page.set_default_timeout(1_800_000)
-        with opened(page, home) as seconds:
-            print(f"First open, with the layout: {seconds:.0f} s", flush=True)
+        with opened(page, home) as (seconds, cpu):
+            print(f"First open, with the layout: {seconds:.0f} s (server CPU {cpu:.0f} s)", flush=True)
         later = []
-        for _ in range(5):
-            with opened(page, home) as seconds:
-                later.append(seconds)
-        print(f"Later opens, from the command: {statistics.median(later):.2f} s (median of 5)")
+        for _ in range(3):
+            with opened(page, home) as times:
+                later.append(times)
+        seconds, cpu = np.median(later, axis=0)
+        print(f"Later opens, from the command: {seconds:.2f} s (server CPU {cpu:.2f} s)")
         with opened(page, home):
             started = time.perf_counter()
             page.reload()

@@ -7,13 +7,14 @@ from dataclasses import replace
 
 import pytest
 
+from afterword.atlas import layout
 from afterword.atlas.cache import erase_note, public_names_file
 from afterword.home.errors import InputError
 from afterword.moments import log
 from afterword.vault.changes import SetFields
 from afterword.vault.note import Draft
 from afterword.vault.store import Vault
-from afterword.web import drawing
+from afterword.web import drawing, map_data
 from afterword.web.export import export_map
 from tests.atlas.samples import DRAFTS, TOPICS, add_notes
 from tests.web.lived_in import PROMPT, UNRELATED
@@ -43,6 +44,15 @@ def test_each_dot_has_what_it_can_be_coloured_by(client, story):
     assert data["type"]["names"][data["type"]["of"][dot]] == "gotcha"
     assert (data["titles"][dot], data["age"][dot], data["use"][dot]) == (DRAFTS[0].title, 0, 1)
     assert story.proposal not in data["ids"]
+
+
+def test_a_large_vault_is_mapped_without_the_extra_and_told_of_it(client, home, monkeypatch):
+    monkeypatch.setattr(layout, "find_spec", lambda name: None)
+    for module in (layout, map_data):
+        monkeypatch.setattr(module, "EXACT_LIMIT", 10)
+    add_notes(home, DRAFTS[:15])
+    data = drawn(client)
+    assert len(data["x"]) == 15 and "`map` extra" in data["remarks"][0]
 
 
 def test_a_region_can_be_listed(client, home):

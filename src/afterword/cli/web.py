@@ -50,7 +50,6 @@ def write_map(
     as_json: JsonFlag = False,
 ) -> None:
     """Write the map as one HTML file: dots and region names, unless you ask for more."""
-    from afterword.encoder.models import NO_MODEL
     from afterword.home import Home
     from afterword.home.errors import InputError
     from afterword.home.files import write_atomic
@@ -84,8 +83,8 @@ def write_map(
             say(f"  {held.id}  {held.path}: {held.reason}")
     elif made.held_back:
         say(f"The screen kept {plural(len(made.held_back), 'note')} out of the names; --json lists them.")
-    if made.by_words and index.home.config.encoder.model != NO_MODEL:
-        say("The map is drawn from shared words. After `afterword index`, it follows meaning.")
+    for line in made.advice:
+        say(line)
     content = ", with their text," if text else ", with their titles," if titles else ""
     say(f"Wrote {out}: {plural(made.dots, 'dot')}{content} and {plural(len(made.regions), 'region name')}.")
     if made.regions:

@@ -22,7 +22,7 @@ from afterword.index.index import Index
 from afterword.team.protocol import EVERYONE, ME, normal_name
 from afterword.vault.ledger import confirmed_audience
 from afterword.vault.note import Note
-from afterword.web.map_data import dots_and_regions, titles_and_types
+from afterword.web.map_data import advice, dots_and_regions, titles_and_types
 from afterword.web.markdown import render_markdown
 from afterword.web.templating import TEMPLATES
 
@@ -53,8 +53,7 @@ class Export:
     regions: list[str]
     """Every region name in the file."""
     held_back: list[HeldBack]
-    by_words: bool
-    """Laid out without the encoder."""
+    advice: list[str]
 
 
 def export_map(
@@ -79,7 +78,7 @@ def export_map(
         details = _details([notes[note_id] for note_id in atlas.ids], detail)
     data = dots_and_regions(atlas) | details
     names = [name for level in data["regions"] for name in level["names"] if name]
-    return Export(_page(data), len(atlas.ids), names, held_back, atlas.by_words)
+    return Export(_page(data), len(atlas.ids), names, held_back, advice(atlas, index.home))
 
 
 def _shared_with(index: Index, audience: str) -> set[str]:

@@ -6,6 +6,9 @@ from datetime import date
 from typing import Any
 
 from afterword.atlas.cache import Atlas
+from afterword.atlas.layout import EXACT_LIMIT, layout_limit
+from afterword.encoder.models import NO_MODEL
+from afterword.home import Home
 from afterword.home.text import visible
 from afterword.index.catalogue import Listing
 from afterword.vault.note import Note
@@ -27,6 +30,16 @@ def dots_and_regions(atlas: Atlas) -> dict[str, Any]:
 def titles_and_types(notes: Sequence[Note | Listing]) -> dict[str, Any]:
     """What lets a dot be told from the others."""
     return {"titles": [visible(note.title) for note in notes], "type": grouped([note.type for note in notes])}
+
+
+def advice(atlas: Atlas, home: Home) -> list[str]:
+    """How this map could be better."""
+    lines = []
+    if atlas.by_words and home.config.encoder.model != NO_MODEL:
+        lines.append("This map is drawn from shared words. After `afterword index`, it follows meaning.")
+    if len(atlas.ids) > layout_limit() == EXACT_LIMIT:
+        lines.append("For a sharper map of so many notes, install the `map` extra and redraw it.")
+    return lines
 
 
 def grouped(values: Sequence[str]) -> dict[str, Any]:

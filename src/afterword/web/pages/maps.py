@@ -9,13 +9,11 @@ from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import HTMLResponse
 
 from afterword.atlas.cache import Atlas
-from afterword.atlas.layout import EXACT_LIMIT, layout_limit
-from afterword.encoder.models import NO_MODEL
 from afterword.home.text import plural, visible
 from afterword.moments.log import use_counts
 from afterword.recall.hits import Hit
 from afterword.web.drawing import Unfinished
-from afterword.web.map_data import age_in_days, dots_and_regions, grouped, titles_and_types
+from afterword.web.map_data import advice, age_in_days, dots_and_regions, grouped, titles_and_types
 from afterword.web.site import Site, TheSite
 from afterword.web.templating import TEMPLATES
 
@@ -94,13 +92,9 @@ def _remarks(site: Site, atlas: Atlas, notes: int, crowded: bool) -> list[str]:
     remarks = []
     if missing := notes - len(atlas.ids):
         remarks.append(f"{plural(missing, 'new note')} will appear when you reload.")
-    if atlas.by_words and site.home.config.encoder.model != NO_MODEL:
-        remarks.append("This map is drawn from shared words. After `afterword index`, it follows meaning.")
     if crowded:
         remarks.append(f"The map has gained {plural(atlas.added, 'note')} since it was laid out.")
-    if len(atlas.ids) > layout_limit() == EXACT_LIMIT:
-        remarks.append("A vault of this size gets a sharper map with the `map` extra installed.")
-    return remarks
+    return remarks + advice(atlas, site.home)
 
 
 def _json(value: object) -> Response:

@@ -91,9 +91,13 @@ function wirePrompt(view, dotOf, read) {
   form.addEventListener("submit", askSoon);
 }
 
+function withCode(text) {
+  return element("p", {}, ...text.split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part)));
+}
+
 function describe({ count, remarks, offer_redraw: offerRedraw }) {
   document.querySelector("#count").textContent = `${count.toLocaleString("en")} note${count === 1 ? "" : "s"}`;
-  document.querySelector("#remarks").replaceChildren(...remarks.map((remark) => element("p", {}, remark)));
+  document.querySelector("#remarks").replaceChildren(...remarks.map(withCode));
   document.querySelector("#redraw").classList.toggle("quiet", !offerRedraw);
 }
 
