@@ -69,7 +69,7 @@ def strand_an_event(home):
         ("vault", lambda home: set_config(home.config_file, "vault.path", "/no/such/disk"), "missing"),
         ("model", lambda home: set_config(home.config_file, "encoder.model", "nobody/nothing"), "nobody"),
         ("index", lambda home: overwrite_with_junk(*home.index.rglob("*")), "index"),
-        ("index", lose_folder, "docs is missing"),
+        ("folders", lose_folder, "docs is missing"),
         ("hosts", switch_hooks_off, "disableAllHooks"),
         ("queue", strand_an_event, "2 hours ago"),
         ("llm", lambda home: set_config(home.config_file, "llm.backend", "command"), "llm.command"),
@@ -79,6 +79,15 @@ def test_a_broken_stage_is_named(home, stage, damage, words):
     damage(home)
     faults = broken()
     assert list(faults) == [stage] and words in faults[stage].detail
+
+
+def test_a_missing_model_is_mentioned_at_session_start_and_not_downloaded(rig, home):
+    set_config(home.config_file, "encoder.model", "nobody/nothing")
+    rig.start_service()
+    wait_for(lambda: "keywords alone" in rig.fire("SessionStart", source="startup").get("systemMessage", ""))
+    assert "Sunday" in rig.ask("when is the staging database wiped?")
+    set_config(home.config_file, "encoder.model", "none")
+    assert broken() == {}
 
 
 def test_a_hook_that_answers_nothing_is_named(home, cli):

@@ -1,5 +1,6 @@
 """The doctor: each stage is tested by itself, so that the broken one is named."""
 
+import os
 import shutil
 import sqlite3
 import time
@@ -7,7 +8,6 @@ from collections.abc import Callable, Iterator
 
 from afterword import capture, llm
 from afterword.archive import Archive
-from afterword.encoder.models import model_problem
 from afterword.health.canary import check_hooks
 from afterword.health.check import Check, failed, noted, passed
 from afterword.health.status import ago
@@ -19,6 +19,7 @@ from afterword.hosts import codex_trust, wiring
 from afterword.index.index import Index
 from afterword.moments import log
 from afterword.moments.sentinel.rules import user_rules
+from afterword.runtime.absences import report_absences
 from afterword.runtime.schedule import spooled
 from afterword.vault.store import Vault
 
@@ -92,12 +93,11 @@ def _vault(home: Home) -> Iterator[Check]:
 def _model(home: Home) -> Iterator[Check]:
     from afterword.encoder.encoder import load_encoder
 
+    report_absences(home)
     settings = home.config.encoder
     if settings.model == "none":
         yield noted("model", "No encoder is chosen, so recall uses keywords alone.")
-    elif problem := model_problem(settings):
-        yield failed("model", problem, "Until then, recall uses keywords alone.")
-    else:
+    elif "model" not in faults(home):
         load_encoder(settings)
         yield passed("model", f"{settings.model} ranks known sentences rightly.")
 
@@ -113,10 +113,8 @@ def _index(home: Home) -> Iterator[Check]:
         )
     index.refresh()
     status = index.status()
-    for root in (root for root in status.missing_roots if root != str(home.vault)):
-        yield failed(
-            "index", f"The folder {root} is missing.", "Mount it, or use `afterword folders remove`."
-        )
+    for root in (root for root in status.missing_roots if os.path.isdir(root)):
+        yield failed("folders", f"{root} has become empty.", "Mount it, or use `afterword folders remove`.")
     for path, reason in list(status.unreadable.items())[:10]:
         yield noted("index", f"{path} was left out: {reason}")
     if status.pending and not status.model_problem and home.config.encoder.model != "none":

@@ -51,7 +51,12 @@ def transaction(db: sqlite3.Connection, path: Path) -> Iterator[sqlite3.Connecti
 
 def _open(target: str) -> sqlite3.Connection:
     db = sqlite3.connect(
-        target, _BUSY_SECONDS, isolation_level=None, check_same_thread=False, factory=_Connection, uri=True
+        target,
+        timeout=_BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        factory=_Connection,
+        uri=True,
     )
     db.row_factory = sqlite3.Row
     return db

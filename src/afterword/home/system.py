@@ -93,7 +93,7 @@ def end_process(lock: Path, patience: float = 5) -> bool:
     if pid is None:
         return False
     for number, seconds in ((signal.SIGTERM, patience), (signal.SIGKILL, 5)):
-        with suppress(ProcessLookupError):
+        with suppress(ProcessLookupError, PermissionError):  # macOS refuses to signal zombies
             os.killpg(pid, number)
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:

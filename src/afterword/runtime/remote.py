@@ -5,6 +5,7 @@ import socket
 import time
 from collections.abc import Collection
 from dataclasses import asdict, fields
+from pathlib import Path
 from typing import Any
 
 from afterword.home import Home
@@ -42,9 +43,9 @@ def serve_call(recaller: Recaller, payload: bytes) -> bytes:
 
 
 def _pack(value: Hit | Recall) -> dict[str, Any]:
-    """A hit's note travels as its id, since the client can read the index."""
+    """A hit's note travels as its path, since the client can read the index."""
     packed = {field.name: getattr(value, field.name) for field in fields(value)}
-    return {**packed, "note": value.note.id} if isinstance(value, Hit) else packed
+    return {**packed, "note": str(value.note.path)} if isinstance(value, Hit) else packed
 
 
 class _RemoteRecaller(Recaller):
@@ -67,7 +68,7 @@ class _RemoteRecaller(Recaller):
         return Recall(**found | {key: self._hits(found[key]) for key in ("hits", "passed_over")})
 
     def _hits(self, packed: list[dict[str, Any]]) -> list[Hit]:
-        return [Hit(**hit | {"note": note}) for hit in packed if (note := self.index.get(hit["note"]))]
+        return [Hit(**hit | {"note": note}) for hit in packed if (note := self.index.at(Path(hit["note"])))]
 
     def _call(self, method: str, text: str, scope: Scope, options: dict[str, Any]) -> Any:
         call = {"method": method, "text": text, "scope": asdict(scope), "options": options}

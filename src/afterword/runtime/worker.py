@@ -11,6 +11,7 @@ from afterword.home.marks import set_mark
 from afterword.home.system import lower_priority
 from afterword.moments import overview
 from afterword.recall.recaller import Recaller
+from afterword.runtime.absences import report_absences
 from afterword.runtime.logs import watched
 from afterword.runtime.schedule import NEXT_DUE, spooled
 from afterword.vault.store import Vault
@@ -24,6 +25,7 @@ Job = Callable[[Recaller], float | None]
 
 
 def _refresh(recaller: Recaller) -> None:
+    report_absences(recaller.home)
     Vault(recaller.home).reconcile()
     recaller.index.refresh([recaller.home.vault])
 

@@ -1,0 +1,22 @@
+"""Recall carries on without its model or a folder, so their absence would otherwise go unnoticed."""
+
+from afterword.encoder.models import NO_MODEL, model_problem
+from afterword.home import Home
+from afterword.home.notices import clear_fault, report_fault
+from afterword.vault.folders import roots
+
+
+def report_absences(home: Home) -> None:
+    """Record a fault for each that is missing, and take back the fault of one that has returned."""
+    settings = home.config.encoder
+    problem = settings.model != NO_MODEL and model_problem(settings)
+    missing = [str(root.path) for root in roots(home) if root.place == "folder" and not root.path.is_dir()]
+    messages = {
+        "model": problem and f"{problem} Until then, recall uses keywords alone.",
+        "folders": missing and f"{missing[0]} is missing; mount it, or use `afterword folders remove`.",
+    }
+    for stage, message in messages.items():
+        if message:
+            report_fault(home, stage, str(message))
+        else:
+            clear_fault(home, stage)
