@@ -68,6 +68,14 @@ def test_a_contradiction_marks_the_older_note_for_readers(desk):
     assert "30 seconds" in desk.vault.get(old.id).body
 
 
+def test_only_a_sentence_about_the_older_note_casts_doubt_on_it(desk):
+    old = desk.add("Nightly build", "The nightly build runs on Jenkins.")
+    desk.remember("The nightly build runs at two. Use tabs instead of spaces.")
+    assert not desk.vault.get(old).stale
+    desk.remember("The nightly build no longer runs on Jenkins.")
+    assert desk.vault.get(old).stale
+
+
 def test_projects_and_audiences_are_not_crossed(desk):
     drafts = [{"project": "a"}, {"project": "b"}, {"project": "b", "audience": ("ops",)}]
     moves = [settle(desk.recaller, Draft(title="Redis", body=REDIS, **d), actor="cli").move for d in drafts]

@@ -35,7 +35,7 @@ _AUXILIARIES = frozenset({"do", "does", "always"})
 _BEFORE_A_VALUE = frozenset(
     {"is", "are", "to", "at", "on", "of", "=", "port", "after", "every", "within", "for", "now", "takes"}
 )
-_LONGEST_PAIR = 1000 * 1000
+_LONGEST_COMPARED = 1000
 _REPORTS_A_CHANGE = re.compile(
     r"\b(?:no longer|any ?more|instead of|(?:switched|moved|changed|migrated) (?:away )?from|replaced by)\b",
     re.IGNORECASE,
@@ -78,9 +78,10 @@ def contradicts(draft: Draft, note: Note) -> bool:
     """Whether the draft seems to deny the note. Enough to warn a reader, never enough to rewrite."""
     if not are_comparable(draft, note):
         return False
-    if _REPORTS_A_CHANGE.search(draft.body):
-        words, known = topic_words(f"{draft.title}\n{draft.body}"), topic_words(f"{note.title}\n{note.body}")
-        if len(words & known) >= 3 and share(topic_words(note.title), words) >= 0.6:
+    for statement in filter(_REPORTS_A_CHANGE.search, statements(draft.body)):
+        words, known = topic_words(statement), topic_words(f"{note.title}\n{note.body}")
+        names_it = share(topic_words(note.title), words | topic_words(draft.title)) >= 0.6
+        if names_it and len(words & known) >= 3:
             return True
     # A title that only repeats the text names no subject of its own.
     if _subject(draft) and _subject(note) and _subject(draft) != _subject(note):
@@ -91,8 +92,8 @@ def contradicts(draft: Draft, note: Note) -> bool:
 
 
 def are_comparable(draft: Draft, note: Draft) -> bool:
-    """Whether a contradiction could be told by rule. Two long texts have opposite sentences by chance."""
-    return len(draft.body) * len(note.body) <= _LONGEST_PAIR
+    """Whether a contradiction could be told by rule. Long texts have opposite sentences by chance."""
+    return max(len(draft.body), len(note.body)) <= _LONGEST_COMPARED
 
 
 @lru_cache(maxsize=16)  # each rule reads the same few texts
