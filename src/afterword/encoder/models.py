@@ -78,12 +78,12 @@ def prepared_model(settings: EncoderSettings = DEFAULT_SETTINGS, *, thorough: bo
     return model
 
 
-def model_problem(settings: EncoderSettings = DEFAULT_SETTINGS) -> str | None:
+def model_problem(settings: EncoderSettings = DEFAULT_SETTINGS, *, thorough: bool = True) -> str | None:
     """Why the chosen model cannot be used, or None if it can or if none is wanted."""
     if settings.model == NO_MODEL:
         return None
     try:
-        prepared_model(settings, thorough=True)
+        prepared_model(settings, thorough=thorough)
     except ModelError as error:
         return str(error)
     return None

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 
 from afterword import capture, llm
 from afterword.archive import Archive
+from afterword.encoder.models import model_problem
 from afterword.health.canary import check_hooks
 from afterword.health.check import Check, failed, noted, passed
 from afterword.health.status import ago
@@ -97,7 +98,9 @@ def _model(home: Home) -> Iterator[Check]:
     settings = home.config.encoder
     if settings.model == "none":
         yield noted("model", "No encoder is chosen, so recall uses keywords alone.")
-    elif "model" not in faults(home):
+    elif problem := model_problem(settings):
+        yield failed("model", faults(home).get("model", problem))
+    else:
         load_encoder(settings)
         yield passed("model", f"{settings.model} ranks known sentences rightly.")
 

@@ -1,6 +1,6 @@
 """Recall carries on without its model or a folder, so their absence would otherwise go unnoticed."""
 
-from afterword.encoder.models import NO_MODEL, model_problem
+from afterword.encoder.models import model_problem
 from afterword.home import Home
 from afterword.home.notices import clear_fault, report_fault
 from afterword.vault.folders import roots
@@ -8,8 +8,7 @@ from afterword.vault.folders import roots
 
 def report_absences(home: Home) -> None:
     """Record a fault for each that is missing, and take back the fault of one that has returned."""
-    settings = home.config.encoder
-    problem = settings.model != NO_MODEL and model_problem(settings)
+    problem = model_problem(home.config.encoder, thorough=False)
     missing = [str(root.path) for root in roots(home) if root.place == "folder" and not root.path.is_dir()]
     messages = {
         "model": problem and f"{problem} Until then, recall uses keywords alone.",
