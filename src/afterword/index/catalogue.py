@@ -16,7 +16,10 @@ from afterword.vault.note import Note, Place
 
 _NEWEST_FIRST = "ORDER BY notes.updated DESC, notes.modified DESC, notes.key DESC"
 _VAULT_FIRST = "ORDER BY notes.place != 'vault', notes.key"
-_LABELLED = "notes.key IN (SELECT key FROM labels WHERE kind = :kind AND value IN (SELECT value FROM json_each(:values)))"
+_LABELLED = (
+    "notes.key IN (SELECT key FROM labels WHERE kind = :kind "
+    "AND value IN (SELECT value FROM json_each(:values)))"
+)
 
 
 class Listing(NamedTuple):
@@ -75,7 +78,8 @@ class Catalogue:
         with self.store.reading() as db:
             rows = db.execute(
                 "SELECT id, path, title, type, project, place, updated, modified, pinned, "
-                f"CASE WHEN place = 'vault' THEN ({shared}) END FROM notes WHERE {selection.condition} {_NEWEST_FIRST}",
+                f"CASE WHEN place = 'vault' THEN ({shared}) END "
+                f"FROM notes WHERE {selection.condition} {_NEWEST_FIRST}",
                 selection.parameters,
             ).fetchall()
         return [
@@ -133,7 +137,10 @@ class Catalogue:
     def guards(self, scope: Scope) -> list[tuple[str, str]]:
         """Each guarded command, with the id of its note."""
         selection = Selection(scope)
-        query = f"SELECT value, id FROM labels CROSS JOIN notes USING (key) WHERE kind = 'guard' AND {selection.condition}"
+        query = (
+            "SELECT value, id FROM labels CROSS JOIN notes USING (key) "
+            f"WHERE kind = 'guard' AND {selection.condition}"
+        )
         with self.store.reading() as db:
             return [(guard, note_id) for guard, note_id in db.execute(query, selection.parameters)]
 
@@ -143,7 +150,10 @@ class Catalogue:
 
     def proposals(self) -> list[Note]:
         """The vault's notes that wait for review, newest first. They are for a person, never for an agent."""
-        query = f"SELECT {NOTE_COLUMNS} FROM notes JOIN texts USING (key) WHERE place = 'vault' AND status = 'proposed'"
+        query = (
+            f"SELECT {NOTE_COLUMNS} FROM notes JOIN texts USING (key) "
+            "WHERE place = 'vault' AND status = 'proposed'"
+        )
         with self.store.reading() as db:
             return [to_note(row) for row in db.execute(f"{query} {_NEWEST_FIRST}")]
 
@@ -161,7 +171,10 @@ class Catalogue:
         offset: int = 0,
     ) -> list[Note]:
         # Keys are chosen first, so that the sort does not carry the texts.
-        keys = f"SELECT key FROM notes WHERE {condition} AND {selection.condition} {order} LIMIT :limit OFFSET :offset"
+        keys = (
+            f"SELECT key FROM notes WHERE {condition} AND {selection.condition} "
+            f"{order} LIMIT :limit OFFSET :offset"
+        )
         bounds = {"limit": -1 if limit is None else limit, "offset": offset}
         with self.store.reading() as db:
             chosen = db.execute(keys, selection.parameters | values | bounds).fetchall()

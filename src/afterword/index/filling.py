@@ -56,7 +56,10 @@ def keep(store: Store, model: str, vectors: Mapping[str, bytes]) -> None:
         if vectors:
             now = tick(db)
             db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors.items())
-            query = "UPDATE passages INDEXED BY passages_by_digest SET filled = ? WHERE digest = ? AND filled IS NULL"
+            query = (
+                "UPDATE passages INDEXED BY passages_by_digest SET filled = ? "
+                "WHERE digest = ? AND filled IS NULL"
+            )
             db.executemany(query, [(now, digest) for digest in vectors])
 
 

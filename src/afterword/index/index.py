@@ -209,7 +209,7 @@ class Index(Catalogue):
                 "WHERE id = ? AND NOT shadowed AND filled IS NOT 0 ORDER BY number",
                 (note_id,),
             ).fetchall()
-            vectors = {digest: data for digest, data in rows}
+            vectors = dict(map(tuple, rows))
             return PassageVectors(get_meta(db, "model"), vectors) if rows and all(vectors.values()) else None
 
     def accept_vectors(self, *offers: PassageVectors) -> int:

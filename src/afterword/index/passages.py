@@ -23,7 +23,7 @@ _MARKUP = (
     (re.compile(r"^\[[^\]\n]{1,100}\]: \S+.*$", re.MULTILINE), ""),
     (re.compile(r"</?(?:a|br|details|div|img|li|p|span|summary|table|td|th|tr|ul)\b[^<>]{0,1000}>"), " "),
     (re.compile(r"^ ?(?:#{1,6} |> |```|~~~)|\[\[|\]\]|\*\*|\{\{|\}\}", re.MULTILINE), ""),
-    (re.compile(r"[-=_|: ]{8,}|[A-Za-z0-9+/]{80,}|[ \t]{2,}"), " "),
+    (re.compile(r"[-=_|: ]{8,}|(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{80,}+|[ \t]{2,}"), " "),
     (re.compile(r" ?\n\s*"), "\n"),
 )
 

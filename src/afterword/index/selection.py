@@ -62,7 +62,8 @@ class Selection:
         active = f"{row}.status = 'active'"
         if self.scope.everywhere:
             return active
-        return f"{active} AND ({row}.project IS NULL OR {row}.project IN (SELECT value FROM json_each(:projects)))"
+        named = f"{row}.project IN (SELECT value FROM json_each(:projects))"
+        return f"{active} AND ({row}.project IS NULL OR {named})"
 
 
 def under(start: Path) -> tuple[str, tuple[bytes, bytes, bytes]]:

@@ -2,15 +2,19 @@
 
 import re
 import unicodedata
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import cache
 from itertools import chain
 
 import Stemmer
 
 _LONGEST_TERM = 80
-_LONGEST_CACHED = 40
+_LONGEST_CACHED, _MOST_CACHED = 40, 100_000
 # Scripts written without spaces, or with particles attached: Thai to Khmer, kana, Han and Hangul.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+)
 _LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])"  # the vowel signs of Indic scripts are not \w
 _COMPOUND = re.compile(rf"{_LETTER}++(?:(?:::|[._/'-]|__){_LETTER}++)*+(?:\+\+|#(?!\w))?")
 _JOINT = re.compile(r"[._/:+#-]+")
@@ -25,10 +29,7 @@ def terms(text: str) -> list[str]:
     """Word stems in order. An identifier gives its parts and then itself; unspaced scripts give bigrams."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\u2019", "'")
-    chunks = text.split()
-    return list(
-        chain.from_iterable(_cached(c) if len(c) <= _LONGEST_CACHED else _of_chunk(c) for c in chunks)
-    )
+    return list(chain.from_iterable(map(_CHUNKS.__getitem__, text.split())))
 
 
 def is_unspaced(term: str) -> bool:
@@ -48,14 +49,13 @@ def _of_chunk(chunk: str) -> list[str]:
             found += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
         else:
             for compound in _COMPOUND.findall(run):
-                found += _of_compound(compound)
+                found += _COMPOUNDS[compound]
     return found
 
 
-_cached = lru_cache(maxsize=50_000)(_of_chunk)
-
-
 def _of_compound(compound: str) -> list[str]:
+    if compound.isalpha() and compound[1:].islower():
+        return [_stem(compound)] if len(compound) <= _LONGEST_TERM else []
     words = [word for word in _JOINT.split(compound) if word]
     found = []
     for word in words:
@@ -77,3 +77,21 @@ def _stem(word: str) -> str:
     if not word.isascii():
         word = _ACCENTS.sub("", unicodedata.normalize("NFD", word))
     return str(_ENGLISH.stemWord(word))
+
+
+class _Memo(dict[str, list[str]]):
+    """A hit costs a third of one in `lru_cache`, and indexing makes millions."""
+
+    def __init__(self, work_out: Callable[[str], list[str]]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, text: str) -> list[str]:
+        found = self._work_out(text)
+        if len(self) >= _MOST_CACHED:
+            self.clear()
+        if len(text) <= _LONGEST_CACHED:
+            self[text] = found
+        return found
+
+
+_CHUNKS, _COMPOUNDS = _Memo(_of_chunk), _Memo(_of_compound)
