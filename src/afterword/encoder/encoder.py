@@ -2,8 +2,12 @@
 
 import threading
 from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
 
 import numpy as np
+import simsimd
+from numpy.typing import NDArray
 
 from afterword.encoder.embedding import Embedding, Floats
 from afterword.encoder.models import DEFAULT_SETTINGS, DamagedModelError, PreparedModel, prepared_model
@@ -50,6 +54,22 @@ class Encoder:
         prefix = settings.query_prefix if query else settings.passage_prefix
         tokens: list[int] = self._network.tokenizer.encode(prefix + well_formed(text[:_MAX_CHARACTERS])).ids
         return tokens
+
+    def words(self, text: str) -> list[tuple[str, list[int]]]:
+        """Each word of a text, with its tokens."""
+        text = well_formed(text[:_MAX_CHARACTERS])
+        encoded = self._network.tokenizer.encode(text, add_special_tokens=False)
+        pieces = zip(encoded.word_ids, encoded.ids, encoded.offsets, strict=True)
+        words = (list(group) for _, group in groupby(pieces, key=lambda piece: piece[0]))
+        return [(text[word[0][2][0] : word[-1][2][1]], [token for _, token, _ in word]) for word in words]
+
+    def token_likeness(self, rows: NDArray[Any], columns: NDArray[Any]) -> Floats:
+        """The cosine of each pair of tokens, out of context. Without a token table, 1 for equal ones."""
+        table = self._network.table
+        if table is None:
+            return np.asarray(rows[:, None] == columns, np.float32)
+        first, second = (table.take(tokens, axis=0, mode="clip") for tokens in (rows, columns))
+        return 1 - np.asarray(simsimd.cdist(first, second, "cosine", out_dtype="float32", threads=1))
 
 
 def load_encoder(settings: EncoderSettings = DEFAULT_SETTINGS) -> Encoder:

@@ -18,7 +18,8 @@ from afterword.index.selection import Selection
 from afterword.index.store import IndexDamagedError, get_meta, set_meta, tick
 
 if TYPE_CHECKING:
-    from afterword.encoder.embedding import Embedder, Floats
+    from afterword.encoder.embedding import Floats
+    from afterword.encoder.encoder import Encoder
     from afterword.encoder.models import PreparedModel
     from afterword.index.exchange import PassageVectors
     from afterword.index.matrix import Matrix
@@ -54,9 +55,8 @@ class IndexStatus:
 class Index(Catalogue):
     """Keywords and vectors for every note of a home. Safe across threads and processes."""
 
-    def __init__(self, home: Home, encoder: Embedder | None = None) -> None:
+    def __init__(self, home: Home) -> None:
         super().__init__(home)
-        self._encoder = encoder
         self._matrix: Matrix | None = None
         self._lock = threading.Lock()
 
@@ -133,14 +133,12 @@ class Index(Catalogue):
         except ModelError:
             return None
 
-    def encoder(self) -> Embedder | None:
+    def encoder(self) -> Encoder | None:
         """The configured encoder, loaded on first use, or None if it is missing or damaged."""
         from afterword.encoder.models import ModelError
 
         if self.model() is None:
             return None
-        if self._encoder is not None:
-            return self._encoder
         from afterword.encoder.encoder import load_encoder
 
         try:

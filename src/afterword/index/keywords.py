@@ -21,6 +21,7 @@ from afterword.index.store import IndexDamagedError, get_meta, set_meta
 
 _HEAP_BYTES = 60_000_000
 _TITLE_REPEATS, _ABOUT_REPEATS = 3, 2
+_MOST_REMEMBERED = 20_000
 _FEW = 50  # so many notes can be left out after the search; more need a filter, which is slower
 _ROWS = "SELECT words.*, project, place, type FROM words JOIN notes USING (key) WHERE status = 'active'"
 
@@ -31,11 +32,16 @@ class Keywords:
     def __init__(self, searcher: tantivy.Searcher) -> None:
         self._searcher = searcher
         self.size: int = searcher.num_docs
+        self._frequencies: dict[str, int] = {}
 
     def frequency(self, term: str) -> int:
         """How many notes hold a term."""
-        with _reading():
-            return min(self._searcher.doc_freq("text", term), self.size)  # it counts deleted notes too
+        if (count := self._frequencies.get(term)) is None:
+            if len(self._frequencies) > _MOST_REMEMBERED:
+                self._frequencies.clear()
+            with _reading():  # it counts deleted notes too
+                count = self._frequencies[term] = min(self._searcher.doc_freq("text", term), self.size)
+        return count
 
     def best(
         self,
@@ -83,10 +89,6 @@ class KeywordReader:
             if self._open is None or self._open[0] != state:
                 self._open = (state, Keywords(self._load(db, state[0]).searcher()))
             return self._open[1]
-
-    def forget(self) -> None:
-        """Open the files anew next time."""
-        self._open = None
 
     def _load(self, db: sqlite3.Connection, name: str | None) -> tantivy.Index:
         if name is not None:

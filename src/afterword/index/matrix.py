@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import simsimd
@@ -26,6 +26,7 @@ class Vectors:
     scales: Floats
     keys: NDArray[np.int64]
     numbers: NDArray[np.int32]
+    _unselected: dict[frozenset[int], NDArray[np.intp]] = field(default_factory=dict)
 
     def cosines(self, query: Floats) -> Floats:
         """The cosine of every row with a projected vector."""
@@ -36,17 +37,27 @@ class Vectors:
         cosines: Floats = products * self.scales * scale
         return cosines
 
-    def rows(self, which: NDArray[np.intp] | slice) -> Floats:
+    def rows(self, which: NDArray[np.intp] | list[int]) -> Floats:
         """Some rows as unit vectors."""
         return self.levels[which] * self.scales[which, None]
 
-    def selected(self, left_out: Collection[int]) -> NDArray[np.bool_]:
-        """Which rows belong to notes that exist and are not left out."""
-        return ~np.isin(self.keys, [_DEAD, *left_out]) if left_out else self.keys != _DEAD
+    def rows_of(self, keys: Collection[int]) -> NDArray[np.intp]:
+        """The rows of some notes."""
+        wanted = np.zeros(max(keys, default=0) + 2, np.bool_)
+        wanted[list(keys)] = True
+        return np.flatnonzero(wanted.take(self.keys, mode="clip"))
+
+    def unselected(self, left_out: frozenset[int]) -> NDArray[np.intp]:
+        """The rows of notes that have gone or are left out."""
+        last = self._unselected.get(left_out)
+        if last is None:
+            self._unselected.clear()
+            last = self._unselected[left_out] = self.rows_of([_DEAD, *left_out])
+        return last
 
     def by_note(self, keys: Collection[int]) -> tuple[list[int], Floats]:
         """Those of `keys` that have vectors, each with the mean direction of its passages."""
-        rows = np.flatnonzero(np.isin(self.keys, list(keys)))
+        rows = self.rows_of(keys)
         rows = rows[np.argsort(self.keys[rows], kind="stable")]
         found, starts = np.unique(self.keys[rows], return_index=True)
         sums = np.zeros((len(found), self.levels.shape[1]), np.float32)

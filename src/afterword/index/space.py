@@ -1,6 +1,5 @@
 """Centring vectors. Raw ones share a large common part, so that unrelated texts look alike."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,6 @@ from numpy.typing import NDArray
 
 from afterword.encoder.embedding import Floats
 from afterword.encoder.models import PreparedModel
-
-MEASURED = Path(__file__).with_name("space.npz")
 
 
 class Space:

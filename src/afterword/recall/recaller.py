@@ -1,37 +1,52 @@
 """Search and recall over one home."""
 
+from __future__ import annotations
+
+import sqlite3
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from math import log
-from typing import Literal
+from typing import TYPE_CHECKING
 
 from afterword.home import Home
-from afterword.home.projects import Scope
+from afterword.home.projects import EVERYWHERE, Scope
 from afterword.index.index import Index
-from afterword.index.keywords import KeywordReader
 from afterword.index.records import note_with_key
 from afterword.index.selection import Selection
-from afterword.index.terms import terms
-from afterword.recall.excerpts import excerpt
+from afterword.recall.candidate import Candidate
+from afterword.recall.choosing import PLACES, arranged, choose
+from afterword.recall.excerpts import excerpt, history_excerpt
+from afterword.recall.gathering import Gathered, Gatherer, Method
 from afterword.recall.hits import Hit, Recall
+from afterword.recall.muting import is_muted
+from afterword.recall.query import Query
 from afterword.recall.trivial import is_trivial
-from afterword.recall.weights import Weights
+from afterword.recall.weights import Weights, load_weights, probability, set_odds
 
-Method = Literal["whole", "keywords", "vectors"]
+if TYPE_CHECKING:
+    from afterword.recall.rereading import Rereader
+
+_EXPLAINED = 8
+_TOLD = "It was given earlier in this session."
 
 
 class Recaller:
-    """Finds notes. With `vectors=False` it uses keywords alone, and loads neither numpy nor a model."""
+    """Finds notes in the index as it stands. Safe across threads.
+
+    With `vectors=False` it uses keywords alone, and loads neither numpy nor a model.
+    """
 
     def __init__(self, home: Home, *, vectors: bool = True, weights: Weights | None = None) -> None:
         self.home = home
         self.index = Index(home)
-        self._vectors = vectors
-        self._keywords = KeywordReader(home)
+        self.gatherer = Gatherer(self.index)
+        self._vectors, self._weights = vectors, weights
+        self._rereader: Rereader | None = None
 
     def warm(self) -> None:
         """Load now what the first prompt would otherwise wait for."""
-        self.search("warm", Scope(), 1)
+        if self._vectors:
+            self.index.encoder()
+        Recaller.search(self, "how to warm up", EVERYWHERE, 1)
 
     def search(
         self,
@@ -44,39 +59,20 @@ class Recaller:
         types: Iterable[str] | None = None,
         history: bool = False,
     ) -> list[Hit]:
-        """The best notes in order, however far off."""
-        selection = Selection.of(scope, places, types, searching=True)
-        wanted = dict.fromkeys(terms(query[:4000]), 1.0)
+        """The best notes in order, however far off. With `history`, what notes used to say matches too."""
+        if limit <= 0 or (method == "vectors" and not self._vectors):
+            return []
+        selection, asked = Selection.of(scope, places, types, searching=True), Query.of(query)
         with self.index.store.reading() as db:
-            left_out, keywords = selection.left_out(db), self._keywords.current(db)
-            bm25 = (
-                {}
-                if method == "vectors"
-                else keywords.best(wanted, selection, left_out, limit + 30, history=history)
-            )
-            near: dict[int, float] = {}
-            if self._vectors and method != "keywords" and wanted and (encoder := self.index.encoder()):
-                matrix = self.index.matrix()
-                assert matrix is not None
-                vectors = matrix.current(db)
-                cosines = vectors.cosines(matrix.space.project(encoder.embed(query, query=True).vector))
-                allowed = vectors.selected(left_out)
-                for row in (-cosines).argsort()[:300]:
-                    if allowed[row]:
-                        near.setdefault(int(vectors.keys[row]), float(cosines[row]))
-            idf = {term: log(1 + 200 / (keywords.frequency(term) + 1)) for term in wanted}
-            best = max(bm25.values(), default=1.0)
-            fused = {key: near.get(key, 0) + 0.3 * bm25.get(key, 0) / best for key in {*bm25, *near}}
-            hits = []
-            for key in sorted(fused, key=lambda key: -fused[key])[: max(limit, 0)]:
-                note = note_with_key(db, key)
-                held = set(
-                    terms(f"{note.title} {note.description} {' '.join(note.asked_as)} {note.body[:9000]}")
-                )
-                share = sum(idf[term] for term in held & idf.keys()) / sum(idf.values())
-                score = min(1.0, share + max(near.get(key, 0), 0))
-                hits.append(Hit(note, score, excerpt(note, 0, len(note.body)), similarity=near.get(key)))
-            return hits
+            found = self.gatherer.gather(db, asked, selection, self._method(method), limit, history=history)
+            if method == "vectors":
+                ranked = sorted(found.candidates, key=lambda candidate: -candidate.signals["cosine"])
+                hits = [_hit(db, candidate, found) for candidate in ranked[:limit]]
+                return [replace(hit, score=min(max(hit.similarity or 0, 0), 1)) for hit in hits]
+            ranked = self._ranked(db, asked, found, method)
+            if method == "whole":
+                ranked = arranged(ranked, min(limit, PLACES))
+            return [_hit(db, candidate, found) for candidate in ranked[:limit]]
 
     def similar(self, text: str, scope: Scope, limit: int = 8) -> list[Hit]:
         """The notes closest in meaning to a text. None without vectors."""
@@ -91,20 +87,61 @@ class Recaller:
         previous: str = "",
         limit: int | None = None,
     ) -> Recall:
-        """The notes to put in front of an agent, but for those whose ids are in `exclude`."""
+        """The notes to put in front of an agent, if any are close.
+
+        Notes whose ids are in `exclude` are left out, and no weaker ones take their places.
+        """
         if is_trivial(prompt):
             return Recall([], "trivial", "The prompt names no subject to look up.")
-        found = Recaller.search(self, prompt, scope, 8)
-        floor = 0.2 if all(hit.similarity is None for hit in found) else 0.45
-        close = [hit for hit in found if hit.score >= floor and not hit.note.muted]
-        hits = [hit for hit in close if hit.note.id not in exclude][
-            : limit or self.home.config.recall.max_notes
-        ]
-        rest = [replace(hit, reason="Not close enough.") for hit in found if hit not in hits]
-        if hits:
-            return Recall(hits, "injected", "", rest)
-        if close:
+        settings, asked = self.home.config.recall, Query.of(prompt, previous)
+        with self.index.store.reading() as db:
+            found = self.gatherer.gather(db, asked, Selection(scope, searching=True), self._method("whole"))
+            ranked = self._ranked(db, asked, found, "whole")[: max(_EXPLAINED, 2 * settings.max_notes)]
+            hits = {candidate.key: _hit(db, candidate, found) for candidate in ranked}
+        chosen, reasons = choose(
+            ranked, settings.max_notes, settings.strictness, lambda each: is_muted(self.home, hits[each.key].note)
+        )
+        reasons |= {each.key: _TOLD for each in chosen if hits[each.key].note.id in exclude}
+        hits = {key: replace(hit, reason=reasons[key]) for key, hit in hits.items()}
+        new = [each.key for each in chosen if reasons[each.key] != _TOLD][:limit]
+        injected, rest = [hits.pop(key) for key in new], list(hits.values())
+        if injected:
+            return Recall(injected, "injected", "", rest)
+        if chosen:
             return Recall([], "already_told", "The close notes were given earlier in this session.", rest)
-        if not self.index.count(scope):
+        if not ranked and not self.index.count(scope):
             return Recall([], "no_notes", "There are no notes here yet.")
         return Recall([], "nothing_close", "No note is close to this prompt.", rest)
+
+    def _method(self, wanted: Method) -> Method:
+        return wanted if self._vectors else "keywords"
+
+    def _ranked(self, db: sqlite3.Connection, query: Query, found: Gathered, method: Method) -> list[Candidate]:
+        set_odds(found.candidates, found.context, self._weights or load_weights(self.home))
+        ranked = sorted(found.candidates, key=_worst_last)
+        settings = self.home.config.recall
+        if settings.reranker and self._method(method) == "whole":
+            from afterword.recall.rereading import REREAD, Rereader
+
+            self._rereader = self._rereader or Rereader()
+            hits = [_hit(db, candidate, found) for candidate in ranked[:REREAD]]
+            texts = [f"{hit.note.title}\n{hit.excerpt}" for hit in hits]
+            seconds = settings.reranker_seconds
+            self._rereader.reorder(settings.reranker, seconds, query.text, ranked[:REREAD], texts)
+            ranked[:REREAD] = sorted(ranked[:REREAD], key=_worst_last)
+        return ranked
+
+
+def _worst_last(candidate: Candidate) -> float:
+    return -candidate.odds
+
+
+def _hit(db: sqlite3.Connection, candidate: Candidate, found: Gathered) -> Hit:
+    note = note_with_key(db, candidate.key)
+    query = "SELECT start, end FROM passages WHERE key = ? AND number = ?"
+    if span := db.execute(query, (candidate.key, candidate.passage)).fetchone():
+        text = excerpt(note, *span)
+    else:
+        text = history_excerpt(note, found.weights)
+    signals = {name: round(value, 3) for name, value in (candidate.signals | found.context).items()}
+    return Hit(note, probability(candidate.odds), text, "", candidate.signals.get("cosine"), signals)

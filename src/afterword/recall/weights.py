@@ -1,16 +1,37 @@
-"""The ranker's weights: those that ship, or those fitted to this vault."""
+"""The ranker's weights, shipped or fitted to one vault, and the odds that they give."""
 
 import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from math import exp, isfinite
 from pathlib import Path
 
 from afterword.home import Home
+from afterword.home.files import stamp, write_atomic
+from afterword.recall.candidate import Candidate
 
-Weights = dict[str, float]
+Weights = dict[str, dict[str, float]]
+"""By model, then by signal. "rank" orders a prompt's notes, and "gate" gives the odds that the first helps.
+"keyword rank" and "keyword gate" do the same for notes without vectors."""
+
+SHIPPED = Path(__file__).with_name("weights.json")
+
+
+def load_weights(home: Home) -> Weights:
+    """This vault's own weights if it has whole ones, and otherwise those that ship."""
+    shipped, file = _read(SHIPPED, ""), _file(home)
+    if version := stamp(file):
+        with suppress(OSError, ValueError, AttributeError, TypeError):
+            own = _read(file, version)
+            if all(own.get(model, {}).keys() == signals.keys() for model, signals in shipped.items()):
+                return own
+    return shipped
 
 
 def save_weights(home: Home, weights: Weights) -> None:
     """Use these weights in this home from now on."""
-    _file(home).write_text(json.dumps(weights))
+    write_atomic(_file(home), json.dumps(weights, indent=2))
 
 
 def reset_weights(home: Home) -> None:
@@ -18,5 +39,57 @@ def reset_weights(home: Home) -> None:
     _file(home).unlink(missing_ok=True)
 
 
+def weigh(weights: Mapping[str, float], signals: Mapping[str, float]) -> float:
+    """The weighted sum. A missing signal counts as 0."""
+    return sum(weight * signals.get(name, 0.0) for name, weight in weights.items())
+
+
+def set_odds(candidates: Sequence[Candidate], context: Mapping[str, float], weights: Weights) -> None:
+    """Give the best candidate the gate's odds, and each other one less by as much as it trails.
+
+    Both pairs of models give log-odds, so a note that still waits for its vector ranks fairly among the rest.
+    """
+    embedded = [candidate for candidate in candidates if candidate.cosines]
+    if len(embedded) < len(candidates):
+        _set_odds(candidates, context, weights["keyword rank"], weights["keyword gate"])
+    if embedded:
+        _set_odds(embedded, context, weights["rank"], weights["gate"])
+
+
+def gate_signals(best: Candidate, scores: Sequence[float], context: Mapping[str, float]) -> dict[str, float]:
+    """What the gate sees: the best candidate's signals, the prompt's, its score and its lead on the fifth."""
+    fifth = sorted(scores)[-5] if len(scores) >= 5 else 0.0
+    lead = min(max(scores) - max(fifth, 0.0), 8.0)
+    return {**best.signals, **context, "score": max(scores), "lead": lead, "bias": 1.0}
+
+
+def probability(odds: float) -> float:
+    """Log-odds as a number from 0 to 1."""
+    return 1 / (1 + exp(min(-odds, 50)))
+
+
+def _set_odds(
+    candidates: Sequence[Candidate],
+    context: Mapping[str, float],
+    rank: Mapping[str, float],
+    gate: Mapping[str, float],
+) -> None:
+    scores = [weigh(rank, candidate.signals) for candidate in candidates]
+    # A page repeats its notes, and must not change their odds.
+    notes = [n for n, candidate in enumerate(candidates) if not candidate.is_page] or [*range(len(scores))]
+    best = max(notes, key=scores.__getitem__)
+    odds = weigh(gate, gate_signals(candidates[best], [scores[n] for n in notes], context))
+    for candidate, score in zip(candidates, scores, strict=True):
+        candidate.odds = odds + score - scores[best]
+
+
 def _file(home: Home) -> Path:
     return home.root / "ranker.json"
+
+
+@lru_cache(maxsize=8)
+def _read(file: Path, version: str) -> Weights:
+    weights: Weights = json.loads(file.read_bytes())
+    if not all(isfinite(weight) for signals in weights.values() for weight in signals.values()):
+        raise ValueError("a weight is not a number")
+    return weights

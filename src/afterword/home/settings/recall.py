@@ -33,5 +33,5 @@ class RecallSettings:
     """Paths of notes that are found by search and never injected, for files that we may not edit."""
     reranker: str = ""
     """A cross-encoder that reorders the best candidates, such as cross-encoder/ms-marco-MiniLM-L6-v2."""
-    reranker_seconds: float = 0.8
+    reranker_seconds: float = 0.6
     """How long the cross-encoder may take before the order stands without it."""

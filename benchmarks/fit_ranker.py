@@ -1,0 +1,189 @@
+"""Fit the weights and the term priors that ship, and print cross-validated figures.
+
+    python -m benchmarks.fit_ranker DATA WORK [--write]
+
+Every prompt is asked of vaults of several sizes, so that one gate serves them all.
+"""
+
+import argparse
+import json
+import random
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from statistics import fmean, linear_regression
+
+from afterword.encoder.encoder import load_encoder
+from afterword.home.projects import Scope
+from afterword.index.terms import terms
+from afterword.recall import fitting, rarity
+from afterword.recall.choosing import choose
+from afterword.recall.recaller import Recaller
+from afterword.recall.trivial import is_trivial
+from afterword.recall.weights import SHIPPED, Weights, set_odds
+from benchmarks.corpus import CASES, Corpus, Question, duplicates, notes_in, questions_in
+
+WORDS = ("keywords", "contrast", "passage", "phrases")
+WORD_GATE = ("score", "coverage", "evidence", "title", "rarity", "notes", "bias")
+SIGNALS = {
+    "rank": ("cosine", "topic", "synonyms", *WORDS),
+    "gate": ("chat", *WORD_GATE),
+    "keyword rank": WORDS,
+    "keyword gate": ("lead", "prompt", "phrases", *WORD_GATE),
+}
+METHODS = {"whole": ("rank", "gate"), "keywords": ("keyword rank", "keyword gate")}
+SMALL_VAULTS = {3: 16, 25: 8, 400: 2}  # how many of each size
+WRONG_RATES = {
+    "all": {"unrelated": 0.045, "real": 0.1},
+    "25": {"unrelated": 0.025, "real": 0.035, "absent": 0.08},
+}
+"""By vault, among the prompts that are not trivial."""
+FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Trial:
+    prompt: str
+    group: str
+    vault: str
+    method: str
+    case: fitting.Case
+
+    @property
+    def fold(self) -> int:
+        return zlib.crc32(self.prompt.encode()) % FOLDS
+
+
+def priors(corpus: Corpus, prompts: list[Question]) -> dict[str, dict[int, str]]:
+    """The common terms of notes, and the terms that are common in every source's prompts."""
+    with corpus.index.store.reading() as db:
+        notes = [set(f"{title} {text}".split()) for title, text in db.execute("SELECT title, passages FROM words")]
+    by_source = defaultdict(list)
+    for question in prompts:
+        by_source[question.kind].append(set(terms(question.prompt[:2000])))
+    first, *others = (_counts(texts, 0.01) for texts in by_source.values())
+    shared = {term: min([count, *(other.get(term, 0) for other in others)]) for term, count in first.items()}
+    return {"notes": _grouped(_counts(notes, 0.002)), "prompts": _grouped(shared)}
+
+
+def _counts(texts: list[set[str]], least: float) -> dict[str, int]:
+    counts = Counter(term for text in texts for term in text if term.replace("'", "").isalnum())
+    shares = {term: count / len(texts) for term, count in counts.items()}
+    return {term: int(float(f"{share * rarity.PER:.2g}")) for term, share in shares.items() if share >= least}
+
+
+def _grouped(counts: dict[str, int]) -> dict[int, str]:
+    values = sorted(set(counts.values()) - {0}, reverse=True)
+    return {value: " ".join(sorted(term for term in counts if counts[term] == value)) for value in values}
+
+
+def ask(corpus: Corpus, vault: str, groups: dict[str, list[Question]]) -> Iterator[Trial]:
+    recaller = Recaller(corpus.home)
+    for group, questions in groups.items():
+        for question in questions:
+            answers = [corpus.id_of(name) for name in question.answers]
+            for method in METHODS:
+                case = fitting.case_of(recaller, question.prompt, Scope(), answers, method)
+                yield Trial(question.prompt, group, vault, method, case)
+
+
+def trials(corpus: Corpus, data: Path, work: Path) -> Iterator[Trial]:
+    chance = random.Random(1)
+    asked = {"questions": questions_in(data / "questions.jsonl"), "own": questions_in(CASES / "questions.jsonl")}
+    unrelated = questions_in(data / "unrelated.jsonl") + questions_in(CASES / "unrelated.jsonl")
+    real = questions_in(data / "real-prompts.jsonl.xz")
+    yield from ask(corpus, "all", {**asked, "unrelated": unrelated, "real": real})
+    people, their_questions = duplicates(data / "duplicates.tar.xz", work)
+    yield from ask(people, "duplicates", {"duplicates": their_questions})
+    everything = [question for questions in asked.values() for question in questions]
+    names = sorted(corpus.name_of(line.path) for line in corpus.index.listing())
+    for size, copies in SMALL_VAULTS.items():
+        for copy in range(copies):
+            chance.shuffle(everything)
+            here, elsewhere = everything[: min(size, 100)], everything[-200 // copies :]
+            held = [name for question in here for name in question.answers]
+            small = corpus.subset(work / f"fit-{size}-{copy}", held + chance.sample(names, size - len(held)))
+            titles = [Question(small.index.at(small.folder / name).title, frozenset([name])) for name in held]
+            groups = {
+                "questions": here,
+                "titles": titles[: max(len(titles) // 3, 2)],
+                "absent": [Question(question.prompt, frozenset()) for question in elsewhere],
+                "unrelated": unrelated[copy::copies],
+                "real": real[copy :: 4 * copies],
+            }
+            yield from ask(small, str(size), groups)
+
+
+def fit(training: list[Trial]) -> Weights:
+    weights = {model: dict.fromkeys(signals, 0.0) for model, signals in SIGNALS.items()}
+    for method, (rank, gate) in METHODS.items():
+        mine = [trial for trial in training if trial.method == method and not is_trivial(trial.prompt)]
+        large = [trial.case for trial in mine if trial.vault in ("all", "duplicates")]
+        weights[rank] = fitting.fit_rank(large, weights[rank], 4.0)
+        sizes = Counter((trial.vault, trial.group) for trial in mine)
+        even = [
+            replace(t.case, weight=min(200 / sizes[t.vault, t.group], 1.5) * (3 if t.vault == "all" else 0.4))
+            for t in mine
+        ]
+        weights[gate] = fitting.fit_gate(even, weights[rank], weights[gate], 2.0)
+        calibrate(mine, weights[rank], weights[gate], 1.0 if method == "whole" else 0.8)
+    return weights
+
+
+def calibrate(trials: list[Trial], rank: fitting.Model, gate: fitting.Model, share: float) -> None:
+    """Move the gate so that even odds give `share` of the wrong rates, in a small vault and in a large one."""
+    points = []
+    for vault, rates in WRONG_RATES.items():
+        noise = {group: [t.case for t in trials if (t.vault, t.group) == (vault, group)] for group in rates}
+        needed = max(fitting.threshold(noise[group], rank, gate, rate * share) for group, rate in rates.items())
+        points.append((noise["real"][0].gathered.context["notes"], needed))
+    slope, intercept = linear_regression(*zip(*points, strict=True))
+    gate["notes"], gate["bias"] = round(gate["notes"] - slope, 4), round(gate["bias"] - intercept, 4)
+
+
+def outcome(trial: Trial, weights: Weights) -> tuple[bool, bool, int]:
+    """Whether an answer is in the top four, whether one (or else anything) is injected, and how many are."""
+    gathered, answers = trial.case.gathered, trial.case.answers
+    set_odds(gathered.candidates, gathered.context, weights)
+    ranked = sorted(gathered.candidates, key=lambda candidate: -candidate.odds)[:8]
+    chosen = [] if is_trivial(trial.prompt) else choose(ranked, 4, 1.0, lambda _: False)[0]
+    injected = any(candidate.key in answers for candidate in chosen) if answers else bool(chosen)
+    return any(candidate.key in answers for candidate in ranked[:4]), injected, len(chosen)
+
+
+def cross_validate(everything: list[Trial]) -> None:
+    results = defaultdict(list)
+    for fold in range(FOLDS):
+        weights = fit([trial for trial in everything if trial.fold != fold])
+        for trial in everything:
+            if trial.fold == fold:
+                results[trial.method, trial.vault, trial.group].append(outcome(trial, weights))
+    print(f"{'method':9} {'vault':11} {'prompts':11}     n  top four  injected  notes given")
+    for (method, vault, group), outcomes in sorted(results.items()):
+        top, injected, given = map(fmean, zip(*outcomes, strict=True))
+        print(f"{method:9} {vault:11} {group:11} {len(outcomes):5} {top:9.1%} {injected:9.1%} {given:12.1f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of data sets")
+    parser.add_argument("work", type=Path, help="a scratch folder, to be kept between runs")
+    parser.add_argument("--write", action="store_true", help="replace the weights and priors in the package")
+    arguments = parser.parse_args()
+    corpus = Corpus(arguments.work / "all", notes_in(arguments.data / "notes.jsonl.xz"))
+    if arguments.write:
+        counts = priors(corpus, questions_in(arguments.data / "real-prompts.jsonl.xz"))
+        rarity.PRIORS.write_text(json.dumps(counts, ensure_ascii=False, indent=0) + "\n", encoding="utf-8")
+    encoder = load_encoder()
+    encoder.embed = cache(encoder.embed)  # each prompt is asked many times
+    everything = list(trials(corpus, arguments.data, arguments.work))
+    cross_validate(everything)
+    if arguments.write:
+        SHIPPED.write_text(json.dumps(fit(everything), indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""Finding the candidates for a prompt, and measuring each."""
+
+from __future__ import annotations
+
+import sqlite3
+from dataclasses import dataclass
+from math import log, log1p
+from typing import TYPE_CHECKING, Literal
+
+from afterword.index.index import Index
+from afterword.index.keywords import KeywordReader, Keywords
+from afterword.index.selection import Selection
+from afterword.index.store import get_meta
+from afterword.recall import wording
+from afterword.recall.candidate import Candidate
+from afterword.recall.query import Query
+from afterword.recall.rarity import Rarity
+
+if TYPE_CHECKING:
+    from afterword.recall.meaning import Meaning
+
+Method = Literal["whole", "keywords", "vectors"]
+
+CANDIDATES = 30
+_COSINE_PER_BM25 = 0.25  # only for drawing up the shortlist
+_MOST_REMEMBERED = 32
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """The candidates, with the signals that they share and the weight of each of the prompt's terms."""
+
+    candidates: list[Candidate]
+    context: dict[str, float]
+    weights: dict[str, float]
+
+
+class Gatherer:
+    """Keeps open what is slow to open. Safe across threads."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._keywords = KeywordReader(index.home)
+        self._left_out: dict[tuple[int, Selection], frozenset[int]] = {}
+
+    def gather(
+        self,
+        db: sqlite3.Connection,
+        query: Query,
+        selection: Selection,
+        method: Method = "whole",
+        limit: int = CANDIDATES,
+        *,
+        history: bool = False,
+    ) -> Gathered:
+        """At least the best `limit` notes by keywords and vectors together, where there are so many."""
+        limit = max(limit, CANDIDATES)
+        keywords, left_out = self._keywords.current(db), self._not_selected(db, selection)
+        if not keywords.size:
+            return Gathered([], {}, {})
+        rarity = Rarity(keywords)
+        weights = {term: emphasis * rarity[term] for term, emphasis in query.terms.items()}
+        mass = sum(weights.values())
+        context = {"prompt": log1p(mass), "rarity": mass / (len(weights) or 1), "notes": _log_size(keywords, left_out)}
+        scores: dict[int, float] = {}
+        if method != "vectors":
+            boosts = rarity.boosts(query.terms, history=history)
+            boosts = {term: query.terms[term] * boost for term, boost in boosts.items()}
+            scores = keywords.best(boosts, selection, left_out, limit + 20, history=history)
+        meaning = self._meaning(db, query, left_out) if method != "keywords" and query.text else None
+        if meaning is None:
+            candidates = wording.load(db, list(scores)[:limit], history=history)
+        else:
+            nearest = meaning.nearest(limit + 20)
+            context |= {"crowd": meaning.crowd(nearest), "chat": meaning.chat}
+            candidates = _shortlist(db, meaning, scores, nearest, limit, history)
+        if candidates:
+            wording.add_signals(candidates, query, weights)
+        if meaning and method == "whole":
+            meaning.add_synonyms([candidate for candidate in candidates if candidate.cosines], weights)
+        return Gathered(candidates, context, weights)
+
+    def _meaning(self, db: sqlite3.Connection, query: Query, left_out: frozenset[int]) -> Meaning | None:
+        matrix = self._index.matrix()
+        encoder = matrix and self._index.encoder()
+        if not matrix or not encoder:
+            return None
+        from afterword.recall.meaning import Meaning
+
+        return Meaning(db, encoder, matrix, query.text, left_out)
+
+    def _not_selected(self, db: sqlite3.Connection, selection: Selection) -> frozenset[int]:
+        state = (get_meta(db, "generation", 0), selection)
+        if (found := self._left_out.get(state)) is None:
+            if len(self._left_out) >= _MOST_REMEMBERED:
+                self._left_out.clear()
+            found = self._left_out[state] = selection.left_out(db)
+        return found
+
+
+def _log_size(keywords: Keywords, left_out: frozenset[int]) -> float:
+    """Among more notes, more match by chance."""
+    return log(max(keywords.size - len(left_out), 0) + 10)
+
+
+def _shortlist(
+    db: sqlite3.Connection,
+    meaning: Meaning,
+    scores: dict[int, float],
+    nearest: dict[int, float],
+    limit: int,
+    history: bool,
+) -> list[Candidate]:
+    rows = meaning.rows_of({*scores, *nearest})
+    best, unlisted = max(scores.values(), default=1.0), min(scores.values(), default=0.0) / 2
+    unembedded = sum(nearest.values()) / len(nearest) if nearest else 0.0
+
+    def promise(key: int) -> float:
+        cosine = nearest.get(key) or (meaning.closest(rows[key]) if key in rows else unembedded)
+        return cosine + _COSINE_PER_BM25 * scores.get(key, unlisted) / best
+
+    candidates = wording.load(db, sorted(scores | nearest, key=promise, reverse=True)[:limit], history=history)
+    for candidate in candidates:
+        if candidate.key in rows:
+            meaning.add_cosines(candidate, rows[candidate.key])
+    return candidates

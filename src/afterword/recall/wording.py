@@ -1,0 +1,114 @@
+"""Signals from the words that a prompt and a note share. Pure Python, since a cold hook runs it."""
+
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from math import log, log1p, sqrt
+
+from afterword.recall.candidate import Candidate
+from afterword.recall.query import Query
+
+_SATURATION, _LENGTH_EFFECT = 1.6, 0.85  # BM25's k1 and b
+_HEADING_REPEATS = 2
+_TELLING = 2.0  # the weight below which a term is as common as "with"
+_COSINE_PER_COVERAGE = 0.3
+_MOST_PASSAGES = 60
+
+
+def load(db: sqlite3.Connection, keys: Sequence[int], *, history: bool) -> list[Candidate]:
+    """The notes with these keys that this view has. With `history`, that is their last passage."""
+    rows = db.execute(
+        "SELECT key, type, words.title, about, passages, history FROM notes JOIN words USING (key) "
+        "WHERE key IN (SELECT value FROM json_each(?))",
+        (json.dumps(keys),),
+    )
+    return [
+        Candidate(key, kind == "page", f"{title} {about}".split(), lines.split("\n") + [past] * history)
+        for key, kind, title, about, lines, past in rows
+    ]
+
+
+def add_signals(candidates: Sequence[Candidate], query: Query, weights: Mapping[str, float]) -> None:
+    """Choose each candidate's best passage, and measure how its words match. `weights` are the terms'."""
+    mass = sum(weights.values()) or 1.0
+    counted = [_Counts(candidate, weights) for candidate in candidates]
+    usual = sorted(counts.length for counts in counted)[len(counted) // 2]
+    # A term that all the candidates hold found them, but only one that few hold tells them apart.
+    holders = Counter(term for counts in counted for term in counts.in_note)
+    contrast = {
+        term: log((len(candidates) + 1) / (count + 0.5)) * min(weights[term] / _TELLING, 1) ** 2
+        for term, count in holders.items()
+    }
+    for candidate, counts in zip(candidates, counted, strict=True):
+        matched = [sum(map(weights.__getitem__, held)) for held in candidate.held]
+        candidate.passage = _best_passage(candidate, [each / mass for each in matched])
+        saturated = counts.saturated(usual)
+        bm25 = sum(weights[term] * value for term, value in saturated.items())
+        candidate.signals |= {
+            "keywords": bm25,
+            "contrast": sum(contrast[term] * value for term, value in saturated.items()),
+            "passage": max(matched),
+            "strength": bm25 / sqrt(mass),
+            "coverage": max(matched) / mass,
+            "evidence": log1p(max(matched)),
+            "title": sum(weights[term] for term in counts.in_heading) / mass,
+            "phrases": log1p(_phrases(candidate, query.pairs, weights)),
+        }
+    for name, floor in (("keywords", 4.0), ("contrast", 2.0), ("passage", 4.0)):
+        best = max(floor, *(candidate.signals[name] for candidate in candidates))
+        for candidate in candidates:
+            candidate.signals[name] /= best
+
+
+class _Counts:
+    """How often a note holds each of the prompt's terms. It fills in `candidate.held`."""
+
+    def __init__(self, candidate: Candidate, weights: Mapping[str, float]) -> None:
+        is_wanted = weights.__contains__
+        self.in_heading = list(filter(is_wanted, dict.fromkeys(candidate.heading)))
+        found = self.in_heading * _HEADING_REPEATS
+        self.length = len(candidate.heading) * _HEADING_REPEATS + 1
+        worth_reading = _worth_reading(candidate, weights)
+        for number, line in enumerate(candidate.lines):
+            here = list(filter(is_wanted, line.split())) if number in worth_reading else []
+            candidate.held.append({*here, *self.in_heading})
+            found += here
+            self.length += line.count(" ")
+        self.in_note = Counter(found)
+
+    def saturated(self, usual_length: int) -> dict[str, float]:
+        half = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * self.length / usual_length)
+        return {term: count * (_SATURATION + 1) / (count + half) for term, count in self.in_note.items()}
+
+
+def _worth_reading(candidate: Candidate, weights: Mapping[str, float]) -> Sequence[int] | set[int]:
+    """All passages; or of a very long note, the closest in meaning and the first to hold each term."""
+    lines = candidate.lines
+    if len(lines) <= _MOST_PASSAGES:
+        return range(len(lines))
+    chosen = set(sorted(candidate.cosines, key=candidate.cosines.__getitem__)[-5:])
+    text = " " + " \n ".join(lines) + " "
+    for term in sorted(weights, key=weights.__getitem__)[-12:]:
+        at = -1
+        for _ in range(4):
+            if (at := text.find(f" {term} ", at + 1)) < 0:
+                break
+            chosen.add(text.count("\n", 0, at))
+    return chosen
+
+
+def _best_passage(candidate: Candidate, coverages: Sequence[float]) -> int:
+    unknown = max(candidate.cosines.values(), default=0.0) - 0.02
+    fits = [candidate.cosines.get(n, unknown) + _COSINE_PER_COVERAGE * share for n, share in enumerate(coverages)]
+    return fits.index(max(fits))
+
+
+def _phrases(candidate: Candidate, pairs: Iterable[tuple[str, str]], weights: Mapping[str, float]) -> float:
+    held = candidate.held[candidate.passage]
+    text = f" {' '.join(candidate.heading)} \n {candidate.lines[candidate.passage]} "
+    return sum(
+        min(weights[first], weights[second])
+        for first, second in pairs
+        if first in held and second in held and f" {first} {second} " in text
+    )
