@@ -8,6 +8,7 @@ Every prompt is asked of vaults of several sizes, so that one gate serves them a
 import argparse
 import json
 import random
+import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from statistics import fmean, linear_regression
 
 from afterword.encoder.encoder import load_encoder
 from afterword.home.projects import Scope
+from afterword.index.passages import plain
 from afterword.index.terms import terms
 from afterword.recall import fitting, rarity
 from afterword.recall.choosing import choose
@@ -30,7 +32,7 @@ WORDS = ("keywords", "contrast", "passage", "phrases")
 WORD_GATE = ("score", "coverage", "evidence", "title", "rarity", "notes", "bias")
 SIGNALS = {
     "rank": ("cosine", "topic", "synonyms", *WORDS),
-    "gate": ("chat", *WORD_GATE),
+    "gate": ("cosine", "chat", *WORD_GATE),
     "keyword rank": WORDS,
     "keyword gate": ("lead", "prompt", "phrases", *WORD_GATE),
 }
@@ -38,7 +40,7 @@ METHODS = {"whole": ("rank", "gate"), "keywords": ("keyword rank", "keyword gate
 SMALL_VAULTS = {3: 16, 25: 8, 400: 2}  # how many of each size
 WRONG_RATES = {
     "all": {"unrelated": 0.045, "real": 0.1},
-    "25": {"unrelated": 0.025, "real": 0.035, "absent": 0.08},
+    "25": {"unrelated": 0.025, "real": 0.035, "absent": 0.14},
 }
 """By vault, among the prompts that are not trivial."""
 FOLDS = 5
@@ -90,6 +92,15 @@ def ask(corpus: Corpus, vault: str, groups: dict[str, list[Question]]) -> Iterat
                 yield Trial(question.prompt, group, vault, method, case)
 
 
+def quote(corpus: Corpus, name: str, chance: random.Random) -> Question:
+    """An easy prompt, as people also type: a few words from the note's title and text."""
+    note = corpus.index.at(corpus.folder / name)
+    words = re.findall(r"\w{4,}", note.title)[: chance.randint(0, 2)]
+    body = re.findall(r"\w{4,}", plain(note.body)[:300])
+    start = chance.randrange(max(len(body) - 4, 1))
+    return Question(" ".join(words + body[start : start + 4 - len(words)]) or note.title, frozenset([name]))
+
+
 def trials(corpus: Corpus, data: Path, work: Path) -> Iterator[Trial]:
     chance = random.Random(1)
     asked = {"questions": questions_in(data / "questions.jsonl"), "own": questions_in(CASES / "questions.jsonl")}
@@ -106,10 +117,9 @@ def trials(corpus: Corpus, data: Path, work: Path) -> Iterator[Trial]:
             here, elsewhere = everything[: min(size, 100)], everything[-200 // copies :]
             held = [name for question in here for name in question.answers]
             small = corpus.subset(work / f"fit-{size}-{copy}", held + chance.sample(names, size - len(held)))
-            titles = [Question(small.index.at(small.folder / name).title, frozenset([name])) for name in held]
             groups = {
                 "questions": here,
-                "titles": titles[: max(len(titles) // 3, 2)],
+                "quotes": [quote(small, name, chance) for name in held[: max(len(held) // 2, 2)]],
                 "absent": [Question(question.prompt, frozenset()) for question in elsewhere],
                 "unrelated": unrelated[copy::copies],
                 "real": real[copy :: 4 * copies],

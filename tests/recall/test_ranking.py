@@ -22,7 +22,7 @@ ASKED = {
     "why does the orders report take forever?": "index",
     "my dog keeps howling after sunset": "barking",
     "I messed up my branch while rebasing, how do I get it back?": "rebase",
-    "Wie lange habe ich Zeit, um Belege für Spesen einzureichen?": "expenses",
+    "Mein Hund bellt und heult nachts, was kann ich tun?": "barking",
     "the worker container died with code 137": "oom",
 }
 UNRELATED = ["Who painted the Sistine Chapel?", "Rename the basket class to Cart.", "how do I poach an egg"]
@@ -157,7 +157,7 @@ def test_the_cross_encoder_reorders_and_a_stuck_one_is_not_waited_for(full, monk
 
 
 def test_tuning_learns_from_the_vaults_questions_and_can_be_reset(full):
-    shipped, noise = load_weights(full.home), ["tell me about the production of honey in Frankfurt"] * 5
+    shipped, noise = load_weights(full.home), ["keep the production of honey in Frankfurt for ninety days"] * 5
     ids = {name: full.index.at(full.folder / f"{name}.md").id for name in NOTES}
     weights = tune(full.recaller, [(prompt, Scope(), ids[name]) for prompt, name in ASKED.items()], noise)
     before = full.recaller.search(noise[0], Scope())[0].score

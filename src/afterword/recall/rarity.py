@@ -12,7 +12,7 @@ PRIORS = Path(__file__).with_name("priors.json")
 PER = 10_000
 """The priors count the notes, and the prompts, that hold a term among this many."""
 
-_PRIOR_NOTES = 300
+_PRIOR_NOTES = 700
 _RAREST = 1 / 5000
 
 

@@ -56,7 +56,7 @@ def add_signals(candidates: Sequence[Candidate], query: Query, weights: Mapping[
             "phrases": log1p(_phrases(candidate, query.pairs, weights)),
         }
     for name, floor in (("keywords", 4.0), ("contrast", 2.0), ("passage", 4.0)):
-        best = max(floor, *(candidate.signals[name] for candidate in candidates))
+        best = max([floor, *(each.signals[name] for each in candidates if not each.is_page)])
         for candidate in candidates:
             candidate.signals[name] /= best
 
