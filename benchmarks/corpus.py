@@ -29,7 +29,9 @@ class Question:
 class Corpus:
     """A folder of notes with a home that indexes it. Kept between runs, since embedding takes minutes."""
 
-    def __init__(self, root: Path, notes: dict[str, str] | Path, vectors_from: "Corpus | None" = None) -> None:
+    def __init__(
+        self, root: Path, notes: dict[str, str] | Path, vectors_from: "Corpus | None" = None
+    ) -> None:
         self.root, self.home = root, Home(root / "home/.afterword")
         self.folder = notes.resolve() if isinstance(notes, Path) else root / "notes"
         if isinstance(notes, dict) and not self.home.config_file.exists():
@@ -42,7 +44,10 @@ class Corpus:
         self.index = Index(self.home)
         self.index.refresh()
         if vectors_from and self.index.pending():
-            offers = (vectors_from.index.export_vectors(vectors_from.id_of(self.name_of(line.path))) for line in self.index.listing())
+            offers = (
+                vectors_from.index.export_vectors(vectors_from.id_of(self.name_of(line.path)))
+                for line in self.index.listing()
+            )
             self.index.accept_vectors(*filter(None, offers))
         self.index.embed_pending()
 
@@ -70,7 +75,11 @@ def notes_in(path: Path) -> dict[str, str] | Path:
 def questions_in(path: Path) -> list[Question]:
     """JSON Lines of `prompt`, with `note` unless no note should answer it."""
     return [
-        Question(row["prompt"], frozenset([row["note"]] if "note" in row else []), row.get("kind", row.get("source", "")))
+        Question(
+            row["prompt"],
+            frozenset([row["note"]] if "note" in row else []),
+            row.get("kind", row.get("source", "")),
+        )
         for row in rows(path)
     ]
 
@@ -80,14 +89,17 @@ def duplicates(archive: Path, work: Path) -> tuple[Corpus, list[Question]]:
     with tarfile.open(archive) as tar:
         files = {Path(m.name).name: tar.extractfile(m).read().decode() for m in tar if m.isfile()}
     documents, queries = (
-        [json.loads(line) for line in files[name].split("\n") if line] for name in ("corpus.jsonl", "queries.jsonl")
+        [json.loads(line) for line in files[name].split("\n") if line]
+        for name in ("corpus.jsonl", "queries.jsonl")
     )
     answers = defaultdict(set)
     for line in files["qrels.tsv"].splitlines()[1:]:
         query, document, _ = line.split()
         answers[query].add(f"{document}.md")
     notes = {f"{row['_id']}.md": f"# {row['title']}\n\n{row['text']}\n" for row in documents}
-    return Corpus(work / "duplicates", notes), [Question(q["text"], frozenset(answers[q["_id"]])) for q in queries]
+    return Corpus(work / "duplicates", notes), [
+        Question(q["text"], frozenset(answers[q["_id"]])) for q in queries
+    ]
 
 
 def locomo(file: Path, work: Path) -> Iterator[tuple[Corpus, list[Question]]]:
@@ -96,7 +108,9 @@ def locomo(file: Path, work: Path) -> Iterator[tuple[Corpus, list[Question]]]:
         talk = sample["conversation"]
         notes = {
             f"{key}.md": f"# {talk[key + '_date_time']}\n\n"
-            + "\n\n".join(f"{turn['speaker']}: {turn['text']} {turn.get('blip_caption', '')}" for turn in turns)
+            + "\n\n".join(
+                f"{turn['speaker']}: {turn['text']} {turn.get('blip_caption', '')}" for turn in turns
+            )
             for key, turns in talk.items()
             if re.fullmatch(r"session_\d+", key)
         }

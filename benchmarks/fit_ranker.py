@@ -62,7 +62,9 @@ class Trial:
 def priors(corpus: Corpus, prompts: list[Question]) -> dict[str, dict[int, str]]:
     """The common terms of notes, and the terms that are common in every source's prompts."""
     with corpus.index.store.reading() as db:
-        notes = [set(f"{title} {text}".split()) for title, text in db.execute("SELECT title, passages FROM words")]
+        notes = [
+            set(f"{title} {text}".split()) for title, text in db.execute("SELECT title, passages FROM words")
+        ]
     by_source = defaultdict(list)
     for question in prompts:
         by_source[question.kind].append(set(terms(question.prompt[:2000])))
@@ -103,7 +105,10 @@ def quote(corpus: Corpus, name: str, chance: random.Random) -> Question:
 
 def trials(corpus: Corpus, data: Path, work: Path) -> Iterator[Trial]:
     chance = random.Random(1)
-    asked = {"questions": questions_in(data / "questions.jsonl"), "own": questions_in(CASES / "questions.jsonl")}
+    asked = {
+        "questions": questions_in(data / "questions.jsonl"),
+        "own": questions_in(CASES / "questions.jsonl"),
+    }
     unrelated = questions_in(data / "unrelated.jsonl") + questions_in(CASES / "unrelated.jsonl")
     real = questions_in(data / "real-prompts.jsonl.xz")
     yield from ask(corpus, "all", {**asked, "unrelated": unrelated, "real": real})
@@ -148,7 +153,9 @@ def calibrate(trials: list[Trial], rank: fitting.Model, gate: fitting.Model, sha
     points = []
     for vault, rates in WRONG_RATES.items():
         noise = {group: [t.case for t in trials if (t.vault, t.group) == (vault, group)] for group in rates}
-        needed = max(fitting.threshold(noise[group], rank, gate, rate * share) for group, rate in rates.items())
+        needed = max(
+            fitting.threshold(noise[group], rank, gate, rate * share) for group, rate in rates.items()
+        )
         points.append((noise["real"][0].gathered.context["notes"], needed))
     slope, intercept = linear_regression(*zip(*points, strict=True))
     gate["notes"], gate["bias"] = round(gate["notes"] - slope, 4), round(gate["bias"] - intercept, 4)

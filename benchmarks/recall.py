@@ -48,7 +48,9 @@ def qmd(program: str, corpus: Corpus) -> Search:
     """`qmd search`, with its index in the scratch folder. It respells paths, so they are compared loosely."""
     scratch = str(corpus.root / "qmd")
     env = os.environ | {"HOME": scratch, "XDG_CACHE_HOME": scratch, "XDG_CONFIG_HOME": scratch}
-    subprocess.run([program, "collection", "add", corpus.folder, "--name", "notes"], env=env, capture_output=True)
+    subprocess.run(
+        [program, "collection", "add", corpus.folder, "--name", "notes"], env=env, capture_output=True
+    )
     names = {_loosely(name): name for name in (corpus.name_of(line.path) for line in corpus.index.listing())}
 
     def search(prompt: str) -> list[str]:
@@ -67,18 +69,25 @@ def _loosely(name: str) -> str:
 def report_ranks(searches: dict[str, Search], questions: list[Question]) -> None:
     for label, search in searches.items():
         ranks = [
-            next((rank for rank, name in enumerate(search(question.prompt), 1) if name in question.answers), 0)
+            next(
+                (rank for rank, name in enumerate(search(question.prompt), 1) if name in question.answers), 0
+            )
             for question in questions
         ]
         top, first = fmean(0 < rank <= 4 for rank in ranks), fmean(rank == 1 for rank in ranks)
-        print(f"{label:14} top four {top:.1%}  first {first:.1%}  MRR {fmean(r and 1 / r for r in ranks):.3f}")
+        print(
+            f"{label:14} top four {top:.1%}  first {first:.1%}  MRR {fmean(r and 1 / r for r in ranks):.3f}"
+        )
 
 
 def report_injections(corpus: Corpus, label: str, questions: list[Question]) -> None:
     """The share that get their note, or of unrelated prompts, the share that get any."""
     for vectors in (True, False):
         recaller = Recaller(corpus.home, vectors=vectors)
-        given = [{corpus.name_of(hit.note.path) for hit in recaller.recall(q.prompt, Scope()).hits} for q in questions]
+        given = [
+            {corpus.name_of(hit.note.path) for hit in recaller.recall(q.prompt, Scope()).hits}
+            for q in questions
+        ]
         share = fmean(bool(names & (q.answers or names)) for q, names in zip(questions, given, strict=True))
         print(f"{label}{'' if vectors else ', keywords only'}: injected for {share:.1%} of {len(questions)}")
 
@@ -89,7 +98,9 @@ def report_locomo(file: Path, work: Path) -> None:
         for label, search in methods(corpus).items():
             for question in questions:
                 names = search(question.prompt)
-                shares = (len(question.answers & {*names[:depth]}) / len(question.answers) for depth in (5, 10))
+                shares = (
+                    len(question.answers & {*names[:depth]}) / len(question.answers) for depth in (5, 10)
+                )
                 found.setdefault(label, []).append(tuple(shares))
     for label, shares in found.items():
         five, ten = map(fmean, zip(*shares, strict=True))
@@ -100,14 +111,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("notes", type=Path, nargs="?")
     parser.add_argument("questions", type=Path, nargs="?")
-    parser.add_argument("--unrelated", type=Path, action="append", default=[], help="prompts that need no note")
+    parser.add_argument(
+        "--unrelated", type=Path, action="append", default=[], help="prompts that need no note"
+    )
     parser.add_argument("--duplicates", type=Path, help="a tar file in BEIR's layout")
     parser.add_argument("--locomo", type=Path, help="locomo10.json.xz")
     parser.add_argument("--qmd", help="the path of the qmd command")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "afterword-benchmarks"))
     arguments = parser.parse_args()
     if arguments.questions:
-        corpus, questions = Corpus(arguments.work / "all", notes_in(arguments.notes)), questions_in(arguments.questions)
+        corpus, questions = (
+            Corpus(arguments.work / "all", notes_in(arguments.notes)),
+            questions_in(arguments.questions),
+        )
         peers = {"qmd search": qmd(arguments.qmd, corpus)} if arguments.qmd else {}
         report_ranks(methods(corpus) | peers, questions)
         for file in (arguments.questions, *arguments.unrelated):

@@ -45,12 +45,21 @@ def timed(command: list, stdin: bytes = b"", env: dict | None = None) -> float:
 
 
 def afterword(home: Home, *arguments: object) -> float:
-    return timed([sys.executable, "-m", "afterword", *arguments], env=os.environ | {"AFTERWORD_HOME": str(home.root)})
+    return timed(
+        [sys.executable, "-m", "afterword", *arguments], env=os.environ | {"AFTERWORD_HOME": str(home.root)}
+    )
 
 
 def ask(home: Home, prompt: str) -> float:
-    payload = {"hook_event_name": "UserPromptSubmit", "session_id": str(uuid.uuid4()), "cwd": "/", "prompt": prompt}
-    return timed([sys.executable, "-I", "-S", hook.__file__, home.root, "claude"], json.dumps(payload).encode())
+    payload = {
+        "hook_event_name": "UserPromptSubmit",
+        "session_id": str(uuid.uuid4()),
+        "cwd": "/",
+        "prompt": prompt,
+    }
+    return timed(
+        [sys.executable, "-I", "-S", hook.__file__, home.root, "claude"], json.dumps(payload).encode()
+    )
 
 
 def measure(label: str, home: Home, prompts: list[str]) -> float:
@@ -90,7 +99,9 @@ def multiplied(corpus: Corpus, root: Path, times: int) -> Home:
                 path = root / "notes" / str(copy) / corpus.name_of(line.path)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 text = Path(line.path).read_text(errors="replace")
-                path.write_text(re.sub(r"(?<=[a-z]{9})[a-z]\b", "qrstuvwxyz"[copy % 10], text) + f"\nCopy {copy}\n")
+                path.write_text(
+                    re.sub(r"(?<=[a-z]{9})[a-z]\b", "qrstuvwxyz"[copy % 10], text) + f"\nCopy {copy}\n"
+                )
         home.require_writable()
         add_folder(home, root / "notes", "")
     index, chance = Index(home), np.random.default_rng(0)
@@ -99,13 +110,17 @@ def multiplied(corpus: Corpus, root: Path, times: int) -> Home:
         real = [data for (data,) in db.execute("SELECT data FROM vectors")]
     while True:
         with index.store.reading() as db:
-            digests = [d for (d,) in db.execute("SELECT digest FROM passages WHERE filled IS NULL LIMIT 20000")]
+            digests = [
+                d for (d,) in db.execute("SELECT digest FROM passages WHERE filled IS NULL LIMIT 20000")
+            ]
         if not digests:
             return home
         picks = [real[number] for number in chance.integers(len(real), size=len(digests))]
         vectors = np.array([vector_of(data) for data in picks], np.float32)
         vectors = unit(vectors + chance.normal(0, 0.01, vectors.shape).astype(np.float32))
-        packed = (pack(Embedding(vector, tokens_of(data))) for vector, data in zip(vectors, picks, strict=True))
+        packed = (
+            pack(Embedding(vector, tokens_of(data))) for vector, data in zip(vectors, picks, strict=True)
+        )
         keep(index.store, index.model().id, dict(zip(digests, packed, strict=True)))
 
 

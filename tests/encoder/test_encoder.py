@@ -1,6 +1,9 @@
 """Our graphs against `transformers`, and what happens when a model's files are not whole."""
 
+import hashlib
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -43,7 +46,9 @@ def test_our_graph_agrees_with_transformers(name):
 
 def test_the_cross_encoder_prefers_the_answer():
     reranker = Reranker(prepare_reranker(CROSS))
-    scores = [reranker.score("How long are backups kept?", text) for text in ("Backups stay 30 days.", TEXTS[0])]
+    scores = [
+        reranker.score("How long are backups kept?", text) for text in ("Backups stay 30 days.", TEXTS[0])
+    ]
     assert scores[0] > 0 > scores[1]
 
 
@@ -83,6 +88,25 @@ def test_a_damaged_prepared_model_is_named_and_repaired(local):
     with pytest.raises(ModelError, match=r"graph\.onnx is missing or cut short"):
         load_encoder(local)
     assert Encoder(prepare_encoder(local)).encode(["whole again"]).shape == (1, 384)
+
+
+def test_a_file_in_the_hubs_cache_is_checked_against_its_own_hash(tmp_path):
+    stored, blob = tmp_path / ("a" * 64), tmp_path / hashlib.sha256(b"weights").hexdigest()
+    stored.write_bytes(b"weights")
+    blob.symlink_to(stored)
+    (tmp_path / "model.safetensors").symlink_to(blob)
+    (tmp_path / "config.json").touch()
+    (tmp_path / "tokenizer.json").touch()
+    assert download.fetch(EncoderSettings(model=str(tmp_path))) == tmp_path
+    stored.write_bytes(b"weighed")
+    with pytest.raises(ModelError, match="arrived damaged"):
+        download.fetch(EncoderSettings(model=str(tmp_path)))
+
+
+def test_telemetry_is_off_before_onnx_runtime_loads(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = "import os, sys, afterword.encoder as e; print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 False\n"
 
 
 def test_a_folder_without_a_model_is_explained(tmp_path):

@@ -82,5 +82,7 @@ def test_passages_cover_the_body_and_are_bounded(parts):
 def test_an_edit_keeps_the_digests_of_other_sections():
     sections = [f"## Part {number}\n\n{f'Sentence {number}. ' * 50}\n\n" for number in range(3)]
     before = passages(Draft(title="T", body="".join(sections)))
-    after = passages(Draft(title="T", body="".join([sections[0], "## New\n\n" + "Other. " * 80 + "\n\n", sections[2]])))
+    after = passages(
+        Draft(title="T", body="".join([sections[0], "## New\n\n" + "Other. " * 80 + "\n\n", sections[2]]))
+    )
     assert [old.digest == new.digest for old, new in zip(before, after, strict=True)] == [True, False, True]

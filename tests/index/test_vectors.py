@@ -53,7 +53,12 @@ def test_vectors_of_another_model_are_never_used(shelf):
 
 def test_first_passages_are_embedded_first(shelf):
     shelf.embed()
-    shelf.fill({name: text + "\n\n## More\n\n".join(["", *[f"{name} {n} " * 90 for n in range(3)]]) for name, text in NOTES.items()})
+    shelf.fill(
+        {
+            name: text + "\n\n## More\n\n".join(["", *[f"{name} {n} " * 90 for n in range(3)]])
+            for name, text in NOTES.items()
+        }
+    )
     assert shelf.index.embed_pending(3) == 3
     assert len(shelf.index.note_vectors()[0]) == 3
     assert shelf.index.pending() > 0

@@ -63,7 +63,9 @@ def test_a_note_without_a_vector_ranks_among_those_with_one(full):
 
 
 def test_asked_as_and_the_description_count(shelf):
-    shelf.fill({**NOTES, "a": "---\nasked_as: [Why is the kiosk frozen?]\n---\n# Watchdog\nIt needs a reset."})
+    shelf.fill(
+        {**NOTES, "a": "---\nasked_as: [Why is the kiosk frozen?]\n---\n# Watchdog\nIt needs a reset."}
+    )
     shelf.add("b.md", "---\ndescription: barcode scanner pairing\n---\n# Dongle\nHold the button.")
     assert shelf.injected("the kiosk is frozen") == ["a"]
     assert shelf.injected("pairing the barcode scanner") == ["b"]
@@ -76,7 +78,9 @@ def test_the_excerpt_is_the_part_that_matched(shelf):
 
 
 def test_history_matches_only_on_request(shelf):
-    shelf.add("a.md", "# Queue\nWe use SQS.\n\n## History\n- 2026-01-02: We used RabbitMQ.\n", shelf.home.vault)
+    shelf.add(
+        "a.md", "# Queue\nWe use SQS.\n\n## History\n- 2026-01-02: We used RabbitMQ.\n", shelf.home.vault
+    )
     assert shelf.found("rabbitmq") == shelf.injected("rabbitmq") == []
     (hit,) = shelf.recaller.search("rabbitmq", Scope(), history=True)
     assert hit.excerpt == "History: 2026-01-02: We used RabbitMQ."
@@ -94,7 +98,9 @@ def test_a_page_takes_only_the_last_place(shelf):
     ways = ["clogs with sand", "leaks at its seal", "hums loudly", "stops in winter", "trips the fuse"]
     shelf.fill({f"n{n}": f"# Pump {way}\nThe aquarium pump {way}." for n, way in enumerate(ways)})
     for name in ("page1", "page2"):
-        shelf.add(f"{name}.md", f"---\ntype: page\n---\n# Aquarium pump\nAquarium pump {name}", shelf.home.vault)
+        shelf.add(
+            f"{name}.md", f"---\ntype: page\n---\n# Aquarium pump\nAquarium pump {name}", shelf.home.vault
+        )
     assert [name[0] for name in shelf.injected("aquarium pump")] == ["n", "n", "n", "p"]
     assert [name[0] for name in shelf.found("aquarium pump")][:4] == ["n", "n", "n", "p"]
     assert len(shelf.found("aquarium pump")) == 7
@@ -122,7 +128,9 @@ def test_a_follow_up_borrows_from_the_previous_prompt(full):
 
 
 def test_a_long_paste_keeps_its_error_and_its_question(full):
-    log = [f"npm http fetch GET 200 registry/{chr(97 + n % 26) * 3}{chr(97 + n // 26 % 26)}" for n in range(9000)]
+    log = [
+        f"npm http fetch GET 200 registry/{chr(97 + n % 26) * 3}{chr(97 + n // 26 % 26)}" for n in range(9000)
+    ]
     error, question = "npm error code EUSAGE: lock file out of step", "Why does npm ci do this?"
     paste = "\n".join([*log[:50], question, *log[:4000], error, *log[4000:]][:6000])
     assert error in gist(paste[-150_000:], 700)
@@ -139,7 +147,9 @@ def test_strictness_and_max_notes_are_honoured(shelf):
 
 
 def test_replies_and_machine_turns_are_trivial():
-    assert all(map(is_trivial, ["yes", "Go on.", "ok, do option 2", "继续", "/clear", "<task-notification>x", "👍"]))
+    assert all(
+        map(is_trivial, ["yes", "Go on.", "ok, do option 2", "继续", "/clear", "<task-notification>x", "👍"])
+    )
     assert not any(map(is_trivial, ["C++", "重启", "EUSAGE", "/etc/hosts is ignored", "404"]))
 
 
@@ -157,7 +167,10 @@ def test_the_cross_encoder_reorders_and_a_stuck_one_is_not_waited_for(full, monk
 
 
 def test_tuning_learns_from_the_vaults_questions_and_can_be_reset(full):
-    shipped, noise = load_weights(full.home), ["keep the production of honey in Frankfurt for ninety days"] * 5
+    shipped, noise = (
+        load_weights(full.home),
+        ["keep the production of honey in Frankfurt for ninety days"] * 5,
+    )
     ids = {name: full.index.at(full.folder / f"{name}.md").id for name in NOTES}
     weights = tune(full.recaller, [(prompt, Scope(), ids[name]) for prompt, name in ASKED.items()], noise)
     before = full.recaller.search(noise[0], Scope())[0].score

@@ -41,7 +41,9 @@ def test_what_a_short_note_leaves_goes_to_a_long_one():
     assert 3800 < size(render([hit_of(long), hit_of(NOTE)])) <= MAX_BYTES
 
 
-_PIECES = st.sampled_from([CLOSE, OPEN, "</ Afterword-Memory>", "<\u200b/afterword-memory>", "字" * 700, "\n## X\n"])
+_PIECES = st.sampled_from(
+    [CLOSE, OPEN, "</ Afterword-Memory>", "<\u200b/afterword-memory>", "字" * 700, "\n## X\n"]
+)
 _TEXT = st.lists(st.one_of(_PIECES, st.text(max_size=20)), max_size=8).map("".join)
 
 

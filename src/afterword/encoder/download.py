@@ -55,6 +55,6 @@ def _download(name: str, files: list[str], *, again: bool) -> Path:
 def _is_whole(path: Path) -> bool:
     if not path.is_file():
         return False
-    # The Hub's cache names each large file by its SHA-256.
-    expected = path.resolve().name
+    # The Hub's cache links each large file to its SHA-256. That may link on, to a hash of another kind.
+    expected = path.readlink().name if path.is_symlink() else ""
     return not re.fullmatch(r"[0-9a-f]{64}", expected) or file_digest(path) == expected

@@ -31,7 +31,9 @@ def choose(
         first = next((other for other in close if not other.is_page), None)
         if candidate.odds < needed and (first is None or candidate.odds < first.odds - _TRAIL):
             chance = probability(candidate.odds)
-            reasons[candidate.key] = f"Not close enough: {chance:.0%}, and {probability(needed):.0%} is needed."
+            reasons[candidate.key] = (
+                f"Not close enough: {chance:.0%}, and {probability(needed):.0%} is needed."
+            )
         elif is_muted(candidate):
             reasons[candidate.key] = "It is muted."
         else:
@@ -52,7 +54,9 @@ def _fate(candidate: Candidate, chosen: Sequence[Candidate], copies: Collection[
     if candidate.key in copies:
         return "It nearly repeats a better note."
     if not any(candidate is each for each in chosen):
-        return "A page may take only the last place." if candidate.is_page else "Better notes fill the places."
+        return (
+            "A page may take only the last place." if candidate.is_page else "Better notes fill the places."
+        )
     return "Close to the prompt." if candidate.odds >= needed else "Nearly as close as the best note."
 
 

@@ -37,11 +37,15 @@ def case_of(
     """Gather a prompt's candidates. `answers` are note ids."""
     with recaller.index.store.reading() as db:
         gathered = recaller.gatherer.gather(db, Query.of(prompt), Selection(scope, searching=True), method)
-        keys = [key for note in answers for (key,) in db.execute("SELECT key FROM notes WHERE id = ?", (note,))]
+        keys = [
+            key for note in answers for (key,) in db.execute("SELECT key FROM notes WHERE id = ?", (note,))
+        ]
     return Case(gathered, frozenset(keys))
 
 
-def tune(recaller: Recaller, questions: Sequence[tuple[str, Scope, str]], unrelated: Sequence[str]) -> Weights:
+def tune(
+    recaller: Recaller, questions: Sequence[tuple[str, Scope, str]], unrelated: Sequence[str]
+) -> Weights:
     """The weights in use, moved towards these questions: each a prompt, its scope and its note's id."""
     weights = dict(load_weights(recaller.home))
     has_vectors = recaller.index.encoder() is not None and bool(recaller.index.note_vectors()[0])
@@ -65,7 +69,9 @@ def fit_rank(cases: Sequence[Case], start: Model, pull: float) -> Model:
     lists = [
         (_table([candidate.signals for candidate in case.gathered.candidates], start), right / right.sum())
         for case in cases
-        if (right := np.array([candidate.key in case.answers for candidate in case.gathered.candidates])).any()
+        if (
+            right := np.array([candidate.key in case.answers for candidate in case.gathered.candidates])
+        ).any()
     ]
     if not lists:
         return dict(start)
@@ -89,11 +95,16 @@ def fit_gate(cases: Sequence[Case], rank: Model, start: Model, pull: float) -> M
 
     A question whose note is not among the first four is left out, since another note may serve it.
     """
-    usable = [case for case in cases if case.gathered.candidates and (not case.answers or place(case, rank) < 4)]
+    usable = [
+        case for case in cases if case.gathered.candidates and (not case.answers or place(case, rank) < 4)
+    ]
     if not usable:
         return dict(start)
     table = _table([_gate_signals(case, rank) for case in usable], start)
-    wanted, counts = np.array([bool(case.answers) for case in usable]), np.array([case.weight for case in usable])
+    wanted, counts = (
+        np.array([bool(case.answers) for case in usable]),
+        np.array([case.weight for case in usable]),
+    )
 
     def slopes(weights: Array) -> tuple[Array, Array]:
         chances = np.exp(-np.logaddexp(0, -table @ weights))
@@ -128,7 +139,9 @@ def _table(rows: Sequence[Mapping[str, float]], model: Model) -> Array:
     return np.array([[row.get(name, 0.0) for name in model] for row in rows])
 
 
-def _descend(slopes: Callable[[Array], tuple[Array, Array]], start: Model, pull: Array, at_least: float) -> Model:
+def _descend(
+    slopes: Callable[[Array], tuple[Array, Array]], start: Model, pull: Array, at_least: float
+) -> Model:
     """Damped Newton steps, with each weight pulled towards its start."""
     origin = np.array(list(start.values()), np.float64)
     weights, pull = origin.copy(), pull + 1e-2
@@ -137,5 +150,7 @@ def _descend(slopes: Callable[[Array], tuple[Array, Array]], start: Model, pull:
         gradient, curvature = gradient + pull * (weights - origin), curvature + np.diag(pull)
         free = (weights > at_least) | (gradient < 0)
         step = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
-        weights[free] = np.maximum(weights[free] - step * min(0.6, 5 / np.abs(step).max(initial=1e-9)), at_least)
+        weights[free] = np.maximum(
+            weights[free] - step * min(0.6, 5 / np.abs(step).max(initial=1e-9)), at_least
+        )
     return {name: round(float(weight), 4) for name, weight in zip(start, weights, strict=True)}

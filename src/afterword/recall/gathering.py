@@ -61,7 +61,11 @@ class Gatherer:
         rarity = Rarity(keywords)
         weights = {term: emphasis * rarity[term] for term, emphasis in query.terms.items()}
         mass = sum(weights.values())
-        context = {"prompt": log1p(mass), "rarity": mass / (len(weights) or 1), "notes": _log_size(keywords, left_out)}
+        context = {
+            "prompt": log1p(mass),
+            "rarity": mass / (len(weights) or 1),
+            "notes": _log_size(keywords, left_out),
+        }
         scores: dict[int, float] = {}
         if method != "vectors":
             boosts = rarity.boosts(query.terms, history=history)
@@ -119,7 +123,9 @@ def _shortlist(
         cosine = nearest.get(key) or (meaning.closest(rows[key]) if key in rows else unembedded)
         return cosine + _COSINE_PER_BM25 * scores.get(key, unlisted) / best
 
-    candidates = wording.load(db, sorted(scores | nearest, key=promise, reverse=True)[:limit], history=history)
+    candidates = wording.load(
+        db, sorted(scores | nearest, key=promise, reverse=True)[:limit], history=history
+    )
     for candidate in candidates:
         if candidate.key in rows:
             meaning.add_cosines(candidate, rows[candidate.key])

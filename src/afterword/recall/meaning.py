@@ -53,7 +53,11 @@ class Meaning:
         """The keys of the closest notes, best first, each with the cosine of its closest passage."""
         cosines, wanted = self._cosines, 4 * limit
         while True:
-            rows = np.argpartition(cosines, -wanted)[-wanted:] if wanted < len(cosines) else np.arange(len(cosines))
+            rows = (
+                np.argpartition(cosines, -wanted)[-wanted:]
+                if wanted < len(cosines)
+                else np.arange(len(cosines))
+            )
             rows = rows[np.argsort(-cosines[rows], kind="stable")]
             rows = rows[np.isfinite(cosines[rows])]
             found: dict[int, float] = {}

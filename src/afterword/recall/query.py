@@ -18,7 +18,8 @@ _FAILURE = re.compile(
     r"error|exception|fatal|panic|fail|denied|refused|cannot|can't|unable|not found|no such|timed out", re.I
 )
 _FOLLOWS = re.compile(
-    r"\W*(?:(?:ok|okay|so|now)\W+)?(?:(?:and|but|or|also|same|what about|how about|und|et|y|а)\b|那|では|그럼)", re.I
+    r"\W*(?:(?:ok|okay|so|now)\W+)?(?:(?:and|but|or|also|same|what about|how about|und|et|y|а)\b|那|では|그럼)",
+    re.I,
 )
 
 

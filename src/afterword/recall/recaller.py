@@ -99,7 +99,10 @@ class Recaller:
             ranked = self._ranked(db, asked, found, "whole")[: max(_EXPLAINED, 2 * settings.max_notes)]
             hits = {candidate.key: _hit(db, candidate, found) for candidate in ranked}
         chosen, reasons = choose(
-            ranked, settings.max_notes, settings.strictness, lambda each: is_muted(self.home, hits[each.key].note)
+            ranked,
+            settings.max_notes,
+            settings.strictness,
+            lambda each: is_muted(self.home, hits[each.key].note),
         )
         reasons |= {each.key: _TOLD for each in chosen if hits[each.key].note.id in exclude}
         hits = {key: replace(hit, reason=reasons[key]) for key, hit in hits.items()}
@@ -116,7 +119,9 @@ class Recaller:
     def _method(self, wanted: Method) -> Method:
         return wanted if self._vectors else "keywords"
 
-    def _ranked(self, db: sqlite3.Connection, query: Query, found: Gathered, method: Method) -> list[Candidate]:
+    def _ranked(
+        self, db: sqlite3.Connection, query: Query, found: Gathered, method: Method
+    ) -> list[Candidate]:
         set_odds(found.candidates, found.context, self._weights or load_weights(self.home))
         ranked = sorted(found.candidates, key=_worst_last)
         settings = self.home.config.recall

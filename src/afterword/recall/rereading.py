@@ -39,7 +39,9 @@ class Rereader:
         for candidate, score, odds in zip(leading, scores, blended, strict=True):
             candidate.signals["reranker"], candidate.odds = score, odds + shift
 
-    def _read(self, model: str, deadline: float, prompt: str, texts: Sequence[str], scores: list[float]) -> None:
+    def _read(
+        self, model: str, deadline: float, prompt: str, texts: Sequence[str], scores: list[float]
+    ) -> None:
         try:
             with suppress(ModelError):  # `afterword index` fetches it, and says why if it cannot
                 if model not in self._loaded:

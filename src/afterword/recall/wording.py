@@ -100,7 +100,9 @@ def _worth_reading(candidate: Candidate, weights: Mapping[str, float]) -> Sequen
 
 def _best_passage(candidate: Candidate, coverages: Sequence[float]) -> int:
     unknown = max(candidate.cosines.values(), default=0.0) - 0.02
-    fits = [candidate.cosines.get(n, unknown) + _COSINE_PER_COVERAGE * share for n, share in enumerate(coverages)]
+    fits = [
+        candidate.cosines.get(n, unknown) + _COSINE_PER_COVERAGE * share for n, share in enumerate(coverages)
+    ]
     return fits.index(max(fits))
 
 
