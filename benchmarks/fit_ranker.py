@@ -29,12 +29,12 @@ from afterword.recall.weights import SHIPPED, Weights, set_odds
 from benchmarks.corpus import CASES, Corpus, Question, duplicates, notes_in, questions_in
 
 WORDS = ("keywords", "contrast", "passage", "phrases")
-WORD_GATE = ("score", "coverage", "evidence", "title", "rarity", "notes", "bias")
+GATE = ("coverage", "rarity", "notes", "bias")
 SIGNALS = {
     "rank": ("cosine", "topic", "synonyms", *WORDS),
-    "gate": ("cosine", "chat", *WORD_GATE),
+    "gate": ("cosine", "topic", "chat", "surplus", *GATE),
     "keyword rank": WORDS,
-    "keyword gate": ("lead", "prompt", "phrases", *WORD_GATE),
+    "keyword gate": ("score", "evidence", "strength", "phrases", "prompt", *GATE),
 }
 METHODS = {"whole": ("rank", "gate"), "keywords": ("keyword rank", "keyword gate")}
 SMALL_VAULTS = {3: 16, 25: 8, 400: 2}  # how many of each size
@@ -149,7 +149,7 @@ def fit(training: list[Trial]) -> Weights:
 
 
 def calibrate(trials: list[Trial], rank: fitting.Model, gate: fitting.Model, share: float) -> None:
-    """Move the gate so that even odds give `share` of the wrong rates, in a small vault and in a large one."""
+    """Move the gate so that even odds give `share` of the wrong rates, at both sizes."""
     points = []
     for vault, rates in WRONG_RATES.items():
         noise = {group: [t.case for t in trials if (t.vault, t.group) == (vault, group)] for group in rates}

@@ -105,7 +105,8 @@ def test_a_file_in_the_hubs_cache_is_checked_against_its_own_hash(tmp_path):
 
 def test_telemetry_is_off_before_onnx_runtime_loads(monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
-    script = "import os, sys, afterword.encoder as e; print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    script = "import os, sys, afterword.encoder\n"
+    script += "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 False\n"
 
 

@@ -126,6 +126,13 @@ def test_a_vault_note_supersedes_a_note_in_any_place(shelf, place):
     assert shelf.found("tapir port") == ["old"]
 
 
+def test_a_projects_correction_hides_a_note_only_in_that_project(shelf):
+    old = shelf.add("old.md", "The tapir port is 80")
+    shelf.add("new.md", f'---\nproject: a\nsupersedes: "{old}"\n---\nThe tapir port is 443', shelf.home.vault)
+    assert [shelf.found("tapir", Scope.of(project)) for project in "ab"] == [["new"], ["old"]]
+    assert shelf.index.at(old).body == "The tapir port is 80"
+
+
 def test_a_folders_note_cannot_supersede(shelf):
     old = shelf.add("old.md", "The tapir port is 80", shelf.home.vault)
     shelf.add("new.md", f'---\nsupersedes: "{old}"\n---\nThe tapir port is 443')

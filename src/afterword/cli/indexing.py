@@ -48,8 +48,9 @@ def index(
     if as_json:
         print_json(asdict(status) | asdict(refreshed) | {"embedded": embedded})
     elif status.notes:
-        changes = f"{refreshed.changed:,} read, {refreshed.removed:,} removed, {plural(embedded, 'passage')} embedded"
-        say(f"{plural(status.notes, 'note')} indexed ({changes}). Try `afterword search`.")
+        changes = f"{refreshed.changed:,} read, {refreshed.removed:,} removed"
+        say(f"{plural(status.notes, 'note')} indexed ({changes}), {plural(embedded, 'passage')} embedded.")
+        say("Try `afterword search`.")
     else:
         say("There are no notes yet; add some with `afterword remember` or `afterword folders add`.")
 
@@ -76,9 +77,8 @@ def add(
     if as_json:
         print_json({"path": root.path, "project": root.project, "notes": count})
         return
-    say(
-        f"Added {root.path}: {plural(count, 'note')}, recalled {f'in {root.project}' if root.project else 'everywhere'}."
-    )
+    where = f"in {root.project}" if root.project else "everywhere"
+    say(f"Added {root.path}: {plural(count, 'note')}, recalled {where}.")
     if count and notes.home.config.encoder.model != NO_MODEL:
         say("Keywords work now. Run `afterword index` to match by meaning too, or leave that to the worker.")
 
@@ -166,8 +166,6 @@ def _embed(notes: Index) -> int:
     load_encoder(config.encoder)  # raises if it fails its self-check
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
     if (minutes := waiting // (_PASSAGES_A_MINUTE * threads)) > 1:
-        warn(
-            f"Embedding {waiting:,} passages takes about {minutes} minutes. It is safe to interrupt and resume."
-        )
+        warn(f"Embedding {waiting:,} passages takes about {minutes} minutes. It is safe to interrupt.")
     with progress("Embedding") as advance:
         return notes.embed_pending(progress=advance, threads=threads)

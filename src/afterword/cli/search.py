@@ -114,9 +114,7 @@ def _recaller(home: Home) -> Recaller:
         if index.pending() <= _FEW_PASSAGES:
             index.embed_pending(_FEW_PASSAGES)
     if (waiting := index.pending()) > _FEW_PASSAGES:
-        warn(
-            f"Still indexing: {waiting:,} passages are matched by keywords alone until `afterword index` has run."
-        )
+        warn(f"Still indexing: {waiting:,} passages match by keywords alone; `afterword index` finishes.")
     return recaller
 
 

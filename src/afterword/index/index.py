@@ -243,8 +243,3 @@ class Index(Catalogue):
         with self.store.writing() as db:
             keywords.sweep(self.home, db)
         self.store.empty_log()
-
-
-def erase_note(home: Home, note_id: str) -> None:
-    """Leave no trace in the index of a note whose file is gone."""
-    Index(home).erase(note_id)

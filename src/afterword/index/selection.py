@@ -41,6 +41,12 @@ class Selection:
             "notes.path NOT IN (SELECT value FROM labels CROSS JOIN notes AS newer USING (key) "
             f"WHERE kind = 'supersedes' AND {self._applies('newer')})",
         ]
+        if self.scope.everywhere:  # one project's correction must not hide a note from the others
+            clauses[-1] = (
+                "NOT EXISTS (SELECT 1 FROM labels CROSS JOIN notes AS newer USING (key) "
+                "WHERE kind = 'supersedes' AND value = notes.path AND newer.status = 'active' "
+                "AND (newer.project IS NULL OR newer.project IS notes.project))"
+            )
         if self.places is not None:
             clauses.append("notes.place IN (SELECT value FROM json_each(:places))")
         if self.types is not None:

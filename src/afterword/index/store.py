@@ -190,7 +190,7 @@ def tick(db: sqlite3.Connection) -> int:
 
 def _open(target: str) -> sqlite3.Connection:
     db = sqlite3.connect(
-        target, 10, isolation_level=None, check_same_thread=False, factory=_Connection, uri=True
+        target, timeout=10, isolation_level=None, check_same_thread=False, factory=_Connection, uri=True
     )
     db.row_factory = sqlite3.Row
     return db

@@ -32,11 +32,6 @@ def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_CHUNKS.__getitem__, text.split())))
 
 
-def is_unspaced(term: str) -> bool:
-    """Whether a term is a bigram of a script without spaces, and so less than a word."""
-    return not term.isascii() and bool(_unspaced_runs().match(term))
-
-
 @cache
 def _unspaced_runs() -> re.Pattern[str]:
     return re.compile(f"([{_UNSPACED}]+)")  # slow to compile, and most prompts are ASCII

@@ -34,7 +34,8 @@ def explaining(recaller: Recaller, scope: Scope, command: str, diagnosis: Diagno
     coded = _listing_a_code(recaller, scope, query, diagnosis)
     hits = [replace(hit_of(note), reason="It lists this error code.") for note in coded[:MAX_NOTES]]
     if len(hits) < MAX_NOTES:
-        hits += recaller.recall(query, scope, exclude=[hit.note.id for hit in hits], limit=MAX_NOTES).hits
+        judged = [note.id for note in recaller.index.explaining(diagnosis.codes, scope)]
+        hits += recaller.recall(query, scope, exclude=judged, limit=MAX_NOTES).hits
     return hits[:MAX_NOTES]
 
 

@@ -16,7 +16,7 @@ _COMPARED = 12
 def arranged(ranked: Sequence[Candidate], places: int) -> list[Candidate]:
     """Move near-copies behind the distinct notes, and leave pages only the last of the first `places`."""
     copies = _copies(ranked[:_COMPARED])
-    order = sorted(ranked[:_COMPARED], key=lambda candidate: candidate.key in copies) + [*ranked[_COMPARED:]]
+    order = [*sorted(ranked[:_COMPARED], key=lambda each: each.key in copies), *ranked[_COMPARED:]]
     leading = [candidate for candidate in order if not candidate.is_page][: max(places - 1, 1)]
     return leading + [candidate for candidate in order if not any(candidate is first for first in leading)]
 

@@ -132,7 +132,7 @@ def threshold(unrelated: Sequence[Case], rank: Model, gate: Model, rate: float) 
 def _gate_signals(case: Case, rank: Model) -> dict[str, float]:
     candidates = case.gathered.candidates
     scores = [weigh(rank, candidate.signals) for candidate in candidates]
-    return gate_signals(candidates[scores.index(max(scores))], scores, case.gathered.context)
+    return gate_signals(candidates[scores.index(max(scores))], max(scores), case.gathered.context)
 
 
 def _table(rows: Sequence[Mapping[str, float]], model: Model) -> Array:

@@ -76,7 +76,7 @@ class Gatherer:
             candidates = wording.load(db, list(scores)[:limit], history=history)
         else:
             nearest = meaning.nearest(limit + 20)
-            context |= {"crowd": meaning.crowd(nearest), "chat": meaning.chat}
+            context["chat"] = meaning.chat
             candidates = _shortlist(db, meaning, scores, nearest, limit, history)
         if candidates:
             wording.add_signals(candidates, query, weights)

@@ -15,7 +15,6 @@ from afterword.index.space import unit
 from afterword.index.terms import terms
 from afterword.recall.candidate import Candidate
 
-_CROWD = slice(4, 30)
 _SYNONYM = 0.5  # tokens this alike count as the same
 _TELLING = 1.5
 _CHAT = (
@@ -67,11 +66,6 @@ class Meaning:
                 return dict(list(found.items())[:limit])
             wanted *= 8
 
-    @staticmethod
-    def crowd(nearest: Mapping[int, float]) -> float:
-        """How close the also-rans are. In a small vault, the missing ones count as unrelated."""
-        return sum(max(cosine, 0) for cosine in list(nearest.values())[_CROWD]) / (_CROWD.stop - _CROWD.start)
-
     def rows_of(self, keys: Collection[int]) -> dict[int, list[int]]:
         """The rows of those of these notes that have vectors."""
         rows = self._vectors.rows_of(keys)
@@ -92,7 +86,7 @@ class Meaning:
         candidate.signals |= {"cosine": max(cosines), "topic": sum(cosines) / max(length, 1e-6)}
 
     def add_synonyms(self, candidates: Sequence[Candidate], weights: Mapping[str, float]) -> None:
-        """Measure how much of the prompt has a like word in each best passage, by the encoder's token table."""
+        """Measure how much of the prompt has a like word in each best passage."""
         asked = self._weighted_tokens(weights)
         held = [self._tokens(candidate) for candidate in candidates]
         if not asked or not held:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from afterword.home.text import well_formed
 from afterword.index.terms import terms
@@ -18,7 +19,8 @@ _FAILURE = re.compile(
     r"error|exception|fatal|panic|fail|denied|refused|cannot|can't|unable|not found|no such|timed out", re.I
 )
 _FOLLOWS = re.compile(
-    r"\W*(?:(?:ok|okay|so|now)\W+)?(?:(?:and|but|or|also|same|what about|how about|und|et|y|а)\b|那|では|그럼)",
+    r"\W*(?:(?:ok|okay|so|now)\W+)?"
+    r"(?:(?:and|but|or|also|same|what about|how about|und|et|y|а)\b|那|では|그럼)",
     re.I,
 )
 
@@ -42,7 +44,7 @@ class Query:
             previous = gist(previous, _FOR_VECTOR // 2)
             emphasis = dict.fromkeys(terms(previous), _BORROWED) | emphasis
             prompt = f"{previous}\n{prompt}"
-        return cls(gist(prompt, _FOR_VECTOR), emphasis, frozenset(zip(own, own[1:], strict=False)))
+        return cls(gist(prompt, _FOR_VECTOR), emphasis, frozenset(pairwise(own)))
 
 
 def gist(text: str, limit: int) -> str:

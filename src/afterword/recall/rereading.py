@@ -15,7 +15,7 @@ _INFLUENCE = 0.2
 
 
 class Rereader:
-    """Runs the cross-encoder in another thread, so that a slow or stuck one costs no more than the deadline."""
+    """Runs the cross-encoder in another thread, so that a stuck one costs only the deadline."""
 
     def __init__(self) -> None:
         self._loaded: dict[str, Reranker] = {}
@@ -24,7 +24,7 @@ class Rereader:
     def reorder(
         self, model: str, seconds: float, prompt: str, leading: Sequence[Candidate], texts: Sequence[str]
     ) -> None:
-        """Shift the odds among the leading candidates. The best odds stay, so the gate is as strict as before."""
+        """Shift the odds among the leading candidates. The best odds stay, and so does the gate."""
         scores: list[float] = []
         if not leading or not self._busy.acquire(blocking=False):
             return

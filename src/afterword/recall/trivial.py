@@ -12,9 +12,10 @@ _STEERING = frozenset(
     next nice no nope not now of oh ok okay on one oops option or other perfect please pls proceed ready
     really rest resume retry right same second see sense so sorry sounds still stop sure thank thanks that
     that's thats the them then there these think third this those thx to too try ty understood undo us very
-    wait was we well what what's why will with work worked works would wow wrong y yea yeah yep yes yet you yup
-    bitte danke genau gut ja mach nein weiter d'accord merci non oui vale bien gracias sigue sí si sim
-    да нет спасибо давай продолжай 好 好的 是 是的 对 不 可以 继续 谢谢 はい いいえ 続けて ありがとう 네 아니요 계속 감사합니다
+    wait was we well what what's why will with work worked works would wow wrong y yea yeah yep yes yet you
+    yup bitte danke genau gut ja mach nein weiter d'accord merci non oui vale bien gracias sigue sí si sim
+    да нет спасибо давай продолжай
+    好 好的 是 是的 对 不 可以 继续 谢谢 はい いいえ 続けて ありがとう 네 아니요 계속 감사합니다
     """.split()  # noqa: SIM905 - as a list it would fill pages
 )
 _WORD = re.compile(r"\w+(?:['+#]+\w*)?")

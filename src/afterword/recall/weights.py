@@ -15,6 +15,7 @@ Weights = dict[str, dict[str, float]]
 """By model, then by signal. "rank" orders a prompt's notes, and "gate" gives the odds that the first helps.
 "keyword rank" and "keyword gate" do the same for notes without vectors."""
 
+_FORMAT = 1
 SHIPPED = Path(__file__).with_name("weights.json")
 
 
@@ -31,7 +32,7 @@ def load_weights(home: Home) -> Weights:
 
 def save_weights(home: Home, weights: Weights) -> None:
     """Use these weights in this home from now on."""
-    write_atomic(_file(home), json.dumps(weights, indent=2))
+    write_atomic(_file(home), json.dumps({"format": _FORMAT, **weights}, indent=2))
 
 
 def reset_weights(home: Home) -> None:
@@ -56,11 +57,9 @@ def set_odds(candidates: Sequence[Candidate], context: Mapping[str, float], weig
         _set_odds(embedded, context, weights["rank"], weights["gate"])
 
 
-def gate_signals(best: Candidate, scores: Sequence[float], context: Mapping[str, float]) -> dict[str, float]:
-    """What the gate sees: the best candidate's signals, the prompt's, its score and its lead on the fifth."""
-    fifth = sorted(scores)[-5] if len(scores) >= 5 else 0.0
-    lead = min(max(scores) - max(fifth, 0.0), 8.0)
-    return {**best.signals, **context, "score": max(scores), "lead": lead, "bias": 1.0}
+def gate_signals(best: Candidate, score: float, context: Mapping[str, float]) -> dict[str, float]:
+    """What the gate sees: the best candidate's signals and score, and the prompt's signals."""
+    return {**best.signals, **context, "score": score, "bias": 1.0}
 
 
 def probability(odds: float) -> float:
@@ -78,7 +77,7 @@ def _set_odds(
     # A page repeats its notes, and must not change their odds.
     notes = [n for n, candidate in enumerate(candidates) if not candidate.is_page] or [*range(len(scores))]
     best = max(notes, key=scores.__getitem__)
-    odds = weigh(gate, gate_signals(candidates[best], [scores[n] for n in notes], context))
+    odds = weigh(gate, gate_signals(candidates[best], scores[best], context))
     for candidate, score in zip(candidates, scores, strict=True):
         candidate.odds = odds + score - scores[best]
 
@@ -89,7 +88,10 @@ def _file(home: Home) -> Path:
 
 @lru_cache(maxsize=8)
 def _read(file: Path, version: str) -> Weights:
-    weights: Weights = json.loads(file.read_bytes())
+    stored = json.loads(file.read_bytes())
+    if stored.pop("format", _FORMAT) != _FORMAT:
+        raise ValueError("the weights are from another release")
+    weights: Weights = stored
     if not all(isfinite(weight) for signals in weights.values() for weight in signals.values()):
         raise ValueError("a weight is not a number")
     return weights

@@ -12,6 +12,7 @@ from afterword.recall.query import Query
 _SATURATION, _LENGTH_EFFECT = 1.6, 0.85  # BM25's k1 and b
 _HEADING_REPEATS = 2
 _TELLING = 2.0  # the weight below which a term is as common as "with"
+_ONE_WORD = 2.0  # the evidence of one fairly rare word
 _COSINE_PER_COVERAGE = 0.3
 _MOST_PASSAGES = 60
 
@@ -52,7 +53,8 @@ def add_signals(candidates: Sequence[Candidate], query: Query, weights: Mapping[
             "strength": bm25 / sqrt(mass),
             "coverage": max(matched) / mass,
             "evidence": log1p(max(matched)),
-            "title": sum(weights[term] for term in counts.in_heading) / mass,
+            # One stray word says no more than none, as when prompt and note differ in language.
+            "surplus": max(log1p(max(matched)) - _ONE_WORD, 0.0),
             "phrases": log1p(_phrases(candidate, query.pairs, weights)),
         }
     for name, floor in (("keywords", 4.0), ("contrast", 2.0), ("passage", 4.0)):
@@ -66,13 +68,13 @@ class _Counts:
 
     def __init__(self, candidate: Candidate, weights: Mapping[str, float]) -> None:
         is_wanted = weights.__contains__
-        self.in_heading = list(filter(is_wanted, dict.fromkeys(candidate.heading)))
-        found = self.in_heading * _HEADING_REPEATS
+        in_heading = list(filter(is_wanted, dict.fromkeys(candidate.heading)))
+        found = in_heading * _HEADING_REPEATS
         self.length = len(candidate.heading) * _HEADING_REPEATS + 1
         worth_reading = _worth_reading(candidate, weights)
         for number, line in enumerate(candidate.lines):
             here = list(filter(is_wanted, line.split())) if number in worth_reading else []
-            candidate.held.append({*here, *self.in_heading})
+            candidate.held.append({*here, *in_heading})
             found += here
             self.length += line.count(" ")
         self.in_note = Counter(found)
