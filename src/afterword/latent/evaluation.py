@@ -163,7 +163,7 @@ class _Trial:
 
     @torch.no_grad()
     def gold_first(self, cases: Sequence[_Case]) -> list[tuple[bool, bool]]:
-        """Whether attention, and whether similarity alone, puts the fact first. Each fact is a note of its own."""
+        """Whether attention, and similarity alone, put the fact first. Each fact is a note of its own."""
         stores = self._stores(cases, lambda case: case.store)
         attended = self._memory.read(stores).attention[:, :-1].argmax(1).tolist()
         nearest = stores.similarity.argmax(1).tolist()
@@ -216,7 +216,7 @@ class _Trial:
             return None
         stores = self._stores(cases, members)
         if arm in ("mean_vector", "best_vector"):
-            # Both keep the nearest chunk's similarity, so that the null chunk does not simply outbid the mean.
+            # Both keep the nearest chunk's similarity, or the null chunk would simply outbid the mean.
             best = (torch.arange(len(cases)), stores.similarity.argmax(1))
             value = stores.values[best] if arm == "best_vector" else normalize(stores.values.mean(1), dim=-1)
             stores = Stores(
