@@ -7,7 +7,9 @@ import pytest
 from afterword.capture import distil
 from afterword.compound.proposal import BadProposalError
 from afterword.compound.review import inbox
+from afterword.compound.settle import settle
 from afterword.llm import BadReplyError
+from afterword.vault.note import Draft
 from tests.desk import agent, data_of, person
 
 OLD = (
@@ -98,6 +100,14 @@ def test_a_lower_origin_cannot_overrule_a_person(desk, model, origin):
     assert desk.remember(NEW, origin=origin, use_model=True).move == "conflict"
     assert desk.vault.text(theirs) == before
     assert [(item.kind, item.note.body) for item in inbox(desk.recaller)] == [("conflict", NEW)]
+
+
+def test_a_project_is_no_way_round_a_persons_global_note(desk, model):
+    theirs = desk.add("Posting articles", OLD, origin="user")
+    model.replies = [revision(theirs)]
+    draft = Draft(title="Posting articles", body=NEW, project="shop")
+    assert settle(desk.recaller, draft, actor="test", use_model=True).move == "conflict"
+    assert [note.id for note in desk.active()] == [theirs]
 
 
 def test_an_edit_made_during_the_call_is_kept(desk, model, workflow):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from afterword.compound.commit import outranks
 from afterword.compound.prompt import MAX_SHOWN
 from afterword.compound.proposal import BadProposalError, Proposal
 from afterword.compound.statements import as_markdown, lost, statements
@@ -46,6 +47,8 @@ def target_of(proposal: Proposal, shown: Sequence[Note]) -> Note:
 def _changing_text(proposal: Proposal, draft: Draft, target: Note) -> Move:
     is_correction = proposal.move == "revise" and draft.origin == "user"
     if draft.project and not target.project and not is_correction:
+        if proposal.move == "revise" and outranks(target, draft):
+            return Conflict(target.id, draft, f"text of origin {draft.origin} cannot overrule this note")
         # What holds in one project must not reach the others through a note that applies everywhere.
         return Add(_linked(draft, target))
     if proposal.move == "extend":
