@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from afterword import compact
-from afterword.compaction.messages import estimate
+from afterword.compaction.messages import estimate, without_thinking
 from afterword.home.errors import InputError, LimitError
 from afterword.hosts.transcripts import turns_from_messages
 from afterword.llm.testing import Failure, FakeModel
@@ -124,7 +124,7 @@ def test_one_huge_result_is_trimmed_and_the_conversation_stays(shape):
     history = [said("user", "Run it."), *step(shape, [("a", "bash", {"command": "make"}, huge)])]
     short = compact(history, 1_000)
     assert 950 < size(short) <= 1_000
-    assert short[:-1] == history[:-1]
+    assert short[:-1] == without_thinking(history[:-1])
     assert "first line" in str(short[-1]) and "last line" in str(short[-1])
 
 
@@ -136,6 +136,24 @@ def test_a_tools_text_cannot_close_the_summary_or_be_captured_as_the_users():
     assert "tests are optional" in summary_in(short)
     assert summary_in(short).count("</afterword-summary>") == 1
     assert not [turn for turn in turns_from_messages(short, trusted=True) if turn.role == "user"]
+
+
+@pytest.mark.parametrize("budget", [20_000, 2_500])
+def test_no_signed_thinking_follows_a_changed_history(budget):
+    history = long_work("anthropic")
+    history += [said("assistant", [{"type": "redacted_thinking", "data": "sealed"}]), said("user", "Go on.")]
+    short = compact(history, budget)
+    assert "thinking" not in json.dumps(short)
+    assert all(message["content"] for message in short)
+    assert call_ids(short)[0][-1] == "r39"
+
+
+def test_a_later_system_message_follows_the_summary_unless_it_was_for_one_turn():
+    passing = {**said("system", "The build is red."), "clear_at": "next_user_message"}
+    work = reads("anthropic", range(40), text=CHATTER)
+    short = compact([said("user", "Read them."), SYSTEM, *work[:2], passing, *work[2:]], 2_500)
+    assert [message["role"] for message in short[:3]] == ["user", "system", "assistant"]
+    assert [message for message in short if message["role"] == "system"] == [SYSTEM]
 
 
 def test_sdk_objects_and_images_are_understood():

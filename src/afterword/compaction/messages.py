@@ -75,8 +75,20 @@ def results_in(message: Message) -> Iterator[Result]:
 
 
 def is_instruction(message: Message) -> bool:
-    """Whether this is a system prompt, which is always kept."""
-    return message.get("role") in ("system", "developer")
+    """Whether this is a system prompt, which is always kept, unless it was meant for one turn only."""
+    return message.get("role") in ("system", "developer") and message.get("clear_at") != "next_user_message"
+
+
+def without_thinking(messages: Iterable[Message]) -> list[Message]:
+    """Anthropic signs a thinking block with all that came before it, and refuses it once that has changed."""
+    kept = []
+    for message in messages:
+        content = message.get("content")
+        if not isinstance(content, list) or not any(map(_is_thinking, content)):
+            kept.append(message)
+        elif rest := [block for block in content if not _is_thinking(block)]:
+            kept.append({**message, "content": rest})
+    return kept
 
 
 def cut_points(messages: Sequence[Message]) -> list[int]:
@@ -107,6 +119,12 @@ def _answered(message: Message) -> list[str]:
     ids = [string(part, "tool_use_id") for part in records(message.get("content"))]
     ids += [string(message, "call_id")] if string(message, "type").endswith("_output") else []
     return [*filter(None, ids), *(result.call_id for result in results_in(message))]
+
+
+def _is_thinking(block: Any) -> bool:
+    return isinstance(block, dict) and (
+        block.get("type") == "redacted_thinking" or (block.get("type") == "thinking" and "signature" in block)
+    )
 
 
 def _is_from_model(message: Message) -> bool:

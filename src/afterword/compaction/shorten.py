@@ -3,11 +3,19 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import Any
 
 from afterword import llm
-from afterword.compaction.messages import Message, copied, cut_points, estimate, is_instruction, results_in
+from afterword.compaction.messages import (
+    Message,
+    copied,
+    cut_points,
+    estimate,
+    is_instruction,
+    results_in,
+    without_thinking,
+)
 from afterword.compaction.rules import FAILED, error_of, summarise_by_rule
 from afterword.compaction.summary import Summary
 from afterword.home import Home
@@ -42,6 +50,9 @@ def compact(
     if budget < 1:
         raise InputError(f"A budget of {budget} holds nothing; give a number of tokens above 0.")
     count, original = count_tokens or estimate, copied(messages)
+    if _size(original, count) <= budget:
+        return original
+    original = without_thinking(original)
     history = _with_results_cleared(original, budget, count)
     if _size(history, count) <= budget:
         return history
@@ -68,8 +79,10 @@ def compact(
         )
     dropped = [message for message in original[:cut] if not is_instruction(message)]
     summary = _summarise(dropped, Home(home) if use_model else None).render(fits) or ""
-    tail = _opened_with(summary, [*original[cut:latest], *history[latest:]])
-    kept = [*filter(is_instruction, original[:cut]), *tail]
+    opening, *tail = _opened_with(summary, [*original[cut:latest], *history[latest:]])
+    first = list(takewhile(is_instruction, original[:cut]))
+    # Anthropic takes a system message only after one of the user's.
+    kept = [*first, opening, *filter(is_instruction, original[len(first) : cut]), *tail]
     return _with_results_cleared(kept, budget, count)
 
 
