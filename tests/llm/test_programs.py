@@ -120,3 +120,26 @@ def test_a_real_cli_that_is_refused_is_a_login_error(machine, host):
     error = {"type": "authentication_error", "code": 401, "message": "no"}
     machine.script([{"when": "one word", "status": 401, "error": error, "repeat": True}])
     assert ask_through(machine, host, "Which colour?") == "login"
+
+
+@pytest.mark.hosts
+def test_a_failed_gemini_call_leaves_no_report_with_the_prompt(machine, tmp_path):
+    machine.script([{"when": "one word", "status": 400, "error": {"code": 400, "message": "no"}}])
+    (tmp_path / "temporary").mkdir()
+    command = ["env", f"TMPDIR={tmp_path}/temporary", sys.executable, "-c", ASK, "gemini", "gemini-2.5-flash"]
+    assert machine.execute(*command, "", stdin="Which colour?").stdout == "setup\n"
+    assert not list((tmp_path / "temporary").rglob("gemini-client-error*"))
+
+
+@pytest.mark.hosts
+@pytest.mark.parametrize(
+    ("host", "seen", "copied"),
+    [
+        ("gemini", r"\@scope $path", r"\@scope $path"),
+        ("codex", "@scope $\u2060path", r"@scope $\u2060path"),
+    ],
+)
+def test_what_was_escaped_for_a_cli_comes_back_as_it_was(machine, host, seen, copied):
+    machine.script([{"when": "one word", "text": f'{{"name": "{copied}"}}'}])
+    assert ask_through(machine, host, "@scope $path") == "@scope $path"
+    assert json.dumps(seen)[1:-1] in json.dumps(machine.requests())

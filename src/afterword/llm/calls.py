@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from afterword.home import Home
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Model = TypeVar("Model", bound="BaseModel")
 
 _CLIS = ("claude", "codex", "gemini")
+_MAY_WRAP_A_PROGRAM = ("command", "openai")
 _BACKENDS: dict[str, Callable[[LlmSettings, Request], Response]] = {
     "claude": programs.ask_claude,
     "codex": programs.ask_codex,
@@ -50,7 +51,7 @@ def ask(home: Home, system: str, prompt: str, schema: type[Model], purpose: str)
         call = ledger.reserve(home, purpose, _input_estimate(request))
         response = _send(settings, request)
         ledger.record(home, call, response.input_tokens, response.output_tokens)
-        value = _validated(settings, response.text, schema)
+        value = _validated(settings, response, schema)
     except UnavailableError as error:
         if error.kind != "network":  # a call that timed out may have been paid for
             ledger.record(home, call, 0, 0)
@@ -66,7 +67,7 @@ def complete(settings: LlmSettings, system: str, prompt: str, schema: type[Model
     """Ask a model with no home, and so with no cap."""
     _require_usable(settings)
     response = _send(settings, _request(system, prompt, schema))
-    return Answer(_validated(settings, response.text, schema), response.input_tokens, response.output_tokens)
+    return Answer(_validated(settings, response, schema), response.input_tokens, response.output_tokens)
 
 
 def is_configured(home: Home) -> bool:
@@ -116,16 +117,19 @@ def _input_estimate(request: Request) -> int:
 
 def _send(settings: LlmSettings, request: Request) -> Response:
     response = _BACKENDS[settings.backend](settings, request)
-    return Response(
-        response.text,
-        response.input_tokens or _input_estimate(request),
-        response.output_tokens or ledger.estimate_tokens(response.text),
+    return replace(
+        response,
+        input_tokens=response.input_tokens or _input_estimate(request),
+        output_tokens=response.output_tokens or ledger.estimate_tokens(response.text),
     )
 
 
-def _validated(settings: LlmSettings, text: str, schema: type[Model]) -> Model:
+def _validated(settings: LlmSettings, response: Response, schema: type[Model]) -> Model:
     from pydantic import ValidationError
 
+    if response.flaw:
+        raise BadReplyError(settings.backend, response.flaw)
+    text = response.text
     found = find_object(text)
     if found is not None and found.keys() & schema.model_fields.keys():
         try:
@@ -136,6 +140,6 @@ def _validated(settings: LlmSettings, text: str, schema: type[Model]) -> Model:
             raise BadReplyError(settings.backend, detail) from error
     # Some programs print a login notice and exit 0. Discarding that as a bad reply would hide the outage.
     is_notice = len(text) < 500 and (found is not None or "{" not in text)
-    if is_notice and (kind := kind_of(text)):
+    if is_notice and settings.backend in _MAY_WRAP_A_PROGRAM and (kind := kind_of(text)):
         raise UnavailableError(settings.backend, kind, text)
     raise BadReplyError(settings.backend, "it is not the JSON that was asked for, or was cut off")

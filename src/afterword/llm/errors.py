@@ -17,7 +17,15 @@ _SIGNS: tuple[tuple[Kind, str], ...] = (
     ("quota", r"\b4(?:02|29)\b|quota|(?:usage|rate|session|weekly|your).limit|credit balance|billing"),
     ("network", r"\b5[02]\d\b|overloaded|capacity|connect|network|timed? ?out|resolve host|fetch failed"),
 )
-_TOO_LONG = r"\b413\b|too.long|context.(?:length|window)"
+_TOO_LONG = (
+    r"^413\b|(?<!took )too.long|(?:request|entity|payload).too.large|context.(?:length|window|size)"
+    r"|maximum model length|input token count"
+)
+# These concern one prompt. Taken for an outage, they would hold up every session behind it.
+_REFUSED_OR_CUT_OFF = (
+    r"\brefusal\b|flagged|content.(?:filter|management)|(?:usage|misalignment) policy"
+    r"|can't (?:help with|respond to) (?:this|your)|output token maximum|max_output_tokens"
+)
 _ADVICE: dict[Kind, str] = {
     "login": "log in to it again or correct its key",
     "quota": "wait for the limit to reset",
@@ -66,7 +74,14 @@ def failure(backend: str, detail: str) -> ModelError:
         return BadReplyError(
             backend, f"the prompt is too long for it, so lower capture.prompt_characters: {detail}"
         )
+    if re.search(_REFUSED_OR_CUT_OFF, detail, re.IGNORECASE):
+        return BadReplyError(backend, detail)
     return UnavailableError(backend, kind_of(detail) or "setup", detail)
+
+
+def timed_out(backend: str, seconds: float) -> UnavailableError:
+    """The error for a back end that was still silent at the deadline, as a slow local model may be."""
+    return UnavailableError(backend, "network", f"no answer in {seconds:g} s, which is llm.timeout_seconds")
 
 
 def kind_of(detail: str) -> Kind | None:

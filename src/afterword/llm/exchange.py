@@ -6,7 +6,8 @@ from typing import Any
 
 REPLY_LIMIT = 2_000_000
 
-_UNSUPPORTED = {"default", "title", "minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum"}
+_BOUNDS = ("minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum")
+_UNSUPPORTED = {"default", "title", *_BOUNDS}
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Response:
     text: str
     input_tokens: int = 0
     output_tokens: int = 0
+    flaw: str = ""
+    """Why the text must not be used, although it was paid for."""
 
 
 def strict(schema: Any) -> Any:
@@ -46,6 +49,9 @@ def strict(schema: Any) -> Any:
         for key, value in schema.items()
         if key not in _UNSUPPORTED
     }
+    if bounds := ", ".join(f"{key} {schema[key]}" for key in _BOUNDS if key in schema):
+        # The reply is still held to them, so the model has to know.
+        result["description"] = f"{result.get('description', '')} ({bounds})".lstrip()
     if "properties" in result:
         result |= {"required": list(result["properties"]), "additionalProperties": False}
     return {"$ref": result["$ref"]} if "$ref" in result else result

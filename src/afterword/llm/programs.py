@@ -17,7 +17,7 @@ from afterword.home.files import write_atomic
 from afterword.home.settings.capture import MODEL_CALL_FOLDER, LlmSettings
 from afterword.home.system import INTERNAL_MARKER, cache_folder
 from afterword.home.text import decode
-from afterword.llm.errors import BadReplyError, UnavailableError, failure
+from afterword.llm.errors import BadReplyError, UnavailableError, failure, timed_out
 from afterword.llm.exchange import REPLY_LIMIT, Request, Response, count, dig, find_object
 
 _CODEX_FEATURES_OFF = (
@@ -29,11 +29,12 @@ _CODEX_OPTIONS = (
     "agents.enabled=false",
     'web_search="disabled"',
     "project_doc_max_bytes=0",
+    "notify=[]",
     "skills.include_instructions=false",
 )
 _GEMINI_SETTINGS = {
     "hooksConfig": {"enabled": False},
-    "tools": {"core": []},
+    "tools": {"core": [], "sandbox": False},  # a container would not have our system prompt's file
     "skills": {"enabled": False},
     "context": {"fileName": "NONE.md"},
     "general": {"maxAttempts": 1},
@@ -61,6 +62,8 @@ def ask_claude(settings: LlmSettings, request: Request) -> Response:
     if result.get("subtype") == "error_max_structured_output_retries":
         raise BadReplyError("claude", "it did not follow the schema")
     if status or result.get("is_error") or not result:
+        if result.get("stop_reason") == "refusal":
+            raise BadReplyError("claude", "it refused")
         details = [result.get(key) for key in ("api_error_status", "result", "terminal_reason")]
         raise failure("claude", " ".join(str(part) for part in details if part) or errors or output)
     answer, usage = result.get("structured_output"), result.get("usage")
@@ -87,7 +90,8 @@ def ask_codex(settings: LlmSettings, request: Request) -> Response:
         raise failure("codex", str(dig(events, -1, "error", "message") or errors[-1000:]))
     texts = [dig(event, "item", "text") for event in events if dig(event, "item", "type") == "agent_message"]
     usage = dig(events, -1, "usage")
-    return Response(str(dig(texts, -1)), count(usage, "input_tokens"), count(usage, "output_tokens"))
+    text = re.sub(r"\$(?:\u2060|\\u2060)", "$", str(dig(texts, -1)))  # the model copies our escapes
+    return Response(text, count(usage, "input_tokens"), count(usage, "output_tokens"))
 
 
 def _codex_user_config() -> list[str]:
@@ -110,6 +114,7 @@ def ask_gemini(settings: LlmSettings, request: Request) -> Response:
     command += ["--allowed-mcp-server-names", "none"]
     with _files(system=request.system_with_schema) as folder:
         variables = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_SYSTEM_MD": str(folder / "system")}
+        variables["TMPDIR"] = str(folder)  # after any API error it leaves a report there, prompt included
         try:  # an unescaped `@path` would upload that file
             status, output, errors = _run(
                 settings, command, re.sub(r"\\*@", r"\\@", request.prompt), variables
@@ -122,9 +127,10 @@ def ask_gemini(settings: LlmSettings, request: Request) -> Response:
     result = find_object(output)
     usages = [dig(model, "tokens") for model in (dig(result, "stats", "models") or {}).values()]
     return Response(
-        str(dig(result, "response")),
+        re.sub(r"\\+@", "@", str(dig(result, "response"))),  # the model sees our escapes, and copies them
         sum(count(usage, "prompt") for usage in usages),
         sum(count(usage, "candidates", "thoughts") for usage in usages),
+        str(dig(result, "error", "message") or ""),  # a blocked or cut-off reply exits 0
     )
 
 
@@ -180,8 +186,7 @@ def _run(
         except OSError as error:
             raise UnavailableError(settings.backend, "setup", str(error)) from error
         except subprocess.TimeoutExpired as error:
-            detail = f"no answer in {settings.timeout_seconds:g} s"
-            raise UnavailableError(settings.backend, "network", detail) from error
+            raise timed_out(settings.backend, settings.timeout_seconds) from error
         out.seek(0)
         err.seek(0)
         return status, decode(out.read(REPLY_LIMIT)), decode(err.read(REPLY_LIMIT))
