@@ -29,12 +29,12 @@ from afterword.recall.weights import SHIPPED, Weights, set_odds
 from benchmarks.corpus import CASES, Corpus, Question, duplicates, notes_in, questions_in
 
 WORDS = ("keywords", "contrast", "passage", "phrases")
-GATE = ("coverage", "rarity", "notes", "bias")
+GATE = ("coverage", "rarity", "vault", "bias")
 SIGNALS = {
     "rank": ("cosine", "topic", "synonyms", *WORDS),
     "gate": ("cosine", "topic", "chat", "surplus", *GATE),
     "keyword rank": WORDS,
-    "keyword gate": ("score", "evidence", "strength", "phrases", "prompt", *GATE),
+    "keyword gate": ("score", "evidence", "strength", "phrases", "title", "prompt", *GATE),
 }
 METHODS = {"whole": ("rank", "gate"), "keywords": ("keyword rank", "keyword gate")}
 SMALL_VAULTS = {3: 16, 25: 8, 400: 2}  # how many of each size
@@ -97,10 +97,10 @@ def ask(corpus: Corpus, vault: str, groups: dict[str, list[Question]]) -> Iterat
 def quote(corpus: Corpus, name: str, chance: random.Random) -> Question:
     """An easy prompt, as people also type: a few words from the note's title and text."""
     note = corpus.index.at(corpus.folder / name)
-    words = re.findall(r"\w{4,}", note.title)[: chance.randint(0, 2)]
+    words = re.findall(r"\w{4,}", note.title)[: chance.randint(1, 2)]
     body = re.findall(r"\w{4,}", plain(note.body)[:300])
     start = chance.randrange(max(len(body) - 4, 1))
-    return Question(" ".join(words + body[start : start + 4 - len(words)]) or note.title, frozenset([name]))
+    return Question(" ".join(words + body[start : start + chance.randint(1, 4 - len(words))]) or note.title, frozenset([name]))
 
 
 def trials(corpus: Corpus, data: Path, work: Path) -> Iterator[Trial]:
@@ -130,6 +130,18 @@ def trials(corpus: Corpus, data: Path, work: Path) -> Iterator[Trial]:
                 "real": real[copy :: 4 * copies],
             }
             yield from ask(small, str(size), groups)
+    yield from short_notes(corpus, work, everything, {"unrelated": unrelated, "real": real})
+
+
+def short_notes(corpus: Corpus, work: Path, asked: list[Question], noise: dict[str, list[Question]]) -> Iterator[Trial]:
+    """Vaults of a dozen short notes, as capture writes them."""
+    brief = sorted(asked, key=lambda question: (len(corpus.index.at(corpus.folder / min(question.answers)).body), question.prompt))
+    for copy in range(8):
+        here = brief[copy:96:8]
+        small = corpus.subset(work / f"fit-short-{copy}", [min(question.answers) for question in here])
+        absent = [Question(question.prompt, frozenset()) for question in brief[96 + copy :: 16]]
+        groups = {"unrelated": noise["unrelated"][copy::8], "real": noise["real"][copy::32]}
+        yield from ask(small, "12 short", {"questions": here, "absent": absent, **groups})
 
 
 def fit(training: list[Trial]) -> Weights:
@@ -156,9 +168,9 @@ def calibrate(trials: list[Trial], rank: fitting.Model, gate: fitting.Model, sha
         needed = max(
             fitting.threshold(noise[group], rank, gate, rate * share) for group, rate in rates.items()
         )
-        points.append((noise["real"][0].gathered.context["notes"], needed))
+        points.append((fmean(case.gathered.context["vault"] for case in noise["real"] if case.gathered.candidates), needed))
     slope, intercept = linear_regression(*zip(*points, strict=True))
-    gate["notes"], gate["bias"] = round(gate["notes"] - slope, 4), round(gate["bias"] - intercept, 4)
+    gate["vault"], gate["bias"] = round(gate["vault"] - slope, 4), round(gate["bias"] - intercept, 4)
 
 
 def outcome(trial: Trial, weights: Weights) -> tuple[bool, bool, int]:

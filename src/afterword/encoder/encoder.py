@@ -69,12 +69,19 @@ class Encoder:
         if table is None:
             return np.asarray(rows[:, None] == columns, np.float32)
         first, second = (table.take(tokens, axis=0, mode="clip") for tokens in (rows, columns))
-        return 1 - np.asarray(simsimd.cdist(first, second, "cosine", out_dtype="float32", threads=1))
+        products = np.asarray(simsimd.cdist(first, second, "dot", out_dtype="float32", threads=1))
+        lengths = [np.sqrt(np.asarray(simsimd.dot(each, each), np.float32) + 1) for each in (first, second)]
+        cosines: Floats = products / lengths[0].reshape(-1, 1) / lengths[1]
+        return cosines
 
 
 def load_encoder(settings: EncoderSettings = DEFAULT_SETTINGS) -> Encoder:
     """This process's copy of the prepared encoder. Raises `ModelError`, and never downloads."""
-    model = prepared_model(settings)
+    return encoder_of(prepared_model(settings))
+
+
+def encoder_of(model: PreparedModel) -> Encoder:
+    """This process's copy of a model that has been looked up already."""
     with _loading:
         if model.id not in _loaded:
             _loaded[model.id] = Encoder(model)

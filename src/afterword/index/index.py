@@ -135,21 +135,24 @@ class Index(Catalogue):
 
     def encoder(self) -> Encoder | None:
         """The configured encoder, loaded on first use, or None if it is missing or damaged."""
-        from afterword.encoder.models import ModelError
-
-        if self.model() is None:
-            return None
-        from afterword.encoder.encoder import load_encoder
-
-        try:
-            return load_encoder(self.home.config.encoder)
-        except ModelError:
-            return None
+        return self.encoder_of(model) if (model := self.model()) else None
 
     def matrix(self) -> Matrix | None:
         """The vectors in memory, or None if there is no model. It does not load the encoder."""
-        if (model := self.model()) is None:
+        return self.matrix_of(model) if (model := self.model()) else None
+
+    def encoder_of(self, model: PreparedModel) -> Encoder | None:
+        """As `encoder`, for a caller that has the model already."""
+        from afterword.encoder.encoder import encoder_of
+        from afterword.encoder.models import ModelError
+
+        try:
+            return encoder_of(model)
+        except ModelError:
             return None
+
+    def matrix_of(self, model: PreparedModel) -> Matrix:
+        """As `matrix`, for a caller that has the model already."""
         from afterword.index.matrix import Matrix
         from afterword.index.space import Space
 

@@ -24,6 +24,7 @@ Method = Literal["whole", "keywords", "vectors"]
 CANDIDATES = 30
 _COSINE_PER_BM25 = 0.25  # only for drawing up the shortlist
 _MOST_REMEMBERED = 32
+_LONG = 300  # terms in a note
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,7 @@ class Gatherer:
         rarity = Rarity(keywords)
         weights = {term: emphasis * rarity[term] for term, emphasis in query.terms.items()}
         mass = sum(weights.values())
-        context = {
-            "prompt": log1p(mass),
-            "rarity": mass / (len(weights) or 1),
-            "notes": _log_size(keywords, left_out),
-        }
+        context = {"prompt": log1p(mass), "rarity": mass / (len(weights) or 1)}
         scores: dict[int, float] = {}
         if method != "vectors":
             boosts = rarity.boosts(query.terms, history=history)
@@ -79,19 +76,19 @@ class Gatherer:
             context["chat"] = meaning.chat
             candidates = _shortlist(db, meaning, scores, nearest, limit, history)
         if candidates:
-            wording.add_signals(candidates, query, weights)
+            usual_length = wording.add_signals(candidates, query, weights)
+            # In more text, more matches by chance.
+            context["vault"] = log(max(keywords.size - len(left_out), 1) * min(usual_length, _LONG) + _LONG)
         if meaning and method == "whole":
             meaning.add_synonyms([candidate for candidate in candidates if candidate.cosines], weights)
         return Gathered(candidates, context, weights)
 
     def _meaning(self, db: sqlite3.Connection, query: Query, left_out: frozenset[int]) -> Meaning | None:
-        matrix = self._index.matrix()
-        encoder = matrix and self._index.encoder()
-        if not matrix or not encoder:
+        if not (model := self._index.model()) or not (encoder := self._index.encoder_of(model)):
             return None
         from afterword.recall.meaning import Meaning
 
-        return Meaning(db, encoder, matrix, query.text, left_out)
+        return Meaning(db, encoder, self._index.matrix_of(model), query.text, left_out)
 
     def _not_selected(self, db: sqlite3.Connection, selection: Selection) -> frozenset[int]:
         state = (get_meta(db, "generation", 0), selection)
@@ -100,11 +97,6 @@ class Gatherer:
                 self._left_out.clear()
             found = self._left_out[state] = selection.left_out(db)
         return found
-
-
-def _log_size(keywords: Keywords, left_out: frozenset[int]) -> float:
-    """Among more notes, more match by chance."""
-    return log(max(keywords.size - len(left_out), 0) + 10)
 
 
 def _shortlist(

@@ -25,7 +25,7 @@ from afterword.recall.weights import Weights, load_weights, probability, set_odd
 if TYPE_CHECKING:
     from afterword.recall.rereading import Rereader
 
-_EXPLAINED = 8
+_EXPLAINED = 4  # beyond those that could be injected
 _TOLD = "It was given earlier in this session."
 
 
@@ -96,7 +96,7 @@ class Recaller:
         settings, asked = self.home.config.recall, Query.of(prompt, previous)
         with self.index.store.reading() as db:
             found = self.gatherer.gather(db, asked, Selection(scope, searching=True), self._method("whole"))
-            ranked = self._ranked(db, asked, found, "whole")[: max(_EXPLAINED, 2 * settings.max_notes)]
+            ranked = self._ranked(db, asked, found, "whole")[: _EXPLAINED + settings.max_notes]
             hits = {candidate.key: _hit(db, candidate, found) for candidate in ranked}
         chosen, reasons = choose(
             ranked,

@@ -2,8 +2,8 @@
 
 import json
 import sqlite3
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from math import log, log1p, sqrt
 
 from afterword.recall.candidate import Candidate
@@ -14,7 +14,7 @@ _HEADING_REPEATS = 2
 _TELLING = 2.0  # the weight below which a term is as common as "with"
 _ONE_WORD = 2.0  # the evidence of one fairly rare word
 _COSINE_PER_COVERAGE = 0.3
-_MOST_PASSAGES = 60
+_MOST_PASSAGES, _RAREST, _MOST_FINDS = 10, 10, 12
 
 
 def load(db: sqlite3.Connection, keys: Sequence[int], *, history: bool) -> list[Candidate]:
@@ -30,8 +30,8 @@ def load(db: sqlite3.Connection, keys: Sequence[int], *, history: bool) -> list[
     ]
 
 
-def add_signals(candidates: Sequence[Candidate], query: Query, weights: Mapping[str, float]) -> None:
-    """Choose each candidate's best passage, and measure how its words match. `weights` are the terms'."""
+def add_signals(candidates: Sequence[Candidate], query: Query, weights: Mapping[str, float]) -> int:
+    """Choose each candidate's best passage, and measure how its words match. Gives their usual length."""
     mass = sum(weights.values()) or 1.0
     counted = [_Counts(candidate, weights) for candidate in candidates]
     usual = sorted(counts.length for counts in counted)[len(counted) // 2]
@@ -55,12 +55,14 @@ def add_signals(candidates: Sequence[Candidate], query: Query, weights: Mapping[
             "evidence": log1p(max(matched)),
             # One stray word says no more than none, as when prompt and note differ in language.
             "surplus": max(log1p(max(matched)) - _ONE_WORD, 0.0),
+            "title": sum(map(weights.__getitem__, counts.in_heading)) / mass,
             "phrases": log1p(_phrases(candidate, query.pairs, weights)),
         }
     for name, floor in (("keywords", 4.0), ("contrast", 2.0), ("passage", 4.0)):
         best = max([floor, *(each.signals[name] for each in candidates if not each.is_page)])
         for candidate in candidates:
             candidate.signals[name] /= best
+    return usual
 
 
 class _Counts:
@@ -68,15 +70,18 @@ class _Counts:
 
     def __init__(self, candidate: Candidate, weights: Mapping[str, float]) -> None:
         is_wanted = weights.__contains__
-        in_heading = list(filter(is_wanted, dict.fromkeys(candidate.heading)))
-        found = in_heading * _HEADING_REPEATS
-        self.length = len(candidate.heading) * _HEADING_REPEATS + 1
-        worth_reading = _worth_reading(candidate, weights)
-        for number, line in enumerate(candidate.lines):
-            here = list(filter(is_wanted, line.split())) if number in worth_reading else []
-            candidate.held.append({*here, *in_heading})
+        self.in_heading = set(filter(is_wanted, candidate.heading))
+        found = [*self.in_heading] * _HEADING_REPEATS
+        candidate.held = [self.in_heading] * len(candidate.lines)
+        read = 0
+        for number in (chosen := _worth_reading(candidate, weights)):
+            words = candidate.lines[number].split()
+            here = list(filter(is_wanted, words))
+            candidate.held[number] = self.in_heading.union(here)
             found += here
-            self.length += line.count(" ")
+            read += len(words)
+        # Only its best passages were read, so a long note counts as longer than they, but not by all.
+        self.length = len(candidate.heading) * _HEADING_REPEATS + 1 + round(read * sqrt(len(candidate.lines) / len(chosen)))
         self.in_note = Counter(found)
 
     def saturated(self, usual_length: int) -> dict[str, float]:
@@ -84,20 +89,23 @@ class _Counts:
         return {term: count * (_SATURATION + 1) / (count + half) for term, count in self.in_note.items()}
 
 
-def _worth_reading(candidate: Candidate, weights: Mapping[str, float]) -> Sequence[int] | set[int]:
-    """All passages; or of a very long note, the closest in meaning and the first to hold each term."""
+def _worth_reading(candidate: Candidate, weights: Mapping[str, float]) -> Collection[int]:
+    """All passages; or of a long note, those closest in meaning and those with most of the rarest terms."""
     lines = candidate.lines
     if len(lines) <= _MOST_PASSAGES:
         return range(len(lines))
-    chosen = set(sorted(candidate.cosines, key=candidate.cosines.__getitem__)[-5:])
-    text = " " + " \n ".join(lines) + " "
-    for term in sorted(weights, key=weights.__getitem__)[-12:]:
-        at = -1
-        for _ in range(4):
-            if (at := text.find(f" {term} ", at + 1)) < 0:
+    text, found = " " + " \n ".join(lines) + " ", defaultdict[int, float](float)
+    for term in sorted(weights, key=weights.__getitem__)[-_RAREST:]:
+        number = start = 0
+        for _ in range(_MOST_FINDS):
+            if (at := text.find(f" {term} ", start)) < 0:
                 break
-            chosen.add(text.count("\n", 0, at))
-    return chosen
+            number += text.count("\n", start, at)
+            found[number] += weights[term]
+            if (start := text.find("\n", at)) < 0:
+                break
+    closest = sorted(candidate.cosines, key=candidate.cosines.__getitem__)[-3:]
+    return {0, *closest, *sorted(found, key=found.__getitem__)[-4:]}
 
 
 def _best_passage(candidate: Candidate, coverages: Sequence[float]) -> int:
