@@ -94,13 +94,16 @@ def ask(corpus: Corpus, vault: str, groups: dict[str, list[Question]]) -> Iterat
                 yield Trial(question.prompt, group, vault, method, case)
 
 
-def quote(corpus: Corpus, name: str, chance: random.Random) -> Question:
+def quote(corpus: Corpus, name: str) -> Question:
     """An easy prompt, as people also type: a few words from the note's title and text."""
-    note = corpus.index.at(corpus.folder / name)
+    note, chance = corpus.index.at(corpus.folder / name), random.Random(name)
     words = re.findall(r"\w{4,}", note.title)[: chance.randint(1, 2)]
     body = re.findall(r"\w{4,}", plain(note.body)[:300])
     start = chance.randrange(max(len(body) - 4, 1))
-    return Question(" ".join(words + body[start : start + chance.randint(1, 4 - len(words))]) or note.title, frozenset([name]))
+    return Question(
+        " ".join(words + body[start : start + chance.randint(1, 4 - len(words))]) or note.title,
+        frozenset([name]),
+    )
 
 
 def trials(corpus: Corpus, data: Path, work: Path) -> Iterator[Trial]:
@@ -124,7 +127,7 @@ def trials(corpus: Corpus, data: Path, work: Path) -> Iterator[Trial]:
             small = corpus.subset(work / f"fit-{size}-{copy}", held + chance.sample(names, size - len(held)))
             groups = {
                 "questions": here,
-                "quotes": [quote(small, name, chance) for name in held[: max(len(held) // 2, 2)]],
+                "quotes": [quote(small, name) for name in held[: max(len(held) // 2, 2)]],
                 "absent": [Question(question.prompt, frozenset()) for question in elsewhere],
                 "unrelated": unrelated[copy::copies],
                 "real": real[copy :: 4 * copies],
@@ -133,9 +136,17 @@ def trials(corpus: Corpus, data: Path, work: Path) -> Iterator[Trial]:
     yield from short_notes(corpus, work, everything, {"unrelated": unrelated, "real": real})
 
 
-def short_notes(corpus: Corpus, work: Path, asked: list[Question], noise: dict[str, list[Question]]) -> Iterator[Trial]:
+def short_notes(
+    corpus: Corpus, work: Path, asked: list[Question], noise: dict[str, list[Question]]
+) -> Iterator[Trial]:
     """Vaults of a dozen short notes, as capture writes them."""
-    brief = sorted(asked, key=lambda question: (len(corpus.index.at(corpus.folder / min(question.answers)).body), question.prompt))
+    brief = sorted(
+        asked,
+        key=lambda question: (
+            len(corpus.index.at(corpus.folder / min(question.answers)).body),
+            question.prompt,
+        ),
+    )
     for copy in range(8):
         here = brief[copy:96:8]
         small = corpus.subset(work / f"fit-short-{copy}", [min(question.answers) for question in here])
@@ -168,7 +179,12 @@ def calibrate(trials: list[Trial], rank: fitting.Model, gate: fitting.Model, sha
         needed = max(
             fitting.threshold(noise[group], rank, gate, rate * share) for group, rate in rates.items()
         )
-        points.append((fmean(case.gathered.context["vault"] for case in noise["real"] if case.gathered.candidates), needed))
+        points.append(
+            (
+                fmean(case.gathered.context["vault"] for case in noise["real"] if case.gathered.candidates),
+                needed,
+            )
+        )
     slope, intercept = linear_regression(*zip(*points, strict=True))
     gate["vault"], gate["bias"] = round(gate["vault"] - slope, 4), round(gate["bias"] - intercept, 4)
 

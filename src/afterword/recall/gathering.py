@@ -8,7 +8,7 @@ from math import log, log1p
 from typing import TYPE_CHECKING, Literal
 
 from afterword.index.index import Index
-from afterword.index.keywords import KeywordReader, Keywords
+from afterword.index.keywords import KeywordReader
 from afterword.index.selection import Selection
 from afterword.index.store import get_meta
 from afterword.recall import wording

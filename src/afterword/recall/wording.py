@@ -81,7 +81,11 @@ class _Counts:
             found += here
             read += len(words)
         # Only its best passages were read, so a long note counts as longer than they, but not by all.
-        self.length = len(candidate.heading) * _HEADING_REPEATS + 1 + round(read * sqrt(len(candidate.lines) / len(chosen)))
+        self.length = (
+            len(candidate.heading) * _HEADING_REPEATS
+            + 1
+            + round(read * sqrt(len(candidate.lines) / len(chosen)))
+        )
         self.in_note = Counter(found)
 
     def saturated(self, usual_length: int) -> dict[str, float]:
