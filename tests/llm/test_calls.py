@@ -116,6 +116,17 @@ def test_an_outage_backs_off_is_told_once_and_clears(home, model, reply, kind):
     assert (faults(home), llm.ready_at(home)) == ({}, 0)
 
 
+def test_a_wait_keeps_no_copy_of_the_settings_and_ends_when_they_change(home):
+    set_config(home.config_file, "llm.backend", "command")
+    set_config(home.config_file, "llm.command", "KEY=zanzibar false")
+    with pytest.raises(llm.UnavailableError):
+        ask(home)
+    assert llm.ready_at(home) > time.time()
+    assert "zanzibar" not in "".join(home.db.iterdump())
+    set_config(home.config_file, "llm.command", "false")
+    assert llm.ready_at(home) == 0
+
+
 def test_a_server_that_never_answers_times_out():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"

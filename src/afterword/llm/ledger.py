@@ -1,5 +1,6 @@
 """What has been spent on models, and when the next call may be made."""
 
+import hashlib
 import time
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -51,7 +52,7 @@ def ready_at(home: Home) -> float:
     if today.calls >= settings.daily_calls or today.tokens >= settings.daily_tokens:
         return _tomorrow()
     wait = get_mark(home, "llm.wait") or {}
-    return float(wait["until"]) if wait.get("settings") == repr(settings) else 0.0
+    return float(wait["until"]) if wait.get("settings") == _fingerprint(home) else 0.0
 
 
 def reserve(home: Home, purpose: str, input_tokens: int) -> int:
@@ -91,7 +92,12 @@ def stop_backing_off(home: Home) -> None:
 
 
 def _wait(home: Home, until: float, failures: int) -> None:
-    set_mark(home, "llm.wait", {"until": until, "failures": failures, "settings": repr(home.config.llm)})
+    set_mark(home, "llm.wait", {"until": until, "failures": failures, "settings": _fingerprint(home)})
+
+
+def _fingerprint(home: Home) -> str:
+    """Not the settings themselves, since a command or an address may hold a key."""
+    return hashlib.sha256(repr(home.config.llm).encode()).hexdigest()
 
 
 def _tomorrow() -> float:
