@@ -16,6 +16,7 @@ from afterword import Memory
 from afterword.encoder.models import prepare_encoder
 from afterword.home.config import set_config, unset_config
 from afterword.home.notices import take_untold
+from afterword.home.projects import project_at
 from afterword.mcp.guide import default_guide, place_guide
 from afterword.mcp.reading import PAGE_CHARACTERS
 from afterword.mcp.server import make_server
@@ -176,6 +177,25 @@ def test_a_folders_note_is_read_in_pages_and_never_written(home, call, tmp_path)
     assert "not ours to change" in call.refused("forget", id=first["id"])
     assert "review" in call("revise", id=first["id"], text="There is one ledger.")["message"]
     assert path.read_text() == text
+
+
+def test_a_note_that_this_project_has_corrected_is_fetched_only_elsewhere(home, shop, call, tmp_path):
+    old = tmp_path / "handbook" / "port.md"
+    old.parent.mkdir()
+    old.write_text("The port is 80.")
+    add_folder(home, old.parent)
+    header = f'project: {project_at(shop).name}\nsupersedes: "{old}"'
+    home.vault.mkdir()
+    (home.vault / "new.md").write_text(f"---\n{header}\n---\nThe port is 443.")
+    assert "No active note" in call.refused("fetch", id=str(old))
+    assert Caller(make_server(home, old.parent))("fetch", id=str(old))["text"] == "The port is 80."
+
+
+def test_ask_says_why_it_has_no_answer_and_lists_its_sources(call):
+    question = "How are invoices numbered for each tenant?"
+    assert "No note or past session is close" in call("ask", question=question)
+    call("remember", **LESSON)
+    assert f"[1] {LESSON['title']} (" in call("ask", question=question)
 
 
 def test_scratch_ask_and_skills(home, call):

@@ -34,10 +34,10 @@ class Access:
     def note(self, reference: str) -> Note:
         """A note by its id or its path, as it is on disk now. Only the index is asked, never the disk."""
         index, reference = self.recaller.index, well_formed(reference).strip()
-        note = index.get(reference) or index.at(self.home.vault / reference)
+        note = index.get(reference, self.scope) or index.at(self.home.vault / reference, self.scope)
         if note and self.home.is_writable():
             index.refresh([note.path])
-            note = index.get(note.id)
+            note = index.get(note.id, self.scope)
         if note is None or not self.scope.admits(note.project) or not self._is_inside(note):
             raise NotFoundError(f"No active note here has the id {one_line(reference, 80)!r}; use `search`.")
         return note

@@ -63,7 +63,7 @@ def ask(access: Access, question: str) -> str:
     from afterword.dream.ask import ask
 
     answer = ask(access.recaller, question, access.scope)
-    return wrap("\n".join([answer.text, *map(str, answer.citations)]))
+    return wrap(answer.render())
 
 
 def skills(access: Access, name: str, file: str, offset: int) -> str:

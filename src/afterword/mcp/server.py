@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -17,7 +17,7 @@ from afterword.home.errors import AfterwordError
 from afterword.mcp import reading, writing
 from afterword.mcp.access import Access, open_access
 from afterword.mcp.guide import read_guide
-from afterword.mcp.shapes import ADDS, CHANGES, READS, Document, Saved, SearchResults
+from afterword.mcp.shapes import ADDS, CHANGES, READS, Document, NoteType, Saved, SearchResults
 from afterword.moments.overview import about_text, memory_text
 from afterword.runtime import remote
 
@@ -33,7 +33,6 @@ Folder = Annotated[
 ]
 Offset = Annotated[int, Field(description="Where to go on in a long text.", ge=0)]
 Outside = Annotated[bool, Field(description="It came from a web page or another third party.")]
-NoteType = Literal["gotcha", "pattern", "decision", "reference", "project", "feedback", "user"]
 
 
 def make_server(home: Home, started_in: Path) -> MCPServer:

@@ -1,7 +1,11 @@
 """What tools return, and their annotations. `search` and `fetch` have the shapes that ChatGPT expects."""
 
+from typing import Literal
+
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel
+
+NoteType = Literal["gotcha", "pattern", "decision", "reference", "project", "feedback", "user"]
 
 READS = ToolAnnotations(
     read_only_hint=True, destructive_hint=False, idempotent_hint=True, open_world_hint=False
