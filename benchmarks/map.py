@@ -159,7 +159,9 @@ def measure_opening(home: Home) -> None:
             wait_for_dots(page)
             print(f"A reload: {time.perf_counter() - started:.2f} s")
             measure_panning(page)
-            many = multiplied(page.evaluate("fetch('/api/map').then((reply) => reply.json())"), MANY_DOTS)
+            while "progress" in (data := page.request.get(f"{page.url}api/map").json()):
+                pass
+            many = multiplied(data, MANY_DOTS)
             page.route("**/api/map", lambda route: route.fulfill(json=many))
             page.reload()
             wait_for_dots(page)
