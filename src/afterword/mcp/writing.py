@@ -109,4 +109,5 @@ def _saved(access: Access, outcome: Outcome) -> Saved:
         message = "It is not recalled until the user accepts it with `afterword review`; tell them so."
     else:
         message = _MESSAGES.get(outcome.move, "Saved.")
-    return Saved(move=outcome.move, id=outcome.id, path=outcome.path and str(outcome.path), message=message)
+    path = str(outcome.path) if outcome.path else None
+    return Saved(move=outcome.move, id=outcome.id, path=path, message=message)
