@@ -176,7 +176,7 @@ def test_tuning_learns_from_the_vaults_questions_and_can_be_reset(full):
     before = full.recaller.search(noise[0], Scope())[0].score
     save_weights(full.home, weights)
     assert full.recaller.search(noise[0], Scope())[0].score < min(before, 0.51)
-    assert full.injected("why does the orders report take forever?") == ["index"]
+    assert full.injected("the worker container died with code 137") == ["oom"]
     (full.home.root / "ranker.json").write_text(json.dumps({"rank": {"cosine": "high"}}))
     assert load_weights(full.home) == shipped
     save_weights(full.home, weights)

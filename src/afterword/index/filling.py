@@ -74,7 +74,7 @@ def _next_texts(store: Store, db: sqlite3.Connection, size: int, *, at_random: b
     rows = db.execute(query, (max(size, _QUEUE_HEAD),)).fetchall()
     # Drawing from near the head lets `afterword index` and the worker share the queue without a lock.
     rows = random.sample(rows, min(size, len(rows))) if at_random else rows[:size]
-    texts = {}
+    texts: dict[str, str] = {}
     for key in {row["key"] for row in rows}:
         texts |= {passage.digest: passage.text for passage in passages(note_with_key(db, key))}
     if any(row["digest"] not in texts for row in rows):

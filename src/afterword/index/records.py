@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from afterword.home.text import well_formed
 from afterword.index.passages import Passage, passages
@@ -121,7 +121,8 @@ def remove(db: sqlite3.Connection, path: Path) -> int | None:
 
 def to_note(row: sqlite3.Row) -> Note:
     """The note in a row of `NOTE_COLUMNS`."""
-    fields = {name: tuple(v) if isinstance(v, list) else v for name, v in json.loads(row["fields"]).items()}
+    stored = json.loads(row["fields"]).items()
+    fields: dict[str, Any] = {name: tuple(v) if isinstance(v, list) else v for name, v in stored}
     fields["sources"] = tuple(Source(*source) for source in fields.get("sources", ()))
     return Note(path=Path(os.fsdecode(row["path"])), body=row["body"], history=row["history"], **fields)
 

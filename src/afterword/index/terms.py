@@ -52,7 +52,7 @@ def _of_compound(compound: str) -> list[str]:
     if compound.isalpha() and compound[1:].islower():
         return [_stem(compound)] if len(compound) <= _LONGEST_TERM else []
     words = [word for word in _JOINT.split(compound) if word]
-    found = []
+    found: list[str] = []
     for word in words:
         parts = [word] if word.islower() else _CASE_CHANGE.split(word)
         found += map(_stem, parts)

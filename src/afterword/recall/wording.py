@@ -14,7 +14,7 @@ _HEADING_REPEATS = 2
 _TELLING = 2.0  # the weight below which a term is as common as "with"
 _ONE_WORD = 2.0  # the evidence of one fairly rare word
 _COSINE_PER_COVERAGE = 0.3
-_MOST_PASSAGES, _RAREST, _MOST_FINDS = 10, 10, 12
+_MOST_PASSAGES, _RAREST, _MOST_FINDS = 14, 10, 12
 
 
 def load(db: sqlite3.Connection, keys: Sequence[int], *, history: bool) -> list[Candidate]:
