@@ -29,17 +29,17 @@ from afterword.recall.weights import SHIPPED, Weights, set_odds
 from benchmarks.corpus import CASES, Corpus, Question, duplicates, notes_in, questions_in
 
 WORDS = ("keywords", "contrast", "passage", "phrases")
-GATE = ("coverage", "rarity", "vault", "bias")
+GATE = ("strength", "phrases", "coverage", "rarity", "vault", "bias")
 SIGNALS = {
     "rank": ("cosine", "topic", "synonyms", *WORDS),
     "gate": ("cosine", "topic", "chat", "surplus", *GATE),
     "keyword rank": WORDS,
-    "keyword gate": ("score", "evidence", "strength", "phrases", "title", "prompt", *GATE),
+    "keyword gate": ("score", "evidence", "title", "prompt", *GATE),
 }
 METHODS = {"whole": ("rank", "gate"), "keywords": ("keyword rank", "keyword gate")}
 SMALL_VAULTS = {3: 16, 25: 8, 400: 2}  # how many of each size
 WRONG_RATES = {
-    "all": {"unrelated": 0.045, "real": 0.1},
+    "all": {"unrelated": 0.045, "real": 0.104},
     "25": {"unrelated": 0.025, "real": 0.035, "absent": 0.14},
 }
 """By vault, among the prompts that are not trivial."""

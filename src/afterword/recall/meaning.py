@@ -14,24 +14,10 @@ from afterword.index.matrix import Matrix
 from afterword.index.space import unit
 from afterword.index.terms import terms
 from afterword.recall.candidate import Candidate
+from afterword.recall.trivial import CHAT
 
 _SYNONYM = 0.5  # tokens this alike count as the same
 _TELLING = 1.5
-_CHAT = (
-    "Go ahead and make those changes, then tell me what is left.",
-    "That's not quite what I meant, can you redo it the way we discussed?",
-    "Commit this and open a pull request.",
-    "Let's move on to the next step of the plan.",
-    "Why did you change that? Put it back as it was.",
-    "Have a look at the review comments and fix the ones that matter.",
-    "It still doesn't work, I see the same thing as before.",
-    "Do we really need this here, or could we simplify it?",
-    "Update the tests and the docs to match what we just did.",
-    "I think the second option is better. What do you think?",
-    "Explain how this part of our code works.",
-    "Add a setting for that, and rename the function while you're at it.",
-)
-"""Turns that lean on the conversation and seldom have a use for a note. Model-written."""
 
 
 class Meaning:
@@ -116,7 +102,7 @@ class Meaning:
 
 @lru_cache(maxsize=4)
 def _chat_vectors(encoder: Encoder) -> Floats:
-    return encoder.encode(_CHAT, query=True)
+    return encoder.encode(CHAT, query=True)
 
 
 def _chat_direction(encoder: Encoder, matrix: Matrix) -> Floats:

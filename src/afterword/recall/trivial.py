@@ -25,6 +25,38 @@ _MACHINE = re.compile(
 )
 _LONGEST = 200
 
+CHAT = (
+    "Go ahead and make those changes, then tell me what is left.",
+    "That's not quite what I meant, can you redo it the way we discussed?",
+    "Commit this and open a pull request.",
+    "Let's move on to the next step of the plan.",
+    "Why did you change that? Put it back as it was.",
+    "Have a look at the review comments and fix the ones that matter.",
+    "It still doesn't work, I see the same thing as before.",
+    "Do we really need this here, or could we simplify it?",
+    "Update the tests and the docs to match what we just did.",
+    "I think the second option is better. What do you think?",
+    "Explain how this part of our code works.",
+    "Add a setting for that, and rename the function while you're at it.",
+    "Can you review the changes on this branch and tell me if anything is missing?",
+    "Is there test coverage for this case? If not, add some.",
+    "I got this feedback from a reviewer, is it valid?",
+    "Let's plan this first, don't write any code yet.",
+    "Wouldn't it be cleaner to move that into a shared helper?",
+    "Are we handling this the same way everywhere else in the codebase?",
+    "Run the linter and the tests, and fix whatever fails.",
+    "Where is this function called from, and can we remove it?",
+    "Check the logs and work out what happened in that last run.",
+    "Implement the plan that we agreed on.",
+    "I tried it and the output looks wrong, can you investigate?",
+    "We should also show that in the command's output, behind a flag.",
+    "Merge main into this branch and resolve the conflicts.",
+    "Write a summary of what changed for the changelog.",
+    "What happens in our implementation if the user does this twice?",
+    "OK, that makes sense. Do we need to keep the old behaviour too?",
+)
+"""Turns that lean on the conversation and seldom have a use for a note. Model-written."""
+
 
 def is_trivial(prompt: str) -> bool:
     """Whether a prompt is a reply such as "yes, go on", a bare slash command, or a host's own message."""
