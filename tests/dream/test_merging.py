@@ -182,3 +182,12 @@ def test_only_what_is_new_is_looked_at(desk, monkeypatch):
     monkeypatch.setattr(desk.recaller, "search", lambda q, *a, **k: queries.append(q) or search(q, *a, **k))
     assert desk.dream().notes == 1
     assert queries and all("Redis" in query for query in queries)
+
+
+@pytest.mark.parametrize("private", [{"extra": {"shared": "false"}}, {"type": "feedback"}])
+def test_a_note_that_a_team_rule_leaves_out_is_not_merged_into_one_that_it_shares(desk, private):
+    set_config(desk.home.config_file, "team.rules", {"shop": "ops"})
+    shared = desk.add("Start Redis", REDIS, project="shop")
+    desk.add("Start Redis", f"{REDIS} Ann keeps forgetting this.", project="shop", **private)
+    desk.dream()
+    assert desk.vault.get(shared).body == REDIS and len(desk.active()) == 2

@@ -13,7 +13,7 @@ from afterword.dream.night import Night
 from afterword.vault import journal
 from afterword.vault.changes import Confirm, Conflict, Extend, Move, Remove, Revise, Rewrite, SetFields, Skip
 from afterword.vault.header import set_fields
-from afterword.vault.note import STANDING_TYPES, Note
+from afterword.vault.note import STANDING_TYPES, Note, is_opted_out
 from afterword.vault.parse import revision_of
 from afterword.vault.sections import history_span
 
@@ -60,8 +60,16 @@ def _close_notes(night: Night, note: Note) -> list[Note]:
     if night.has_model:
         near += night.neighbours.by_meaning(note, _SHOWN, _CLOSE_SIMILARITY) or []
     current = filter(None, map(night.note, {other.id for other in near}))
-    close = [other for other in current if takes_part(other) and set(other.audience) == set(note.audience)]
+    close = [other for other in current if takes_part(other) and _have_same_readers(night, note, other)]
     return sorted(close, key=lambda other: (-overlap(note, other), other.path))
+
+
+def _have_same_readers(night: Night, note: Note, other: Note) -> bool:
+    """A team rule shares notes that name no audience, unless they opt out or are about the person."""
+    if set(note.audience) != set(other.audience) or is_opted_out(note) != is_opted_out(other):
+        return False
+    may_be_ruled = note.project and not note.audience and night.home.config.team.rules
+    return not may_be_ruled or (note.type in STANDING_TYPES) == (other.type in STANDING_TYPES)
 
 
 def _age(night: Night, note: Note) -> tuple[str, int, int, Path]:

@@ -13,10 +13,10 @@ from afterword.skills.copies import Step
 from afterword.skills.folder import Skill, read_skill
 from afterword.team.markdown import content_of, to_markdown
 from afterword.team.mirror import SKILLS
-from afterword.team.outbox import OPT_OUT
 from afterword.vault import ledger
 from afterword.vault.changes import Outcome, Put
 from afterword.vault.compose import slug
+from afterword.vault.note import OPT_OUT
 from afterword.vault.parse import parse_note, revision_of
 from afterword.vault.store import Vault
 

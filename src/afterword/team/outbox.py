@@ -25,13 +25,11 @@ from afterword.team.protocol import (
 )
 from afterword.team.rules import RULE_TYPES, current_name, rules
 from afterword.vault import ledger
-from afterword.vault.note import Note
+from afterword.vault.note import Note, is_opted_out
 from afterword.vault.store import Vault
 
 SKILL = "skill:"
 """What the id of a skill starts with."""
-OPT_OUT = "shared"
-"""`shared: false` in a header keeps a note out of its project's rule."""
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300})(?:#[^\[\]|\n]{0,300})?(?:\|([^\[\]\n]{0,300}))?\]\]")
 
 
@@ -142,8 +140,9 @@ def _audience(note: Note, by_project: dict[str, str]) -> str:
         return ""
     if note.audience:
         return audience_name(note.audience)
-    opted_out = str(note.extra.get(OPT_OUT, "")).lower() in ("false", "no", "off")
-    return by_project.get(note.project or "", "") if note.type in RULE_TYPES and not opted_out else ""
+    return (
+        by_project.get(note.project or "", "") if note.type in RULE_TYPES and not is_opted_out(note) else ""
+    )
 
 
 def _unlinked(text: str, audience: str, by_name: dict[str, list[str]]) -> str:

@@ -8,9 +8,9 @@ from afterword.home.marks import set_mark
 from afterword.recall.recaller import Recaller
 from afterword.skills import library
 from afterword.team.connection import DUE, membership
-from afterword.team.outbox import OPT_OUT
 from afterword.team.protocol import EVERYONE, ME, PERSONAL_TYPES, audience_name, normal_name
 from afterword.vault.changes import Outcome, SetFields
+from afterword.vault.note import OPT_OUT
 from afterword.vault.store import Vault
 
 

@@ -16,6 +16,8 @@ ORIGINS: tuple[Origin, ...] = ("external", "agent", "user")
 """From least to most trusted."""
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 MAX_NOTE_BYTES = 10_000_000
+OPT_OUT = "shared"
+"""`shared: false` in a header keeps a note out of its project's team rule."""
 
 
 def lowest_origin(origins: Iterable[Origin]) -> Origin:
@@ -85,3 +87,8 @@ class Note(Draft):
     def vouched(self) -> bool:
         """Whether a person stands behind the text, so that it may be stated as a standing fact."""
         return self.origin == "user" or self.approved or self.pinned
+
+
+def is_opted_out(note: Note) -> bool:
+    """Whether the note stays private, whatever its project's team rule says."""
+    return str(note.extra.get(OPT_OUT, "")).lower() in ("false", "no", "off")
