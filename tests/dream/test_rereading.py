@@ -4,6 +4,7 @@ import pytest
 
 from afterword.archive import Archive
 from afterword.compound.review import inbox
+from afterword.home.config import set_config
 from tests.desk import agent, data_of, person, shell, web_page
 
 NOTE = "The export tests pass with `pytest --workers 8`. They need the fixtures in data/export."
@@ -80,3 +81,12 @@ def test_a_note_edited_by_hand_gets_a_question_instead(desk, model, note):
     desk.dream()
     assert "always need" in desk.vault.get(note).body
     assert [(item.kind, item.note.body) for item in inbox(desk.recaller)] == [("conflict", FIXED)]
+
+
+def test_a_session_whose_folder_was_excluded_since_is_not_sent_to_the_model(desk, model, note, tmp_path):
+    desk.session("claude/one", ASKED, RUN)
+    desk.home.db.execute("UPDATE sessions SET cwd = ?", (str(tmp_path / "client"),))
+    set_config(desk.home.config_file, "capture.exclude", [str(tmp_path / "client")])
+    model.default = {"corrections": []}
+    desk.dream()
+    assert model.prompts == []

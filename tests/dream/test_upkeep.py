@@ -10,7 +10,9 @@ from afterword.dream import run_due
 from afterword.dream.report import last_report
 from afterword.home.config import set_config
 from afterword.home.marks import get_mark
+from afterword.home.notices import faults
 from afterword.home.projects import scope_at
+from afterword.runtime import worker
 from afterword.vault.changes import SetFields
 from tests.desk import person
 
@@ -107,3 +109,16 @@ def test_an_automatic_dream_keeps_to_its_share_of_calls_and_can_be_switched_off(
     set_config(desk.home.config_file, "dream.automatic", True)
     run_due(desk.recaller)
     assert (len(model.prompts), last_report(desk.home).waiting) == (2, 3)
+
+
+def test_a_dream_that_broke_stays_a_fault_until_one_works(desk, monkeypatch):
+    def broken(night):
+        raise RuntimeError("no such stage")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("afterword.dream.run.flag_stale", broken)
+        worker.work(desk.home)
+        worker.work(desk.home)  # no dream is due now, which says nothing about its health
+    assert ["no such stage" in message for message in faults(desk.home).values()] == [True]
+    desk.dream()
+    assert faults(desk.home) == {}

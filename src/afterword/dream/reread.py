@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from afterword.archive import Archive, Session
+from afterword.archive.consent import is_excluded
 from afterword.archive.evidence import Evidence
 from afterword.compound.checks import checked_move, target_of
 from afterword.compound.prompt import as_data, read_prompt, shown
@@ -38,6 +39,8 @@ def reread_session(night: Night, key: str) -> None:
     try:
         session = Archive(night.home).session(key)
     except NotFoundError:
+        return
+    if is_excluded(night.home, session.cwd):
         return
     after = night.backlog.last_read(key)
     notes = _notes_in_play(night, session, after) if night.has_model else []

@@ -17,11 +17,11 @@ from afterword.dream.night import Night, Progress
 from afterword.dream.pages import Wiki
 from afterword.dream.report import Report, save_report
 from afterword.dream.reread import reread_session
-from afterword.dream.schedule import LAST_DREAM
+from afterword.dream.schedule import LAST_DREAM, STAGE
 from afterword.dream.upkeep import choose_preload, expire_proposals, flag_stale
 from afterword.home import Home
 from afterword.home.marks import get_mark, set_mark
-from afterword.home.notices import announce
+from afterword.home.notices import announce, clear_fault
 from afterword.moments.overview import write_overviews
 from afterword.vault import journal
 
@@ -120,5 +120,6 @@ def _finish(night: Night, changed: list[str], background: bool) -> None:
         save_report(home, report)
         set_mark(home, LAST_DREAM, report.time)
     if background and any(entry.move in ("revise", "merge") for entry in report.changes):
-        announce(home, "dream", f"Afterword dreamt. {report.summary()} See `afterword log`.")
+        announce(home, "dream/report", f"Afterword dreamt. {report.summary()} See `afterword log`.")
     set_mark(home, _UNFINISHED, None)
+    clear_fault(home, STAGE)

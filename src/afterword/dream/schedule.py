@@ -10,10 +10,12 @@ from afterword.archive import Archive
 from afterword.home import Home
 from afterword.home.errors import BusyError
 from afterword.home.marks import get_mark, set_mark
+from afterword.home.notices import report_fault
 
 if TYPE_CHECKING:
     from afterword.recall.recaller import Recaller
 
+STAGE = "dream"
 LAST_DREAM = "dream.last"
 _WAITING_SINCE = "dream.waiting_since"
 _DAY = 24 * 3600
@@ -40,8 +42,13 @@ def run_due(recaller: Recaller) -> float | None:
 
     set_mark(home, LAST_DREAM, now)  # first, so that a dream that crashes is not retried at every event
     set_mark(home, _WAITING_SINCE, None)
-    with suppress(BusyError):  # the person has started one
-        dream(recaller, background=True)
+    try:
+        with suppress(BusyError):  # the person has started one
+            dream(recaller, background=True)
+    except Exception as error:
+        # The worker takes its own fault back at the next event, when no dream is due.
+        report_fault(home, STAGE, f"The last dream failed ({error}); `afterword dream` tries it again.")
+        raise
     return None
 
 
