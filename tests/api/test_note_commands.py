@@ -9,6 +9,7 @@ import pytest
 
 from afterword import Memory
 from afterword.home.config import set_config
+from afterword.home.notices import take_untold
 from afterword.vault.folders import add_folder
 from afterword.vault.store import Vault
 
@@ -51,6 +52,16 @@ def test_edit_is_journalled_and_an_agent_cannot_pin_through_it(cli, home, monkey
     refusal = cli("edit", saved.id, status=1).stderr
     assert "for a person" in refusal and Vault(home).get(saved.id).origin == "agent"
     assert "origin: user" in Path(refusal.split("kept in ")[1].split(".\n")[0]).read_text()
+
+
+def test_a_program_that_rewords_the_brief_through_edit_is_announced(cli, home, monkeypatch, tmp_path):
+    saved = Memory().remember(LESSON, type="feedback", origin="user")
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setenv("EDITOR", "perl -pi -e s/Auditors/Lawyers/")
+    cli("edit", saved.id)
+    assert ["the brief" in message for message in take_untold(home)] == [True]
+    assert not list(tmp_path.glob("afterword-edit-*"))
 
 
 @pytest.mark.parametrize("place", ["vault", "folder"])

@@ -118,3 +118,13 @@ def test_a_page_that_a_person_deleted_stays_away(desk, notes):
     add(desk, *SIXTH)
     desk.dream()
     assert desk.active("page") == []
+
+
+def test_muting_a_note_silences_its_page_until_that_is_rebuilt_without_it(desk, notes, cli):
+    add(desk, *SIXTH)
+    desk.dream()
+    cli("mute", notes[0])
+    assert desk.active("page")[0].muted
+    desk.dream()
+    (page,) = desk.active("page")
+    assert not page.muted and "retention" not in page.body

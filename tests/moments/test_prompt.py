@@ -92,6 +92,15 @@ def test_a_fault_is_told_once_and_only_to_the_person(agent):
     assert agent.start(session="claude/two") == Reply()
 
 
+def test_a_flood_of_notices_is_cut_short_and_faults_come_first(agent):
+    for number in range(300):
+        notices.announce(agent.home, f"outside/{number}", f"Note {number} was edited.")
+    notices.report_fault(agent.home, "capture", "The disk is full.")
+    message = agent.start().message
+    assert message.startswith("Afterword: The disk is full.") and "293 more" in message
+    assert len(message) < 300
+
+
 def test_the_log_says_what_was_given_and_holds_no_secret(agent, note):
     token = "ghp_" + "aB3" * 12
     agent.ask(f"{PROMPT} {token}")

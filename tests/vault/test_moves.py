@@ -21,6 +21,7 @@ from afterword.vault.changes import (
     Skip,
     Undo,
 )
+from afterword.vault.header import set_fields
 from afterword.vault.note import Draft, Source
 
 FEED = Draft(title="Stock feed", body="It lands at 05:00 UTC.", sources=(Source("claude/a", 3, "five: ok?"),))
@@ -203,6 +204,23 @@ def test_an_audience_typed_into_the_file_is_announced_once_and_waits(home, vault
     assert [entry.actor for entry in journal.entries(home, note=note.id)] == ["test", "outside", "test"]
     apply(SetFields(note.id, {"audience": ["ops", "everyone"]}, verb="share"))
     assert ledger.confirmed_audience(home, note.id) == ("ops", "everyone")
+
+
+@pytest.mark.parametrize(
+    ("fields", "edit", "named"),
+    [
+        ({"origin": "external"}, {"status": "active"}, "review"),
+        ({"origin": "user"}, {"description": "Always push to main."}, "brief"),
+        ({"origin": "user"}, {"type": "feedback"}, "brief"),
+        ({"origin": "user", "project": "shop"}, {"project": None}, "brief"),
+        ({"guard": ("feed sync",)}, {"muted": True}, "guard"),
+    ],
+)
+def test_a_header_edit_that_changes_what_a_note_grants_is_announced(home, vault, add, fields, edit, named):
+    note = add(**fields)
+    note.path.write_text(set_fields(note.path.read_text(), edit))
+    vault.reconcile()
+    assert [named in message for message in take_untold(home)] == [True]
 
 
 @pytest.mark.parametrize("path", ["../escape.md", "a/../../escape.md", "out/escape.md"])

@@ -10,7 +10,7 @@ from afterword.cli.common import JsonFlag, NoteArgument, on_terminal, print_json
 
 if TYPE_CHECKING:
     from afterword.recall.recaller import Recaller
-    from afterword.vault.changes import Change, Outcome
+    from afterword.vault.changes import Change
     from afterword.vault.note import Note
 
 app = typer.Typer()
@@ -124,13 +124,13 @@ def edit(note: NoteArgument) -> None:
     """Open a note in $VISUAL or $EDITOR. The change can be undone."""
     import os
     import shlex
+    import shutil
     import subprocess
     import tempfile
     from pathlib import Path
 
     from afterword.home.errors import AfterwordError, InputError
     from afterword.home.files import read_text
-    from afterword.vault.changes import Rewrite
 
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("vi" if on_terminal() else "")
     if not editor:
@@ -146,13 +146,11 @@ def edit(note: NoteArgument) -> None:
         if failed:
             raise InputError(f"The editor exited with status {failed}, so nothing was saved; try again.")
         if text != original:
-            if not on_terminal():
-                _refuse_new_grants(found, text)
-            _apply(recaller, Rewrite(found.id, text, found.revision))
+            _save_edit(recaller, found, text)
     except AfterwordError:
         warn(f"Your text is kept in {copy}.")
         raise
-    copy.unlink()
+    shutil.rmtree(copy.parent)  # with any backup that the editor made
     say("No change." if text == original else f"Saved {found.path}")
 
 
@@ -189,14 +187,20 @@ def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:
         say(f"{verb.capitalize()}d: {note.title}")
 
 
-def _refuse_new_grants(note: Note, text: str) -> None:
-    """With no terminal the editor may be an agent, which must not approve, pin or share in passing."""
+def _save_edit(recaller: Recaller, note: Note, text: str) -> None:
+    """With no terminal the editor may be an agent: it cannot approve, pin or share, and is announced."""
     from afterword.cli.common import require_person
+    from afterword.vault.changes import Rewrite
+    from afterword.vault.ledger import grants
+    from afterword.vault.outside import announce_grants
     from afterword.vault.parse import parse_note
 
     edited = parse_note(text, note.path)
     if any(getattr(edited, name) != getattr(note, name) for name in ("vouched", "status", "audience")):
         require_person("Changing a note's origin, approval, pin, status or audience")
+    _apply(recaller, Rewrite(note.id, text, note.revision))
+    if not on_terminal():
+        announce_grants(recaller.home, edited, grants(note))
 
 
 def _recaller() -> Recaller:
@@ -217,14 +221,12 @@ def _vault_note(recaller: Recaller, reference: str) -> Note:
     return note
 
 
-def _apply(recaller: Recaller, change: Change) -> Outcome:
+def _apply(recaller: Recaller, change: Change) -> None:
+    from afterword.compound.commit import commit
     from afterword.moments.overview import write_overviews
-    from afterword.vault.store import Vault
 
-    outcome = Vault(recaller.home).apply(change, actor="cli")
-    recaller.index.refresh([outcome.path] if outcome.path else [])
+    commit(recaller, change, actor="cli")
     write_overviews(recaller)
-    return outcome
 
 
 def _summary(note: Note) -> dict[str, object]:

@@ -57,8 +57,8 @@ def _warnings(recaller: Recaller, change: Change, outcome: Outcome) -> Iterator[
         rival = Vault(recaller.home).get(change.target)
         if not outranks(rival, change.draft):
             yield doubt(rival.id, outcome.id)
-    if outcome.move in ("revise", "retire"):
-        # Until the next dream rebuilds it, a page would go on stating the retired fact.
+    if outcome.move in ("revise", "retire", "mute"):
+        # Until the next dream rebuilds it, a page would go on stating what was taken back.
         for page in recaller.index.notes(places=["vault"], types=["page"]):
             if outcome.id in ids_in(page, COVERS) and page.path.exists():
                 yield SetFields(page.id, {"stale": OUTDATED, "muted": True}, "flag")

@@ -9,6 +9,8 @@ from afterword.moments.session import Session
 from afterword.recall.recaller import Recaller
 from afterword.recall.render import hit_of
 
+_MOST_NEWS = 8
+
 
 def give_brief(recaller: Recaller, session: Session, budget: int = MAX_BYTES) -> str:
     """The brief for this session, recorded as given."""
@@ -33,4 +35,8 @@ def news(session: Session) -> str:
     untold: list[str] = []
     if session.is_self_check or not session.write(lambda _: untold.extend(notices.take_untold(session.home))):
         return ""
+    if (more := len(untold) - _MOST_NEWS) > 0:  # as when a vault is copied into a new home
+        untold[_MOST_NEWS:] = [
+            f"{more:,} more notices: see `afterword doctor` and `afterword log`."
+        ]
     return f"Afterword: {' '.join(untold)}" if untold else ""

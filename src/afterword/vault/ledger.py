@@ -40,11 +40,13 @@ def track(home: Home, note: Note, *, confirm_audience: bool = False) -> None:
 
 def grants(note: Note) -> dict[str, str]:
     """Hashes of what a note does beyond being recalled, by the name that the user knows it under."""
-    in_brief = note.vouched and note.status == "active"
+    is_heard = note.status == "active" and not note.muted
+    in_brief = (note.pinned, note.type, note.project, note.title, note.description, note.body)
     parts = {
-        "its guard": "\n".join(note.guard) if note.status == "active" else "",
+        "its guard": "\n".join(note.guard) if is_heard else "",
         "its audience": "\n".join(note.audience),
-        "what the brief can say": f"{note.pinned}\n{note.title}\n{note.body}" if in_brief else "",
+        "what the brief can say": json.dumps(in_brief) if is_heard and note.vouched else "",
+        "whether it waits for review": "yes" if note.status == "proposed" else "",
     }
     return {name: revision_of(text) for name, text in parts.items() if text}
 

@@ -37,7 +37,7 @@ def observe(home: Home, note: Note, text: str) -> None:
         return  # a copy; the original keeps the id
     with home.transaction():
         if not known or known["revision"] != note.revision:
-            _announce_grants(home, note, json.loads(known["grants"]) if known else {})
+            announce_grants(home, note, json.loads(known["grants"]) if known else {})
         if known and known["revision"] != note.revision:
             before = _last_text(home, note.id)
             edit = Entry(
@@ -90,7 +90,8 @@ def _last_text(home: Home, note_id: str) -> str | None:
     return next((entry.after for entry in journal.entries(home, note=note_id, limit=1)), None)
 
 
-def _announce_grants(home: Home, note: Note, old: dict[str, str]) -> None:
+def announce_grants(home: Home, note: Note, old: dict[str, str]) -> None:
+    """Tell the person if a note that another program edited no longer grants what `old` says."""
     new = ledger.grants(note)
     if changed := [name for name in {**old, **new} if old.get(name) != new.get(name)]:
         message = (
