@@ -1,15 +1,18 @@
 """Moves that a model proposes, and what code makes of them."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from afterword.capture import distil
-from afterword.compound.proposal import BadProposalError
+from afterword.compound.checks import checked_move
+from afterword.compound.proposal import BadProposalError, Proposal
 from afterword.compound.review import inbox
 from afterword.compound.settle import settle
 from afterword.llm import BadReplyError
 from afterword.vault.note import Draft
+from afterword.vault.parse import parse_note
 from tests.desk import agent, data_of, person
 
 OLD = (
@@ -126,3 +129,11 @@ def test_a_secret_in_a_reply_is_not_stored(desk, model, workflow):
     outcome = desk.remember(f"{NEW} {token}", use_model=True)
     assert "the password differs" in outcome.reason
     assert token not in f"{outcome.reason}{desk.files()}{model.prompts}"
+
+
+@pytest.mark.parametrize(("body", "origin"), [(NEW, "user"), (f"{NEW} {GOTCHA}", "agent")])
+def test_a_correction_that_carries_a_teammates_words_is_not_the_persons_own(body, origin):
+    theirs = parse_note(f"# Posting articles\n\n{OLD}", Path("team/ann-1.md"), "team")
+    draft = Draft(title="Posting articles", body=body, type="decision", origin="user")
+    move = checked_move(Proposal("revise", theirs.id), draft, [theirs])
+    assert (move.draft.origin, move.draft.supersedes, move.proposed) == (origin, ("team/ann-1.md",), False)

@@ -59,10 +59,14 @@ def _changing_text(proposal: Proposal, draft: Draft, target: Note) -> Move:
     return permitted(Revise(target.id, draft, target.revision, history), target)
 
 
+def _carries_forward(target: Note, draft: Draft) -> bool:
+    return lost(target.body, draft.body) != statements(target.body)
+
+
 def _history(target: Note, draft: Draft, summary: str) -> str:
     """What a revision retires: the model's summary, then each old statement that would be lost."""
-    if lost(target.body, draft.body) == statements(target.body):
-        return ""  # nothing is carried forward, so the vault moves the whole old text to History
+    if not _carries_forward(target, draft):
+        return ""  # the vault then moves the whole old text to History
     history = as_markdown([*filter(None, [summary]), *lost(target.body, f"{draft.body}\n\n{summary}")])
     kept = "\n\n".join([draft.title, draft.description, draft.body, history])
     headings = [text for text in (target.title, target.description) if lost(text, kept)]
@@ -79,7 +83,9 @@ def _beside_read_only(proposal: Proposal, draft: Draft, target: Note) -> Move:
         return Add(_linked(draft, target))
     correction = replace(draft, supersedes=(*draft.supersedes, str(target.path)))
     if proposal.move == "revise" and draft.origin == "user":
-        return Add(replace(correction, project=target.project))
+        # A teammate's words must not reach the brief as the person's own.
+        is_borrowed = target.place == "team" and _carries_forward(target, draft)
+        return Add(replace(correction, project=target.project, origin="agent" if is_borrowed else "user"))
     # A person wrote that file, so a person decides. It stays visible while the correction is a proposal.
     return Add(replace(correction, project=draft.project or target.project), proposed=True)
 
