@@ -11,6 +11,7 @@ from afterword.atlas.update import update_atlas
 from afterword.capture import capture_transcripts
 from afterword.compound.links import linked_names
 from afterword.evals.questions import Question, add_questions, load_questions
+from afterword.forget import forget_note
 from afterword.moments import log, scratch
 from afterword.moments.overview import write_overviews
 from afterword.runtime.logs import record_failure
@@ -130,3 +131,12 @@ def test_nothing_is_left(home, cli, tmp_path, by_session):
     capture_transcripts(desk.recaller, [write_transcript(transcript, "Good night")])
     desk.dream()
     assert traces(home, NAME, CODE, OLD_CODE) == set()
+
+
+def test_what_a_killed_import_or_restore_left_is_erased_too(desk):
+    note = desk.add("Warehouse door", FACT)
+    for name in ("import", "restore-x1"):
+        (desk.home.run / name).mkdir()
+        (desk.home.run / name / "file").write_text(FACT)
+    forget_note(desk.recaller, note)
+    assert not list(desk.home.run.glob("*/file"))

@@ -79,6 +79,7 @@ def test_an_empty_home_gets_everything_and_a_second_restore_adds_nothing(home, o
     (home.vault / "skills" / "fire" / "run.sh").write_bytes(b"#!/bin/sh\r\n\xff")
     (home.vault / "skills" / "fire" / "run.sh").chmod(0o755)
     (home.root / "sentinel.toml").write_text("# mine\n")
+    (home.root / "ranker.json").write_text("{}")
     home.config_file.write_text(home.config_file.read_text() + "# my comment\n")
     Archive(home).add_conversation("chatgpt/c1", CHAT)
     backlog.update(home, "chatgpt/c1", distilled=2)
@@ -92,7 +93,7 @@ def test_an_empty_home_gets_everything_and_a_second_restore_adds_nothing(home, o
     assert (second.notes, second.sessions, second.remarks) == (Counts(unchanged=3), Counts(unchanged=1), [])
     assert (tree(other.vault), tree(other.archive)) == (tree(home.vault), tree(home.archive))
     assert rows(other) == rows(home)
-    for name in ("config.toml", "sentinel.toml"):
+    for name in ("config.toml", "sentinel.toml", "ranker.json"):
         assert (other.root / name).read_text() == (home.root / name).read_text()
     assert (other.vault / "skills" / "fire" / "run.sh").stat().st_mode & 0o100
     assert ledger.confirmed_audience(other, note) == ("studio",)

@@ -2,12 +2,14 @@
 
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 
 from afterword import evals
 from afterword.atlas import cache as atlas
 from afterword.dream import backlog
 from afterword.forget.echoes import Echoes
 from afterword.home import Home
+from afterword.home.errors import BusyError
 from afterword.moments import erase as moments
 from afterword.team import erase as team
 
@@ -19,7 +21,6 @@ def erase_note_records(home: Home, note_id: str) -> None:
     """Erase a note from all but the vault and the index."""
     for store in (moments, evals, atlas, team, backlog):
         store.erase_note(home, note_id)
-    shutil.rmtree(home.index / "latent", ignore_errors=True)  # a cache of the notes' sentence vectors
 
 
 def erase_session_records(home: Home, session: str) -> None:
@@ -55,7 +56,11 @@ def erase_words(home: Home, echoes: Echoes, sessions: Iterable[str]) -> None:
 
 
 def scrub(home: Home) -> list[str]:
-    """Remove what deleting leaves behind: error logs, and state.db's write-ahead log. Says what stays."""
+    """Remove what deleting leaves behind: caches, working copies and logs. Says what stays."""
+    shutil.rmtree(home.index / "latent", ignore_errors=True)  # the vectors of the notes' sentences
+    with suppress(BusyError), home.lock("import", timeout=0):  # one that is running cleans up by itself
+        for leftover in (home.run / "import", *home.run.glob("restore-*")):
+            shutil.rmtree(leftover, ignore_errors=True)
     for log in home.logs.glob("*"):
         if log.is_file():
             log.unlink(missing_ok=True)

@@ -15,7 +15,7 @@ STATE = "state.db"
 CONFIG = "config.toml"
 VAULT = "vault"
 ARCHIVE = "archive"
-HOME_FILES = ("sentinel.toml", "latent/memory.safetensors")
+HOME_FILES = ("sentinel.toml", "ranker.json", "latent/memory.safetensors")
 """Other files of a home that the user wrote or waited for. The team's token is never among them."""
 _MANIFEST_LIMIT = 100_000
 
