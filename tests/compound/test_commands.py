@@ -23,7 +23,7 @@ def test_why_log_and_undo(desk, cli):
         assert words in told
     assert [e["move"] for e in json.loads(cli("log", "--json").stdout)["entries"]] == ["extend", "add"]
     desk.edit_by_hand(note, "lands at", "arrives at")
-    assert "takes back extend" in cli("undo").stdout
+    assert "Took back the extend" in cli("undo").stdout
     assert desk.vault.get(note).body == "The stock feed arrives at 05:00."
 
 

@@ -68,6 +68,13 @@ def test_a_contradiction_marks_the_older_note_for_readers(desk):
     assert "30 seconds" in desk.vault.get(old.id).body
 
 
+def test_a_correction_that_names_the_old_value_marks_only_the_note_that_holds_it(desk):
+    old = desk.remember("The API listens on port 8080 in development.")
+    other = desk.remember("The proxy listens on port 8080 in development.")
+    desk.remember("The API listens on port 9090 in development, not 8080.")
+    assert desk.vault.get(old.id).stale and not desk.vault.get(other.id).stale
+
+
 def test_only_a_sentence_about_the_older_note_casts_doubt_on_it(desk):
     old = desk.add("Nightly build", "The nightly build runs on Jenkins.")
     desk.remember("The nightly build runs at two. Use tabs instead of spaces.")

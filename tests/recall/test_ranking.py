@@ -87,11 +87,17 @@ def test_history_matches_only_on_request(shelf):
 
 
 def test_near_copies_take_one_place_and_variants_their_own(shelf):
-    shelf.fill(NOTES | {f"copy{n}": f"{NOTES['backup-prod']} {n}" for n in range(5)})
+    shelf.fill(NOTES | {f"copy{n}": f"{NOTES['backup-prod']} {n}" for n in ("ok", "yes", "fyi", "btw", "hm")})
     prompt = "how long are database backups kept?"
     assert len(shelf.injected(prompt)) == 2 and "backup-staging" in shelf.injected(prompt)
     assert "backup-staging" in shelf.found(prompt)[:2]
     assert len(shelf.found("production backups frankfurt")) == 7
+
+
+def test_a_near_copy_with_another_figure_is_not_hidden(shelf):
+    old = "# API port\nIn local development the orders API listens for requests on port 8080"
+    shelf.fill({"old": old, "new": f"{old.replace('8080', '9090')}, not 8080"})
+    assert sorted(shelf.injected("which port does the orders API listen on?")) == ["new", "old"]
 
 
 def test_a_page_takes_only_the_last_place(shelf):

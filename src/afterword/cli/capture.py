@@ -81,7 +81,7 @@ def describe_report(report: Report) -> None:
         counts += [f"{report.waiting:,} still queued"] * bool(report.waiting)
         say(", ".join(counts) + ".")
     elif not report.reason:
-        say("Nothing is queued. Sessions are queued by the hooks that `afterword setup` installs.")
+        say("Nothing is queued. `afterword log` shows what was learned, and `doctor` checks the hooks.")
     if report.reason and not report.failed:
         say(report.reason)
     if report.outcomes:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from afterword.cli.common import JsonFlag, print_json, print_table, say
+from afterword.cli.common import JsonFlag, print_json, print_table, progress, say
 
 app = typer.Typer()
 config_app = typer.Typer(help="Read and change settings.", no_args_is_help=True)
@@ -19,7 +19,8 @@ def doctor(as_json: JsonFlag = False) -> None:
     from afterword.health.checks import run_checks
     from afterword.home import Home
 
-    checks = run_checks(Home())
+    with progress("Checking"):
+        checks = run_checks(Home())
     broken = list(dict.fromkeys(check.stage for check in checks if not check.ok))
     if as_json:
         print_json({"ok": not broken, "checks": checks})

@@ -41,7 +41,7 @@ def remember(
     from afterword import memory
     from afterword.home.projects import Scope, scope_at
     from afterword.home.text import decode
-    from afterword.vault.note import MAX_NOTE_BYTES
+    from afterword.vault.note import MAX_NOTE_BYTES, TYPES
 
     recaller = _recaller()
     recaller.home.require_writable()
@@ -66,6 +66,12 @@ def remember(
         say(f"This contradicts another note; settle it with `afterword review`.\n{outcome.path}")
     else:
         say(f"Not saved: {outcome.reason}.")
+    if outcome.move == "add" and kind and kind not in TYPES:
+        warn(f"The type {kind!r} was kept, but the usual ones are {', '.join(TYPES)}.")
+    if outcome.move == "add" and kind in ("feedback", "user") and not on_terminal():
+        warn(
+            f"With no terminal this is not a standing fact until a person runs `afterword pin {outcome.id}`."
+        )
 
 
 @app.command("list")

@@ -86,6 +86,8 @@ def contradicts(draft: Draft, note: Note) -> bool:
     # A title that only repeats the text names no subject of its own.
     if _subject(draft) and _subject(note) and _subject(draft) != _subject(note):
         return False
+    if any(_corrects(new, old) for new in statements(draft.body) for old in statements(note.body)):
+        return True
     theirs, ours = _wordings(note.body), _wordings(draft.body)
     new, old = set(ours).difference(theirs), set(theirs).difference(ours)
     return any(_opposed(one, other) for one in new for other in old)
@@ -148,6 +150,18 @@ def _revives(draft: Draft, note: Note) -> bool:
     current = f" {' '.join(wording(note.body))} "
     fresh = [statement for statement in said if f" {statement} " not in current]
     return bool(fresh) and all(len(line) > 15 and f" {line} " in retired for line in fresh)
+
+
+def _corrects(new: str, old: str) -> bool:
+    """Whether `new` is `old` with one thing replaced and named: "It listens on 9090, not 8080"."""
+    claim, _, denied = new.partition(", not ")
+    said, gone = topic_words(claim), topic_words(old) - topic_words(claim)
+    return (
+        bool(gone)
+        and gone == topic_words(denied)
+        and len(said & topic_words(old)) >= 2
+        and " not " not in old
+    )
 
 
 def _opposed(one: tuple[str, ...], other: tuple[str, ...]) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path
 from afterword.health.check import Check, failed, passed
 from afterword.home import Home
 from afterword.home.errors import NotFoundError
+from afterword.home.projects import scope_at
 from afterword.hosts import wiring
 from afterword.hosts.payloads import EVENTS, SHELL_TOOLS
 from afterword.moments.overview import write_overviews
@@ -62,7 +63,7 @@ def _check_host(home: Home, host: str, canary: Path) -> Check:
         payload = {
             "session_id": f"{SYNTHETIC_SESSION}doctor-{secrets.token_hex(6)}",
             "transcript_path": str(home.run / "no-transcript"),
-            "cwd": "/",
+            "cwd": str(_nest(home)),
             "hook_event_name": event,
             "prompt": _QUESTION,
             "tool_name": SHELL_TOOLS[host],
@@ -87,15 +88,21 @@ def _check_host(home: Home, host: str, canary: Path) -> Check:
     return passed("hook", f"{host} recalled a test note in {seconds * 1000:.0f} ms.")
 
 
+def _nest(home: Home) -> Path:
+    """A project of the canary's own, so that no agent is ever shown it."""
+    (home.run / "doctor" / ".git").mkdir(parents=True, exist_ok=True)
+    return home.run / "doctor"
+
+
 @contextmanager
 def _canary(home: Home) -> Iterator[Path]:
     recaller = Recaller(home)
     _remove_canary(recaller)  # an interrupted run may have left one
     body = f"{_QUESTION} This note tests recall, and `afterword doctor` removes it again."
     try:
-        outcome = Vault(home).apply(
-            Add(Draft(title=_TITLE, body=body, asked_as=(_QUESTION,))), actor="doctor"
-        )
+        project = scope_at(home, _nest(home)).project
+        draft = Draft(title=_TITLE, body=body, asked_as=(_QUESTION,), project=project)
+        outcome = Vault(home).apply(Add(draft), actor="doctor")
         path = Path(str(outcome.path))
         recaller.index.refresh([path])
         recaller.index.embed_pending(2)

@@ -38,7 +38,7 @@ def status(home: Home) -> dict[str, Any]:
 def describe(report: dict[str, Any]) -> list[tuple[str, str]]:
     """The report as labelled lines."""
     queue, model = report["capture"], report["llm"]
-    today, *earlier = model["spend"]
+    today, earlier = model["spend"][0], [day for day in model["spend"][1:] if day["calls"]]
     notes = f"{report['notes']:,}" + (
         f", with {plural(report['folders'], 'folder')}" if report["folders"] else ""
     )

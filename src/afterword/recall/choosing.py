@@ -11,6 +11,7 @@ _TRAIL = 3.5
 """How far in log-odds a note may trail one that passed the gate, and still be worth a place."""
 _ALIKE = 0.8
 _COMPARED = 12
+_SHORT = 30
 
 
 def arranged(ranked: Sequence[Candidate], places: int) -> list[Candidate]:
@@ -69,8 +70,15 @@ def _copies(ranked: Sequence[Candidate]) -> set[int]:
             continue
         words, held = {*candidate.lines[candidate.passage].split()}, candidate.held[candidate.passage]
         words = words if len(words) >= 8 else words | {*candidate.heading}
-        if any(held <= asked and len(words & other) >= _ALIKE * len(words | other) for other, asked in seen):
+        if any(held <= asked and _repeats(words, other) for other, asked in seen):
             copies.add(candidate.key)
         else:
             seen.append((words, held))
     return copies
+
+
+def _repeats(words: set[str], other: set[str]) -> bool:
+    """In a sentence or two, another figure is most often a correction, which must not be hidden."""
+    if len(words) < _SHORT and any(word[0].isdigit() for word in words - other):
+        return False
+    return len(words & other) >= _ALIKE * len(words | other)

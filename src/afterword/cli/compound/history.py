@@ -81,11 +81,11 @@ def undo(
         print_json({"undone": undone.done, "left": undone.left})
         return
     for outcome in undone.done:
-        say(f"Entry {outcome.entry} {outcome.reason}: {outcome.title}")
+        say(f"{outcome.reason.replace('takes back', 'Took back the', 1)}: {outcome.title}")
     for sentence in undone.left:
         warn(sentence)
     if len(undone.done) == 1:
-        say(f"`afterword undo {undone.done[0].entry}` does it again.")
+        say(f"`afterword undo {undone.done[0].entry}` reverses this.")
     elif not undone.done:
         raise typer.Exit(1)
 
