@@ -4,15 +4,37 @@ from __future__ import annotations
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+if TYPE_CHECKING:
+    from afterword.recall.recaller import Recaller
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesFlag = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 NoteArgument = Annotated[str, typer.Argument(metavar="NOTE", help="A note's id, path or file name.")]
+
+
+def open_memory(*, vectors: bool = True) -> Recaller:
+    """The home's recaller, with an index that matches the files wherever it can be written."""
+    from afterword.home import Home
+    from afterword.recall.recaller import Recaller
+    from afterword.vault.store import Vault
+
+    recaller = Recaller(Home(), vectors=vectors)
+    if recaller.home.is_writable():
+        Vault(recaller.home).reconcile()
+        recaller.index.refresh()
+    return recaller
+
+
+def when(seconds: float) -> str:
+    """A local date and time."""
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
 
 
 def say(text: str = "") -> None:

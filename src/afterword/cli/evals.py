@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from afterword.cli.common import JsonFlag, YesFlag, confirm, print_json, print_table, progress, say, warn
+from afterword.cli.common import (
+    JsonFlag,
+    YesFlag,
+    confirm,
+    open_memory,
+    print_json,
+    print_table,
+    progress,
+    say,
+    warn,
+)
 
 if TYPE_CHECKING:
     from afterword.evals.measure import Result
@@ -35,7 +45,7 @@ def make(
     from afterword.evals.questions import add_questions, load_questions
     from afterword.home.text import plural
 
-    recaller = _recaller()
+    recaller = open_memory()
     if file:
         added = add_questions(recaller.home, read_questions(recaller, file))
     else:
@@ -64,7 +74,7 @@ def run(
     from afterword.evals.daily import record
     from afterword.evals.measure import measure
 
-    recaller = _recaller()
+    recaller = open_memory()
     if recaller.index.pending() and recaller.home.config.encoder.model != "none":
         warn("Some notes have no vectors yet, which lowers these figures; `afterword index` adds them.")
     with progress("Asking") as advance:
@@ -89,7 +99,7 @@ def tune(
     from afterword.evals.tune import tune
     from afterword.recall.weights import reset_weights
 
-    recaller = _recaller()
+    recaller = open_memory()
     if reset:
         reset_weights(recaller.home)
         print_json({"reset": True}) if as_json else say("Recall uses the shipped ranker again.")
@@ -115,7 +125,7 @@ def answers(
     """Have a judge compare answers with and without recall, blind."""
     from afterword.evals.answers import calls_needed, compare_answers, sample_cases
 
-    recaller = _recaller()
+    recaller = open_memory()
     cases = sample_cases(recaller, count, seed)
     _require_calls(recaller, calls_needed(cases), "use `afterword eval run`")
     confirm(f"Make {calls_needed(cases)} model calls for {len(cases)} questions?", yes=yes)
@@ -137,7 +147,7 @@ def live(
     """Report how often agents opened or used the notes that they were given."""
     from afterword.evals.live import usage
 
-    found = usage(_recaller(), days)
+    found = usage(open_memory(), days)
     if as_json:
         print_json(found)
     elif not found.used.count:
@@ -146,16 +156,6 @@ def live(
         rows = [("opened", found.opened), ("used", found.used), ("control: near misses", found.control)]
         print_table(("NOTES", "SHARE", "OF"), [(name, share, share.count) for name, share in rows])
         say(f"\nMarked helpful: {found.helpful}. Marked wrong: {found.wrong}.")
-
-
-def _recaller() -> Recaller:
-    from afterword.home import Home
-    from afterword.recall.recaller import Recaller
-
-    recaller = Recaller(Home())
-    if recaller.home.is_writable():
-        recaller.index.refresh()
-    return recaller
 
 
 def _require_calls(recaller: Recaller, calls: int, otherwise: str) -> None:

@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from afterword.cli.common import JsonFlag, NoteArgument, batch_lines, print_json, require_person, say, warn
+from afterword.cli.common import (
+    JsonFlag,
+    NoteArgument,
+    batch_lines,
+    open_memory,
+    print_json,
+    require_person,
+    say,
+    warn,
+    when,
+)
 
 if TYPE_CHECKING:
     from afterword.recall.recaller import Recaller
 
 app = typer.Typer()
-
-
-def _recaller(*, vectors: bool = False) -> "Recaller":
-    from afterword.home import Home
-    from afterword.recall.recaller import Recaller
-
-    recaller = Recaller(Home(), vectors=vectors)
-    if recaller.home.is_writable():
-        recaller.index.refresh()
-    return recaller
 
 
 @app.command()
@@ -38,7 +38,7 @@ def brief(
 
     if host and host not in EVENTS:
         raise typer.BadParameter(f"choose one of {', '.join(EVENTS)}.", param_hint="--host")
-    recaller = _recaller()
+    recaller = open_memory(vectors=False)
     made = build_brief(recaller, scope_at(recaller.home, os.getcwd()), host=host, cwd=os.getcwd())
     if as_json:
         print_json(
@@ -57,7 +57,7 @@ def pin(note: NoteArgument, as_json: JsonFlag = False) -> None:
     from afterword.moments.pins import set_pinned
 
     require_person("Pinning")
-    outcome = set_pinned(_recaller(), note, True)
+    outcome = set_pinned(open_memory(vectors=False), note, True)
     if as_json:
         print_json(outcome)
     else:
@@ -69,7 +69,7 @@ def unpin(note: NoteArgument, as_json: JsonFlag = False) -> None:
     """Take a pin back. The note is still recalled when a prompt is close to it."""
     from afterword.moments.pins import set_pinned
 
-    outcome = set_pinned(_recaller(), note, False)
+    outcome = set_pinned(open_memory(vectors=False), note, False)
     if as_json:
         print_json(outcome)
     else:
@@ -106,7 +106,6 @@ def scratch(
     as_json: JsonFlag = False,
 ) -> None:
     """Add to this project's working pad, or print it. It comes back after compaction, and expires."""
-    import time
 
     from afterword.home import Home
     from afterword.home.text import decode, plural
@@ -129,7 +128,7 @@ def scratch(
         say("The scratch pad is empty; `afterword scratch TEXT` adds to it.")
     else:
         for jotting in jottings:
-            say(f"{time.strftime('%Y-%m-%d %H:%M', time.localtime(jotting.time))}  {jotting.text}")
+            say(f"{when(jotting.time)}  {jotting.text}")
 
 
 @app.command()
@@ -141,7 +140,7 @@ def guard(
     from afterword.home.projects import scope_at
     from afterword.moments.guard import guards_at
 
-    recaller = _recaller()
+    recaller = open_memory(vectors=False)
     found = guards_at(recaller.index, scope_at(recaller.home, os.getcwd()), command or None)
     if as_json:
         print_json({"guards": [{"guard": g, "id": n.id, "path": n.path, "title": n.title} for g, n in found]})
@@ -177,7 +176,7 @@ def sentinel(
         raise InputError(
             "There is no output to read; pipe it in, as in `make 2>&1 | afterword sentinel make`."
         )
-    recaller = _recaller(vectors=True)
+    recaller = open_memory()
     user_rules(recaller.home)
     if problem := faults(recaller.home).get("sentinel"):
         warn(problem)

@@ -173,8 +173,8 @@ def unmute(note: NoteArgument, as_json: JsonFlag = False) -> None:
 
 
 def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:
-    from afterword.home.config import set_config
     from afterword.memory import find_note
+    from afterword.moments.pins import set_muted_in_config
     from afterword.vault.changes import SetFields
 
     recaller = _recaller()
@@ -182,11 +182,8 @@ def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:
     verb = "mute" if muted else "unmute"
     if note.place == "vault":
         _apply(recaller, SetFields(note.id, {"muted": muted or None}, verb=verb))
-    else:  # its file is not ours to write
-        home = recaller.home
-        with home.lock("config"):
-            others = [path for path in home.config.recall.muted if path != str(note.path)]
-            set_config(home.config_file, "recall.muted", [*others, str(note.path)] if muted else others)
+    else:
+        set_muted_in_config(recaller.home, note.path, muted)
     if as_json:
         print_json({"id": note.id, "path": note.path, "muted": muted})
     else:

@@ -15,6 +15,7 @@ from afterword.home.errors import ChangedError, NotFoundError
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.projects import project_at
 from afterword.home.text import one_line
+from afterword.moments.brief import PRELOAD
 from afterword.moments.log import Use, use_counts
 from afterword.vault.changes import SetFields
 from afterword.vault.note import Note
@@ -22,7 +23,6 @@ from afterword.vault.note import Note
 _FILES_GONE = "its files are gone: "
 _AGED = "nothing has confirmed it since "
 _USE_DAYS = 60
-_PRELOAD = "dream.preload"
 _PRELOADED = 30
 
 
@@ -55,7 +55,7 @@ def expire_proposals(night: Night) -> None:
 def choose_preload(night: Night, new_ids: list[str]) -> None:
     """Rank the notes that have been of most use and most often confirmed, some for each project."""
     uses = use_counts(night.home, time.time() - _USE_DAYS * 86_400)
-    ids = {*uses, *new_ids[: 10 * _PRELOADED], *get_mark(night.home, _PRELOAD, [])}
+    ids = {*uses, *new_ids[: 10 * _PRELOADED], *get_mark(night.home, PRELOAD, [])}
     notes = filter(None, map(night.recaller.index.get, ids))
     scored = [(_worth(note, uses.get(note.id)), note.updated, note.id, note.project) for note in notes]
     taken: Counter[str | None] = Counter()
@@ -64,7 +64,7 @@ def choose_preload(night: Night, new_ids: list[str]) -> None:
         taken[project] += 1
         if worth > 0 and taken[project] <= _PRELOADED:
             chosen.append(note_id)
-    set_mark(night.home, _PRELOAD, chosen)
+    set_mark(night.home, PRELOAD, chosen)
 
 
 def _worth(note: Note, use: Use | None) -> float:

@@ -1,6 +1,7 @@
 """Turning bytes and untrusted strings into plain text."""
 
 import codecs
+import hashlib
 import re
 
 _BOMS = (
@@ -63,3 +64,8 @@ def first_sentence(text: str) -> str:
 def plural(count: int, noun: str) -> str:
     """`1 note`, `1,500 notes`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def digest(*texts: str) -> str:
+    """A short stand-in for text that must be recognised later but not stored."""
+    return hashlib.blake2b("\0".join(texts).encode(errors="replace"), digest_size=8).hexdigest()

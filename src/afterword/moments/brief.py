@@ -18,6 +18,8 @@ from afterword.vault.note import Note
 
 MAX_BYTES = 6_000
 MAX_LINES = 200
+PRELOAD = "dream.preload"
+"""The mark in which a dream leaves the ids of the notes that are most worth listing."""
 _CANDIDATES = 200
 _SHORT_BYTES = 180
 _FULL_BYTES = 600
@@ -143,9 +145,7 @@ def _in_turn(standing: list[Note]) -> list[Note]:
 def _candidates(recaller: Recaller, scope: Scope) -> list[Note]:
     """The notes that could be in the brief, most deserving first. The work is bounded at any vault size."""
     index = recaller.index
-    preload = [
-        note for note in map(index.get, get_mark(recaller.home, "dream.preload", [])[:_CANDIDATES]) if note
-    ]
+    preload = [note for note in map(index.get, get_mark(recaller.home, PRELOAD, [])[:_CANDIDATES]) if note]
     notes = [*index.notes(scope, places=("vault",), pinned=True, limit=_CANDIDATES), *preload]
     for types in (("user",), ("feedback",), ("decision", "project"), None):
         notes += index.notes(scope, places=("vault",), types=types, limit=_CANDIDATES * (2 if types else 1))

@@ -4,13 +4,14 @@ import re
 from dataclasses import replace
 
 from afterword.home.projects import Scope
+from afterword.home.text import digest
 from afterword.hosts.events import Reply
 from afterword.index.terms import terms
 from afterword.moments import log
 from afterword.moments.fitting import clipped, titles
 from afterword.moments.sentinel import Diagnosis, diagnose
 from afterword.moments.sentinel.codes import is_commonplace
-from afterword.moments.session import Session, digest
+from afterword.moments.session import Session
 from afterword.recall.hits import Hit
 from afterword.recall.muting import is_muted
 from afterword.recall.recaller import Recaller

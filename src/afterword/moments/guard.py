@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 from afterword.home.projects import Scope
+from afterword.home.text import digest
 from afterword.hosts.events import Reply
 from afterword.hosts.payloads import can_ask
 from afterword.index.index import Index
 from afterword.moments import log
 from afterword.moments.fitting import clipped, titles
-from afterword.moments.session import Session, digest
+from afterword.moments.session import Session
 from afterword.moments.shell import commands, run_by
 from afterword.recall.hits import Hit
 from afterword.recall.muting import is_muted

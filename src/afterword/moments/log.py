@@ -95,7 +95,6 @@ def entries(
     moment: str | None = None,
     since: float | None = None,
     before_id: int | None = None,
-    injected: bool | None = None,
     marked: bool = False,
     limit: int | None = 100,
 ) -> list[Entry]:
@@ -106,7 +105,6 @@ def entries(
         "moment = ?": moment,
         "time >= ?": since,
         "id < ?": before_id,
-        "EXISTS (SELECT 1 FROM recall_notes WHERE recall = id AND injected) = ?": injected,
     }
     given = {clause: value for clause, value in filters.items() if value is not None}
     where = " AND ".join([*given, _MARKED if marked else "1"])
@@ -115,14 +113,6 @@ def entries(
         (*given.values(), -1 if limit is None else limit),
     )
     return [_entry(home, row) for row in rows.fetchall()]
-
-
-def get_entry(home: Home, entry_id: int) -> Entry:
-    """One entry, by its id."""
-    row = home.db.execute("SELECT * FROM recalls WHERE id = ?", (str(entry_id),)).fetchone()
-    if row is None:
-        raise NotFoundError(f"The recall log has no entry {entry_id}; it may have expired.")
-    return _entry(home, row)
 
 
 def set_mark(home: Home, entry_id: int, note_id: str, mark: Mark | None) -> None:

@@ -10,7 +10,7 @@ from afterword.home.marks import get_mark, set_mark
 from afterword.home.projects import EVERYWHERE, Scope
 from afterword.home.text import plural
 from afterword.moments import log, scratch, session
-from afterword.moments.brief import is_standing, may_be_listed, statement
+from afterword.moments.brief import PRELOAD, is_standing, may_be_listed, statement
 from afterword.moments.fitting import clipped, within
 from afterword.recall.recaller import Recaller
 from afterword.vault.note import TYPES, Note
@@ -27,7 +27,7 @@ Item = tuple[str, str]
 def memory_text(recaller: Recaller, scope: Scope = EVERYWHERE) -> str:
     """An index of the vault, one line a note: pinned and preloaded notes first, then the newest."""
     index, vault = recaller.index, recaller.home.vault
-    preload = map(index.get, get_mark(recaller.home, "dream.preload", []))
+    preload = map(index.get, get_mark(recaller.home, PRELOAD, []))
     notes = [
         *index.notes(scope, places=("vault",), pinned=True, limit=_CANDIDATES),
         *(note for note in preload if note and note.place == "vault" and scope.admits(note.project)),
@@ -80,7 +80,7 @@ def run_due(recaller: Recaller) -> None:
     """The worker's job: refresh the overviews if notes have changed, and drop what has expired."""
     home = recaller.home
     present = [(home.vault / name).exists() for name in ("MEMORY.md", "ABOUT.md")]
-    state = [recaller.index.generation, get_mark(home, "dream.preload", [])]
+    state = [recaller.index.generation, get_mark(home, PRELOAD, [])]
     if not all(present) or get_mark(home, "moments.overviews") != state:
         write_overviews(recaller)
         set_mark(home, "moments.overviews", state)

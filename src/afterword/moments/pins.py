@@ -1,5 +1,9 @@
-"""Pinning: a person's way to put a note into every brief."""
+"""Pinning and muting: a person's ways to put a note into every brief, or keep it out of all."""
 
+from pathlib import Path
+
+from afterword.home import Home
+from afterword.home.config import set_config
 from afterword.home.errors import InputError
 from afterword.moments.overview import write_overviews
 from afterword.recall.recaller import Recaller
@@ -23,3 +27,10 @@ def set_pinned(recaller: Recaller, note: str, pinned: bool, *, actor: str = "use
     recaller.index.refresh([found.path])
     write_overviews(recaller)
     return outcome
+
+
+def set_muted_in_config(home: Home, path: Path, muted: bool) -> None:
+    """Mute or unmute a note of a folder or the team, whose file is not ours to write."""
+    with home.lock("config"):
+        others = [name for name in home.config.recall.muted if name != str(path)]
+        set_config(home.config_file, "recall.muted", [*others, str(path)] if muted else others)

@@ -3,7 +3,6 @@
 The record is in state.db, so that the service and a hook that answers without it agree.
 """
 
-import hashlib
 import math
 import sqlite3
 import time
@@ -13,6 +12,7 @@ from functools import cached_property
 from afterword.home import Home
 from afterword.home.errors import StorageError
 from afterword.home.projects import Scope, scope_at
+from afterword.home.text import digest
 from afterword.hosts.events import HookEvent
 from afterword.index.index import Index
 from afterword.vault.note import Note
@@ -22,11 +22,6 @@ READ_UP_TO = "transcript"
 """The key of our place in the transcript, which outlasts a compaction."""
 _WAIT_MILLISECONDS = 250
 _NOTE = "note:"
-
-
-def digest(*texts: str) -> str:
-    """A short stand-in for text that must be recognised later but not stored."""
-    return hashlib.blake2b("\0".join(texts).encode(errors="replace"), digest_size=8).hexdigest()
 
 
 class Session:

@@ -2,7 +2,8 @@
 
 import os
 
-from afterword.moments.session import READ_UP_TO, Session, digest
+from afterword.home.text import digest
+from afterword.moments.session import READ_UP_TO, Session
 
 
 def has_new_summary(session: Session) -> bool:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from afterword.archive import Archive, Session, catalogue
 from afterword.home import Home
+from afterword.home.text import digest
 from afterword.hosts.transcripts import TranscriptReader, Turn
 from afterword.hosts.transcripts.turn import clean
-from afterword.transfer.items import Chat, Report, digest
+from afterword.transfer.items import Chat, Report
 from afterword.transfer.members import Member
 
 _TITLES = {"claude": "claude-code", "codex": "codex", "gemini": "gemini"}

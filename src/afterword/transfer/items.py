@@ -1,6 +1,5 @@
 """What the readers of all formats yield, and the report of what became of it."""
 
-import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -83,8 +82,3 @@ class Report:
         """Tell the user something, once."""
         if sentence not in self.remarks and len(self.remarks) < _MOST_REMARKS:
             self.remarks.append(sentence)
-
-
-def digest(*parts: str) -> str:
-    """A short hash that stands for text which must not be stored."""
-    return hashlib.blake2b("\0".join(parts).encode(errors="replace"), digest_size=8).hexdigest()

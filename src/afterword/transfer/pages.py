@@ -9,9 +9,9 @@ from afterword.compound.rules import nothing_to_keep, repeats
 from afterword.compound.settle import related
 from afterword.home import Home
 from afterword.home.errors import NotFoundError
-from afterword.home.text import one_line
+from afterword.home.text import digest, one_line
 from afterword.transfer.formats.mem0 import OWNER
-from afterword.transfer.items import Page, Report, digest
+from afterword.transfer.items import Page, Report
 from afterword.vault import journal, ledger
 from afterword.vault.changes import Add, Change, Confirm, Conflict, Outcome, Revise, SetFields
 from afterword.vault.clean import clean_text, cleaned

@@ -12,7 +12,7 @@ from typing import Any
 from afterword.vault.header import line_end, read_fields, set_fields, split_header
 from afterword.vault.note import ID_ALPHABET, STANDING_TYPES, Draft, Note, Source, lowest_origin
 from afterword.vault.parse import parse_note
-from afterword.vault.sections import closed, history_span, split_title
+from afterword.vault.sections import closed, history_span
 
 MAX_SOURCES = 500
 _LISTS = ("asked_as", "guard", "errors", "files", "supersedes")
@@ -115,18 +115,6 @@ def without_session(text: str, session: str) -> str:
     if len(kept) == len(entries):
         return text
     return set_fields(text, {"sources": [*map(_with_numeric_turn, kept)] or None})
-
-
-def with_body(text: str, body: str) -> str:
-    """The note with another body, under the same header, title and History."""
-
-    def swap(rest: str) -> str:
-        span = history_span(rest)
-        title_line = rest[: len(rest) - len(split_title(rest)[1])].rstrip()
-        history = rest[span[0].start : span[1]].rstrip() if span else ""
-        return "\n\n".join(filter(None, (title_line, closed(body.strip()), history))) + "\n"
-
-    return _edit_below_header(text, swap)
 
 
 def _parse(text: str) -> Note:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from afterword.home.files import read_text
-from afterword.home.text import one_line, well_formed
+from afterword.home.text import digest, one_line, well_formed
 from afterword.vault.header import read_fields, split_header
 from afterword.vault.note import ID_ALPHABET, MAX_NOTE_BYTES, ORIGINS, Note, Place, Source, Status
 from afterword.vault.sections import headings, history_span, split_title
@@ -73,7 +73,7 @@ def parse_note(text: str, path: Path, place: Place = "vault", project: str | Non
 
 def revision_of(text: str) -> str:
     """A short hash that names this exact text."""
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+    return digest(text)
 
 
 def parse_sources(value: Any) -> tuple[Source, ...]:
@@ -89,8 +89,8 @@ def parse_sources(value: Any) -> tuple[Source, ...]:
 
 
 def _id_from_path(path: Path) -> str:
-    digest = hashlib.blake2b(os.fsencode(path), digest_size=12).digest()
-    return "".join(ID_ALPHABET[byte % len(ID_ALPHABET)] for byte in digest)
+    hashed = hashlib.blake2b(os.fsencode(path), digest_size=12).digest()
+    return "".join(ID_ALPHABET[byte % len(ID_ALPHABET)] for byte in hashed)
 
 
 def _title_and_body(text: str, fields: dict[str, Any], path: Path) -> tuple[str, str]:

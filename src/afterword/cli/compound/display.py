@@ -2,33 +2,13 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 from afterword.cli.common import say
 
 if TYPE_CHECKING:
-    from afterword.recall.recaller import Recaller
     from afterword.vault.journal import Entry
     from afterword.vault.note import Note
-
-
-def open_memory() -> Recaller:
-    """The home's recaller, with an index that matches the files wherever it can be written."""
-    from afterword.home import Home
-    from afterword.recall.recaller import Recaller
-    from afterword.vault.store import Vault
-
-    recaller = Recaller(Home())
-    if recaller.home.is_writable():
-        Vault(recaller.home).reconcile()
-        recaller.index.refresh()
-    return recaller
-
-
-def when(seconds: float) -> str:
-    """A local date and time."""
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
 
 
 def diff_of(entry: Entry) -> str:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from afterword.cli.common import JsonFlag, print_json, progress, say
-from afterword.cli.compound.display import diff_of, entry_json, open_memory
+from afterword.cli.common import JsonFlag, open_memory, print_json, progress, say
+from afterword.cli.compound.display import diff_of, entry_json
 
 app = typer.Typer()
 _CHANGES_SHOWN = 20

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from afterword.cli.common import JsonFlag, YesFlag, confirm, print_json, say, warn
-from afterword.cli.compound.display import open_memory
+from afterword.cli.common import JsonFlag, YesFlag, confirm, open_memory, print_json, say, warn
 
 app = typer.Typer()
 

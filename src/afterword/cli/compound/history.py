@@ -6,8 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from afterword.cli.common import JsonFlag, NoteArgument, on_terminal, print_json, print_table, say, warn
-from afterword.cli.compound.display import diff_of, entry_json, note_json, open_memory, print_sources, when
+from afterword.cli.common import (
+    JsonFlag,
+    NoteArgument,
+    on_terminal,
+    open_memory,
+    print_json,
+    print_table,
+    say,
+    warn,
+    when,
+)
+from afterword.cli.compound.display import diff_of, entry_json, note_json, print_sources
 
 if TYPE_CHECKING:
     from afterword.dream.provenance import Provenance

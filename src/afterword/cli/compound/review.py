@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from afterword.cli.common import JsonFlag, on_terminal, print_json, print_table, say, warn
-from afterword.cli.compound.display import note_json, open_memory, print_sources
+from afterword.cli.common import JsonFlag, on_terminal, open_memory, print_json, print_table, say, warn
+from afterword.cli.compound.display import note_json, print_sources
 
 if TYPE_CHECKING:
     from afterword.compound.review import Item

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from afterword.cli.common import JsonFlag, YesFlag, confirm, print_json, print_table, progress, say, warn
+from afterword.cli.common import (
+    JsonFlag,
+    YesFlag,
+    confirm,
+    print_json,
+    print_table,
+    progress,
+    say,
+    warn,
+    when,
+)
 from afterword.cli.team import sharing
 
 if TYPE_CHECKING:
@@ -82,8 +92,6 @@ def sync(yes: YesFlag = False, as_json: JsonFlag = False) -> None:
 @team.command()
 def status(as_json: JsonFlag = False) -> None:
     """Show the team, the rules, and what the next sync would send. It uses no network."""
-    import time
-
     from afterword.home import Home
     from afterword.home.text import one_line, plural
     from afterword.team.connection import membership
@@ -97,9 +105,9 @@ def status(as_json: JsonFlag = False) -> None:
     if as_json:
         print_json(found)
         return
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(found.last_sync)) if found.last_sync else "never"
+    last = when(found.last_sync) if found.last_sync else "never"
     say(f"{found.user} at {found.url}{', read-only' if found.read_only else ''}")
-    say(f"Groups: {', '.join(found.groups) or 'none'}\nLast sync: {when}")
+    say(f"Groups: {', '.join(found.groups) or 'none'}\nLast sync: {last}")
     say(f"{plural(found.shared, 'note')} shared, {found.mirrored:,} in {home.team}")
     for project, audience in found.rules.items():
         say(f"Rule: {project} goes to {audience}")

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from afterword.home.text import digest
 from afterword.hosts.transcripts import Turn
 from afterword.hosts.transcripts.records import Record, record, string
 from afterword.hosts.transcripts.turn import Origin
 from afterword.transfer.formats.fields import branch, identifier, is_set, moment
-from afterword.transfer.items import Chat, Item, Skipped, digest
+from afterword.transfer.items import Chat, Item, Skipped
 
 FORMAT = "chatgpt"
 _SAID = ("text", "multimodal_text", "")

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from afterword.home.text import first_sentence, visible
+from afterword.home.text import digest, first_sentence, visible
 from afterword.hosts.transcripts import Turn
 from afterword.hosts.transcripts.records import Record, record, records, string, text_of
 from afterword.transfer.formats.fields import branch, identifier, moment
 from afterword.transfer.formats.markdown import foreign_page
-from afterword.transfer.items import Chat, Item, Page, Skipped, digest
+from afterword.transfer.items import Chat, Item, Page, Skipped
 from afterword.vault.note import Draft
 
 FORMAT = "claude-ai"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import date
 
-from afterword.home.text import first_sentence
+from afterword.home.text import digest, first_sentence
 from afterword.hosts.transcripts.records import Record, record, string
 from afterword.transfer.formats.fields import identifier, moment
-from afterword.transfer.items import Item, Page, Skipped, digest
+from afterword.transfer.items import Item, Page, Skipped
 from afterword.vault.note import Draft
 
 FORMAT = "mem0"

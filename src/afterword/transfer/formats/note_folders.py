@@ -6,8 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from afterword.home.text import digest
 from afterword.transfer.formats.markdown import foreign_page, relinked
-from afterword.transfer.items import Item, Skipped, digest
+from afterword.transfer.items import Item, Skipped
 from afterword.transfer.members import UNREADABLE, Member, reason_for
 from afterword.vault.header import read_fields
 from afterword.vault.parse import parse_note

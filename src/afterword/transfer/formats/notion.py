@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from unicodedata import normalize
 
+from afterword.home.text import digest
 from afterword.transfer.formats.markdown import relinked
-from afterword.transfer.items import Item, Page, Skipped, digest
+from afterword.transfer.items import Item, Page, Skipped
 from afterword.transfer.members import UNREADABLE, Member, reason_for
 from afterword.vault.note import Draft
 from afterword.vault.sections import split_title

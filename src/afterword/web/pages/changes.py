@@ -6,10 +6,9 @@ from fastapi import APIRouter, Form, Request, Response
 
 from afterword.compound.undo import undo
 from afterword.forget import forget_note, plan_note
-from afterword.home.config import set_config
 from afterword.home.errors import AfterwordError, ChangedError, InputError
 from afterword.moments.overview import write_overviews
-from afterword.moments.pins import set_pinned
+from afterword.moments.pins import set_muted_in_config, set_pinned
 from afterword.team.approve import approve
 from afterword.team.sharing import share
 from afterword.vault.changes import Rewrite, SetFields
@@ -73,8 +72,7 @@ def mute(site: TheSite, note_id: str, revision: Field, on: Switch) -> Response:
             SetFields(note.id, {"muted": on or None}, "mute" if on else "unmute", revision)
         ).entry
     else:
-        others = [path for path in site.home.config.recall.muted if path != str(note.path)]
-        set_config(site.home.config_file, "recall.muted", [*others, str(note.path)] if on else others)
+        set_muted_in_config(site.home, note.path, on)
     said = "Muted: search still finds it, and it is never injected." if on else "Unmuted."
     return site.done(f"/notes/{note_id}", said, undo=entry)
 
