@@ -96,3 +96,9 @@ def test_a_closed_pipe_is_no_error(home):
     os.close(reading)
     done = subprocess.run([sys.executable, "-m", "afterword", "list"], stdout=writing, stderr=subprocess.PIPE)
     assert done.stderr == b""
+
+
+def test_commands_that_change_a_setting_report_as_json(cli):
+    assert json.loads(cli("pause", "--json").stdout) == {"paused": True}
+    assert json.loads(cli("config", "set", "llm.model", "small", "--json").stdout) == {"key": "llm.model"}
+    assert cli("config", "get", "llm.model").stdout == "small\n"

@@ -89,23 +89,29 @@ def describe_report(report: Report) -> None:
 
 
 @app.command()
-def pause() -> None:
+def pause(as_json: JsonFlag = False) -> None:
     """Stop capturing. What is said until `resume` is never read. Recall goes on."""
     from afterword.archive.consent import set_paused
     from afterword.home import Home
 
     set_paused(Home(), True)
-    say("Capture is paused. `afterword resume` starts it again.")
+    if as_json:
+        print_json({"paused": True})
+    else:
+        say("Capture is paused. `afterword resume` starts it again.")
 
 
 @app.command()
-def resume() -> None:
+def resume(as_json: JsonFlag = False) -> None:
     """Start capturing again after `pause`."""
     from afterword.archive.consent import set_paused
     from afterword.home import Home
 
     set_paused(Home(), False)
-    say("Capture is on. What was said during the pause stays unread.")
+    if as_json:
+        print_json({"paused": False})
+    else:
+        say("Capture is on. What was said during the pause stays unread.")
 
 
 @app.command()

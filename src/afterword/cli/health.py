@@ -105,6 +105,7 @@ def get_setting(key: KeyArgument, as_json: JsonFlag = False) -> None:
 def set_setting(
     key: KeyArgument,
     value: Annotated[str, typer.Argument(help="Text, a number, true or false, or a comma-separated list.")],
+    as_json: JsonFlag = False,
 ) -> None:
     """Change one setting. Running processes pick it up."""
     from afterword.home import Home
@@ -113,11 +114,14 @@ def set_setting(
     home = Home()
     with home.lock("config"):
         set_config(home.config_file, key, value)
-    say(f"Set {key}.")
+    if as_json:
+        print_json({"key": key})
+    else:
+        say(f"Set {key}.")
 
 
 @config_app.command("unset")
-def unset_setting(key: KeyArgument) -> None:
+def unset_setting(key: KeyArgument, as_json: JsonFlag = False) -> None:
     """Give one setting its default again."""
     from afterword.home import Home
     from afterword.home.config import unset_config
@@ -125,4 +129,7 @@ def unset_setting(key: KeyArgument) -> None:
     home = Home()
     with home.lock("config"):
         unset_config(home.config_file, key)
-    say(f"{key} has its default again.")
+    if as_json:
+        print_json({"key": key})
+    else:
+        say(f"{key} has its default again.")

@@ -11,7 +11,7 @@ from afterword.vault.changes import Outcome, SetFields
 from afterword.vault.store import Vault
 
 
-def set_pinned(recaller: Recaller, note: str, pinned: bool, *, actor: str = "user") -> Outcome:
+def set_pinned(recaller: Recaller, note: str, pinned: bool, *, actor: str = "cli") -> Outcome:
     """Pin or unpin a note of the vault. A pin vouches for the text, so it must be a person who asks."""
     vault = Vault(recaller.home)
     found = vault.get(note)

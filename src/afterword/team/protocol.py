@@ -214,3 +214,8 @@ def _clean(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_clean, value))
     return value
+
+
+def groups_in(audience: str) -> list[str]:
+    """An audience as a note's header and every JSON report spell it."""
+    return audience.split(",") if audience else []

@@ -8,7 +8,7 @@ from afterword.home.marks import set_mark
 from afterword.recall.recaller import Recaller
 from afterword.skills import library
 from afterword.team.connection import DUE, membership
-from afterword.team.protocol import EVERYONE, ME, PERSONAL_TYPES, audience_name, normal_name
+from afterword.team.protocol import EVERYONE, ME, PERSONAL_TYPES, audience_name, groups_in, normal_name
 from afterword.vault.changes import Outcome, SetFields
 from afterword.vault.note import OPT_OUT
 from afterword.vault.store import Vault
@@ -32,7 +32,7 @@ def share(recaller: Recaller, note: str, groups: Sequence[str], *, actor: str) -
         raise InputError(
             f"Only active notes are shared, and this one is {found.status}; see `afterword review`."
         )
-    fields = {"audience": audience.split(",") if audience else None, OPT_OUT: None if audience else False}
+    fields = {"audience": groups_in(audience) or None, OPT_OUT: None if audience else False}
     outcome = vault.apply(SetFields(found.id, fields, verb="share", revision=found.revision), actor=actor)
     recaller.index.refresh([found.path])
     set_mark(home, DUE, True)

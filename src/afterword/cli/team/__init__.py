@@ -95,6 +95,7 @@ def status(as_json: JsonFlag = False) -> None:
     from afterword.home import Home
     from afterword.home.text import one_line, plural
     from afterword.team.connection import membership
+    from afterword.team.protocol import groups_in
     from afterword.team.status import team_status
 
     home = Home()
@@ -103,7 +104,9 @@ def status(as_json: JsonFlag = False) -> None:
         return
     found = team_status(home, joined)
     if as_json:
-        print_json(found)
+        rules = {project: groups_in(audience) for project, audience in found.rules.items()}
+        waiting = [vars(item) | {"audience": groups_in(item.audience)} for item in found.waiting]
+        print_json(vars(found) | {"rules": rules, "waiting": waiting})
         return
     last = when(found.last_sync) if found.last_sync else "never"
     say(f"{found.user} at {found.url}{', read-only' if found.read_only else ''}")

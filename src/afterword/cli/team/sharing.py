@@ -36,6 +36,7 @@ def rule(
     from afterword.home import Home
     from afterword.home.errors import InputError
     from afterword.home.projects import project_at
+    from afterword.team.protocol import groups_in
     from afterword.team.rules import set_rule
     from afterword.team.sharing import checked_audience
 
@@ -48,7 +49,7 @@ def rule(
     audience = checked_audience(home, groups or [])
     project = set_rule(home, project, audience)
     if as_json:
-        print_json({"project": project, "audience": audience})
+        print_json({"project": project, "audience": groups_in(audience)})
     elif audience:
         say(f"Lessons of {project} go to {audience}. `afterword team sync` shows them, and asks first.")
     else:
@@ -112,7 +113,7 @@ def _set_audience(name: str, groups: list[str], is_skill: bool, as_json: bool) -
     from afterword.home import Home
     from afterword.recall.recaller import Recaller
     from afterword.team import sharing
-    from afterword.team.protocol import audience_name
+    from afterword.team.protocol import audience_name, groups_in
 
     if is_skill:
         sharing.share_skill(Home(), name, groups)
@@ -120,6 +121,6 @@ def _set_audience(name: str, groups: list[str], is_skill: bool, as_json: bool) -
         name = sharing.share(Recaller(Home()), name, groups, actor="cli").id or name
     audience = audience_name(groups)
     if as_json:
-        print_json({"id": name, "audience": audience})
+        print_json({"id": name, "audience": groups_in(audience)})
     else:
         say(f"{name} is {f'for {audience}' if audience else 'private'}. Next: `afterword team sync`.")
