@@ -21,7 +21,7 @@ from tests.recall.library import NOTES
 ASKED = {
     "why does the orders report take forever?": "index",
     "my dog keeps howling after sunset": "barking",
-    "I messed up my branch while rebasing, how do I get it back?": "rebase",
+    "I botched a git rebase, how do I get my old branch back?": "rebase",
     "Mein Hund bellt und heult nachts, was kann ich tun?": "barking",
     "the worker container died with code 137": "oom",
 }

@@ -61,7 +61,7 @@ class _Graph:
         )
 
     def blockwise_linear(self, x: str, name: str) -> str:
-        """A scale for each few activations: after the gate they have outliers that one scale cannot hold."""
+        """A scale for each few activations, where they have outliers that one scale cannot hold."""
         weight = self.weights[f"{name}.weight"]
         outputs, inputs = weight.shape
         block = math.gcd(inputs, _BLOCK)
@@ -140,13 +140,13 @@ def _bert(g: _Graph, first_token_only: bool) -> str:
     for number in range(layers):
         name = f"encoder.layer.{number}"
         mixed = g.attend(
-            *(g.linear(x, f"{name}.attention.self.{part}") for part in ("query", "key", "value"))
+            *(g.blockwise_linear(x, f"{name}.attention.self.{part}") for part in ("query", "key", "value"))
         )
         if first_token_only and number == layers - 1:
             x, mixed = g.first_token(x), g.first_token(mixed)
         x = g.op("Add", x, g.linear(mixed, f"{name}.attention.output.dense"))
         x = g.norm(x, f"{name}.attention.output.LayerNorm")
-        inner = g.activate(g.linear(x, f"{name}.intermediate.dense"))
+        inner = g.activate(g.blockwise_linear(x, f"{name}.intermediate.dense"))
         x = g.op("Add", x, g.blockwise_linear(inner, f"{name}.output.dense"))
         x = g.norm(x, f"{name}.output.LayerNorm")
     if "classifier.weight" in g.weights:
