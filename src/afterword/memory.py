@@ -100,9 +100,8 @@ class Memory:
     def get(self, note: str) -> Note:
         """An active note that applies here, by its id, path or file name."""
         self._catch_up()
-        index = self._recaller.index
-        found = index.get(find_note(self._recaller, note).id)
-        if found is None or not self._scope().admits(found.project):
+        found = self._recaller.index.get(find_note(self._recaller, note).id, self._scope())
+        if found is None:
             raise NotFoundError(
                 f"The note {note!r} is not active or belongs to another project; search again."
             )

@@ -8,6 +8,11 @@ import pytest
 
 from afterword import AfterwordError, AsyncMemory, Memory
 from afterword.home.config import set_config
+from afterword.home.marks import set_mark
+from afterword.moments.brief import PRELOAD
+from afterword.vault.changes import Add
+from afterword.vault.note import Draft
+from afterword.vault.store import Vault
 
 LESSON = "Invoices are numbered per tenant. Auditors want each sequence free of gaps."
 QUESTION = "how are invoices numbered for a tenant?"
@@ -96,3 +101,20 @@ def test_the_core_imports_no_extra():
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "afterword.memory" in loaded
     assert not loaded & {"torch", "transformers", "sqlalchemy", "anthropic", "openTSNE"}
+
+
+def test_a_note_that_one_project_has_corrected_is_gone_only_there(memory, home):
+    old = memory.remember(LESSON, everywhere=True)
+    correction = Draft(
+        title="One sequence",
+        body="All share one.",
+        project="github.com/acme/shop",
+        supersedes=(str(old.path),),
+    )
+    Vault(home).apply(Add(correction), actor="test")
+    set_mark(home, PRELOAD, [old.id])
+    memory.index()
+    assert old.title not in memory.brief() and old.title in Memory().brief()
+    assert Memory().get(old.id).body == LESSON
+    with pytest.raises(AfterwordError, match="not active"):
+        memory.get(old.id)

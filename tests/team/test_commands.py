@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from afterword import Memory
+from afterword.team.connection import Membership, save_membership
+
 LESSON = "The staging database refuses connections unless you pass sslmode=require."
 
 
@@ -58,3 +61,13 @@ def test_only_the_server_needs_its_extra():
     )
     done = subprocess.run([sys.executable, "-c", script, "server", "init"], capture_output=True, text=True)
     assert done.returncode == 1 and "the `server` extra" in done.stderr
+
+
+def test_an_audience_is_a_list_in_json(cli, home):
+    save_membership(home, Membership("https://team.invalid", "token", "zoe", ("eng", "ops"), False, "one"))
+    rule = cli("team", "rule", "ops", "eng", "--project", "example.com/shop", "--json")
+    assert json.loads(rule.stdout)["audience"] == ["eng", "ops"]
+    Memory().remember(LESSON, audience=["eng"])
+    status = json.loads(cli("team", "status", "--json").stdout)
+    assert status["rules"] == {"example.com/shop": ["eng", "ops"]}
+    assert status["waiting"][0]["audience"] == ["eng"]

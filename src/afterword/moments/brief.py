@@ -145,14 +145,15 @@ def _in_turn(standing: list[Note]) -> list[Note]:
 def _candidates(recaller: Recaller, scope: Scope) -> list[Note]:
     """The notes that could be in the brief, most deserving first. The work is bounded at any vault size."""
     index = recaller.index
-    preload = [note for note in map(index.get, get_mark(recaller.home, PRELOAD, [])[:_CANDIDATES]) if note]
+    ids = get_mark(recaller.home, PRELOAD, [])[:_CANDIDATES]
+    preload = [note for note_id in ids if (note := index.get(note_id, scope))]
     notes = [*index.notes(scope, places=("vault",), pinned=True, limit=_CANDIDATES), *preload]
     for types in (("user",), ("feedback",), ("decision", "project"), None):
         notes += index.notes(scope, places=("vault",), types=types, limit=_CANDIDATES * (2 if types else 1))
     # Of a large folder that applies everywhere, a few arbitrary titles would be noise.
     notes += [note for note in index.notes(scope, places=("folder",), limit=_CANDIDATES) if note.project]
     chosen = {note.id for note in preload}
-    unique = {n.id: n for n in notes if scope.admits(n.project) and may_be_listed(recaller.home, n)}
+    unique = {n.id: n for n in notes if may_be_listed(recaller.home, n)}
     return sorted(
         unique.values(),
         key=lambda note: (note.id not in chosen, note.place != "vault", not note.vouched, not note.project),

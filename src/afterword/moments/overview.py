@@ -27,10 +27,10 @@ Item = tuple[str, str]
 def memory_text(recaller: Recaller, scope: Scope = EVERYWHERE) -> str:
     """An index of the vault, one line a note: pinned and preloaded notes first, then the newest."""
     index, vault = recaller.index, recaller.home.vault
-    preload = map(index.get, get_mark(recaller.home, PRELOAD, []))
+    preload = (index.get(note_id, scope) for note_id in get_mark(recaller.home, PRELOAD, []))
     notes = [
         *index.notes(scope, places=("vault",), pinned=True, limit=_CANDIDATES),
-        *(note for note in preload if note and note.place == "vault" and scope.admits(note.project)),
+        *(note for note in preload if note and note.place == "vault"),
         *index.notes(scope, places=("vault",), types=("user", "feedback"), limit=MAX_LINES // 4),
         *index.notes(scope, places=("vault",), limit=_CANDIDATES),
     ]
