@@ -177,7 +177,9 @@ def _public(result: Result) -> dict[str, object]:
 
 
 def _print_result(result: Result) -> None:
-    say(f"{result.questions} questions, with 95% intervals:\n")
+    from afterword.home.text import plural
+
+    say(f"{plural(result.questions, 'question')}, with 95% intervals:\n")
     rows = [
         (
             name,
