@@ -10,7 +10,7 @@ from afterword.compound.statements import as_markdown, lost, statements
 from afterword.home.text import one_line
 from afterword.vault.changes import Add, Confirm, Conflict, Extend, Move, Revise, Skip
 from afterword.vault.compose import wikilink
-from afterword.vault.note import Draft, Note
+from afterword.vault.note import STANDING_TYPES, Draft, Note
 from afterword.vault.rules import permitted
 
 
@@ -52,6 +52,8 @@ def _changing_text(proposal: Proposal, draft: Draft, target: Note) -> Move:
         # What holds in one project must not reach the others through a note that applies everywhere.
         return Add(_linked(draft, target))
     if proposal.move == "extend":
+        if draft.type in STANDING_TYPES and target.type not in STANDING_TYPES:
+            return Add(_linked(draft, target))  # it is about the person, and a team rule may share the other
         return permitted(Extend(target.id, draft), target)
     if len(target.body) > MAX_SHOWN:
         return Conflict(target.id, draft, "the note is too long for a model to rewrite safely")

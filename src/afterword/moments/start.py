@@ -36,7 +36,5 @@ def news(session: Session) -> str:
     if session.is_self_check or not session.write(lambda _: untold.extend(notices.take_untold(session.home))):
         return ""
     if (more := len(untold) - _MOST_NEWS) > 0:  # as when a vault is copied into a new home
-        untold[_MOST_NEWS:] = [
-            f"{more:,} more notices: see `afterword doctor` and `afterword log`."
-        ]
+        untold[_MOST_NEWS:] = [f"{more:,} more notices: see `afterword doctor` and `afterword log`."]
     return f"Afterword: {' '.join(untold)}" if untold else ""
