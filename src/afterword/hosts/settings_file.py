@@ -101,8 +101,8 @@ class SettingsFile:
     def diff(self, before: bytes | None, after: bytes | None) -> str:
         """A unified diff. Keys that stand near our entries are redacted."""
         old, new = ((data or b"").decode().splitlines() for data in (before, after))
-        names = (str(self.path) if data is not None else "/dev/null" for data in (before, after))
-        return redact("\n".join(difflib.unified_diff(old, new, *names, n=2, lineterm="")))
+        source, target = (str(self.path) if data is not None else "/dev/null" for data in (before, after))
+        return redact("\n".join(difflib.unified_diff(old, new, source, target, n=2, lineterm="")))
 
     def _changed(self, data: bytes | None, changes: Changes) -> bytes | None:
         old = self.parse(data)

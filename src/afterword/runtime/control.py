@@ -59,7 +59,7 @@ def end_hung_service(home: Home) -> None:
 
 def background_environment(home: Home) -> dict[str, str]:
     """An allow-list, so that the API key of one project's shell never pays for everyone's capture."""
-    names = _INHERITED
+    names: tuple[str, ...] = _INHERITED
     with suppress(AfterwordError):
         names += home.config.service.pass_env
     inherited = {name: os.environ[name] for name in names if name in os.environ}
