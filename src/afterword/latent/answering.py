@@ -18,6 +18,7 @@ from afterword.vault.note import Note
 
 SOURCES = 3
 MAX_ANSWER_TOKENS = 64
+_DECISIVE = 3.0  # an influence that makes the answer twenty times as likely
 _TERM = re.compile(r"\w(?:[\w./\\:@-]*\w)?")
 _SENTENCE_START = re.compile(r"(?:\A|[.!?:\n])[\s\"'*`(-]*\Z")
 
@@ -47,7 +48,7 @@ class Answer:
     answer: str
     sources: list[SourceNote]
     clear_source: bool
-    """False if attention was near even, or rested on the null chunk."""
+    """False if attention was near even, or on the null chunk, and the first source had little influence."""
     null_attention: float
     unsupported: list[str]
     """Names, numbers and paths in the answer that no source holds."""
@@ -82,7 +83,7 @@ def answer(memory: LatentMemory, question: str, chunks: Sequence[Chunk], *, pure
     return Answer(
         answer=text,
         sources=sources,
-        clear_source=null < 0.5 and _stands_out(sources[0], 1 - null),
+        clear_source=sources[0].influence > _DECISIVE or (null < 0.5 and _stands_out(sources[0], 1 - null)),
         null_attention=round(null, 4),
         unsupported=unsupported_terms(text, evidence),
         excerpts=list(prompt.excerpts),
