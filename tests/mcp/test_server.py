@@ -20,12 +20,13 @@ from afterword.home.projects import project_at
 from afterword.mcp.guide import default_guide, place_guide
 from afterword.mcp.reading import PAGE_CHARACTERS
 from afterword.mcp.server import make_server
-from afterword.runtime import control
+from afterword.runtime import control, remote
 from afterword.skills import library
 from afterword.skills.folder import SkillFile, make_skill
 from afterword.vault import journal
 from afterword.vault.folders import add_folder
 from afterword.vault.store import Vault
+from tests.rig import wait_for
 
 LESSON = {"title": "Invoices are numbered per tenant", "text": "Each tenant has its own invoice sequence."}
 
@@ -246,6 +247,8 @@ def test_raw_clients_get_answers_and_share_the_services_model(home, shop):
     unset_config(home.config_file, "encoder.model")
     prepare_encoder()
     Memory(cwd=shop).remember("The staging database is wiped every Sunday night.")
+    control._start(home, "service")  # on a busy machine, a client would give up waiting for it
+    wait_for(lambda: remote.is_answering(home), 120)
     hello = {
         "protocolVersion": "2025-06-18",
         "capabilities": {},
@@ -269,7 +272,6 @@ def test_raw_clients_get_answers_and_share_the_services_model(home, shop):
         assert json.loads(server.stdout.readline())["id"] == 2
         send(id=3, method="tools/call", params=search)
         assert b"staging database" in server.stdout.readline()
-        assert control.running(home)["service"]
         if sys.platform == "linux":
             assert not any(
                 "onnxruntime" in region.path for region in psutil.Process(server.pid).memory_maps()

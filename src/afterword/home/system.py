@@ -52,7 +52,8 @@ def spawn_holding(lock: Path, command: list[str], environment: dict[str, str]) -
 
         os.ftruncate(descriptor, 0)
         child = subprocess.Popen(
-            command,
+            # The child records its id too, since a hook can be killed before it has done so below.
+            ["/bin/sh", "-c", 'printf %s $$ 1<>"$0"; exec "$@"', str(lock), *command],
             cwd=lock.parent,
             env=environment,
             stdin=subprocess.DEVNULL,

@@ -4,7 +4,7 @@ import json
 import socket
 import time
 from collections.abc import Collection
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +68,9 @@ class _RemoteRecaller(Recaller):
         return Recall(**found | {key: self._hits(found[key]) for key in ("hits", "passed_over")})
 
     def _hits(self, packed: list[dict[str, Any]]) -> list[Hit]:
-        return [Hit(**hit | {"note": note}) for hit in packed if (note := self.index.at(Path(hit["note"])))]
+        return [
+            replace(Hit(**hit), note=note) for hit in packed if (note := self.index.at(Path(hit["note"])))
+        ]
 
     def _call(self, method: str, text: str, scope: Scope, options: dict[str, Any]) -> Any:
         call = {"method": method, "text": text, "scope": asdict(scope), "options": options}
