@@ -38,11 +38,13 @@ def fetch(settings: EncoderSettings) -> Path:
 
 
 def _download(name: str, files: list[str], *, again: bool) -> Path:
-    from huggingface_hub import snapshot_download, utils
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.logging import ERROR, set_verbosity
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    utils.logging.set_verbosity_error()
+    set_verbosity(ERROR)
     if not sys.stderr.isatty():
-        utils.disable_progress_bars()
+        disable_progress_bars()
     try:
         return Path(snapshot_download(name, allow_patterns=files, force_download=again))
     except Exception as error:  # each release of the hub lets different transport errors through

@@ -27,7 +27,6 @@ class Reranker:
         return float(self._output(prompt, passage).item())
 
     def _output(self, prompt: str, passage: str) -> Floats:
-        pair = self._network.tokenizer.encode(
-            *(well_formed(text[:_MAX_CHARACTERS]) for text in (prompt, passage))
-        )
+        first, second = (well_formed(text[:_MAX_CHARACTERS]) for text in (prompt, passage))
+        pair = self._network.tokenizer.encode(first, second)
         return self._network.run(pair.ids, pair.type_ids)

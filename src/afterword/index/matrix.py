@@ -72,6 +72,9 @@ class Vectors:
 class Matrix:
     """Follows the index, loading only what is new. States already handed out never change."""
 
+    _tick: int
+    _state: Vectors
+
     def __init__(self, model: str, space: Space) -> None:
         self.model, self.space = model, space
         self._lock = threading.Lock()

@@ -140,7 +140,7 @@ def _summary(outcomes: Sequence[_Outcome], groups: np.ndarray) -> dict[str, Any]
         summary = {name: round(float(np.mean(column)), 4) for name, column in columns.items()}
         return summary | {"accuracy": interval(columns["accuracy"]).model_dump()}
 
-    parts = {group: [outcomes[row] for row in np.flatnonzero(groups == group)] for group in GROUPS}
+    parts = {group: [outcomes[int(row)] for row in np.flatnonzero(groups == group)] for group in GROUPS}
     return means(outcomes) | {"groups": {group: means(rows) for group, rows in parts.items() if rows}}
 
 

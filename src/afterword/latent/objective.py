@@ -92,7 +92,7 @@ class Objective(nn.Module):
         ]
         tokens = torch.tensor(spelled, device=table.device).flatten()
         rivals = torch.randint(len(table), (_RANDOM_RIVALS,), device=table.device)
-        candidates, right = torch.cat([tokens, rivals]).unique(return_inverse=True)
+        candidates, right = torch.unique(torch.cat([tokens, rivals]), return_inverse=True)
         directions = normalize(table[candidates].float() - self._mean_token, dim=-1)
         cosines = normalize(vectors - self._mean_token, dim=-1) @ directions.T
         # Telling tokens apart is not enough: the model reads a vector only if it lies where that token does.
