@@ -1,5 +1,6 @@
 """Fetching a model's files from the Hugging Face Hub into its usual cache."""
 
+import logging
 import os
 import re
 import sys
@@ -39,10 +40,10 @@ def fetch(settings: EncoderSettings) -> Path:
 
 def _download(name: str, files: list[str], *, again: bool) -> Path:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.logging import ERROR, set_verbosity
+    from huggingface_hub.utils.logging import set_verbosity
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    set_verbosity(ERROR)
+    set_verbosity(logging.ERROR)
     if not sys.stderr.isatty():
         disable_progress_bars()
     try:
