@@ -36,6 +36,7 @@ def test_the_model_writes_questions_without_seeing_asked_as(recaller, home, cli)
         ('{"prompt": "où; why?", "note": "ibex-quarry"}\r\n\r\n', "utf-16"),
         ('[\n {"Question": "où; why?", "Note": "ibex-quarry.md"}\n]', "utf-8-sig"),
         ('My questions\r\n\r\nNote;Prompt\r\nibex-quarry;"où; why?"\r\n;\r\n', "cp1252"),
+        ("```csv\nprompt,note\noù; why?,ibex-quarry\n```\n", "utf-8"),
         ("prompt\tnote\noù; why?\tibex-quarry", "utf-8"),
     ],
 )

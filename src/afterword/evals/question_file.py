@@ -17,12 +17,13 @@ from afterword.vault.folders import roots
 
 MAX_FILE_BYTES = 20_000_000
 _HEADER = re.compile(r"""^(?:.*?([,;\t|]))?[ "']*(?:prompt|question)[ "']*(?:([,;\t|]).*)?$""", re.I)
+_FENCE = re.compile(r"\A\s{0,20}```\w*|```\s{0,20}\Z")  # as when it was copied from a chat
 _SPACE = re.compile(r"\s*")
 
 
 def read_questions(recaller: Recaller, path: Path) -> list[Question]:
     """Every question in the file. A note is named by id or path; with none, the prompt should get none."""
-    text = read_text(path, MAX_FILE_BYTES)
+    text = _FENCE.sub("", read_text(path, MAX_FILE_BYTES))
     rows = _json_rows(text, path) if text.lstrip()[:1] in "[{" else _table_rows(text, path)
     questions = []
     for place, row in rows:
