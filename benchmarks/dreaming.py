@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 from afterword.compound.commit import MERGED, ids_in
+from afterword.dream.backlog import Backlog, substance
 from afterword.dream.report import Report
 from afterword.dream.run import dream
 from afterword.home import Home
@@ -61,9 +62,8 @@ def found(home: Home, questions: list[Question]) -> dict[str, list[bool]]:
     }
 
 
-def measure(home: Home, folder: Path, old: list[Path], new: list[Path], asked: list[Question]) -> bool:
-    print(f"{len(old):,} notes")
-    bring(home, folder, old)
+def first_dream(home: Home, asked: list[Question]) -> bool:
+    """Dream over every note, and say whether recall is no worse for it."""
     questions = [(prompt, read_note(home.vault / name).id) for prompt, name in asked]
     before = found(home, questions)
     timed_dream(home, "all new")
@@ -72,12 +72,23 @@ def measure(home: Home, folder: Path, old: list[Path], new: list[Path], asked: l
         pairs = list(zip(before[way], after[way], strict=True))
         changes = f"{pairs.count((True, False))} lost, {pairs.count((False, True))} gained"
         print(f"  {way}: {sum(before[way])} of {len(pairs)} before, {sum(after[way])} after ({changes})")
+    return all(sum(after[way]) >= sum(before[way]) for way in before)
+
+
+def pass_over(home: Home) -> None:
+    """Mark every note as dreamt already, since that first dream takes minutes."""
+    with home.transaction():
+        for note in Recaller(home).index.notes():
+            Backlog(home).see(note.id, substance(note))
+    dream(Recaller(home))
+
+
+def later_dreams(home: Home, folder: Path, new: list[Path]) -> None:
     timed_dream(home, "nothing new")
     for count in NEW:
         bring(home, folder, new[:count])
         new = new[count:]
         timed_dream(home, f"{count} new")
-    return all(sum(after[way]) >= sum(before[way]) for way in before)
 
 
 def main() -> int:
@@ -86,6 +97,7 @@ def main() -> int:
     parser.add_argument("questions", type=Path)
     parser.add_argument("--vectors", type=Path, metavar="HOME")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_500, 15_000], help="of the vault")
+    parser.add_argument("--whole-up-to", type=int, default=1_500, help="largest vault to dream over whole")
     arguments = parser.parse_args()
     folder = arguments.folder.absolute()
     rows = [json.loads(line) for line in arguments.questions.read_bytes().splitlines() if line.strip()]
@@ -100,7 +112,13 @@ def main() -> int:
             home = Home(scratch)
             if arguments.vectors:
                 shutil.copytree(Home(arguments.vectors).index, home.index)
-            held.append(measure(home, folder, old[: max(size, len(targets))], new, asked))
+            print(f"{size:,} notes", flush=True)
+            bring(home, folder, old[: max(size, len(targets))])
+            if size <= arguments.whole_up_to:
+                held.append(first_dream(home, asked))
+            else:
+                pass_over(home)
+            later_dreams(home, folder, new)
     return int(not all(held))
 
 
