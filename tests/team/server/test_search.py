@@ -90,4 +90,5 @@ def test_a_large_audience_gets_an_index_and_does_not_crowd_out_a_small_one(embed
     with embedded.server.database.read() as db:
         found = vectors.nearest(db, query, audiences.readable(db, embedded.caller("di")), None, 5)
         exact = vectors.cosines(db, query, [row.id for row in embedded.rows(tables.notes)])
-    assert np.allclose(list(found.values()), sorted(exact.values(), reverse=True)[:5])
+    # The index rounds to half precision again after normalising, so near ties may change places.
+    assert np.allclose(list(found.values()), sorted(exact.values(), reverse=True)[:5], atol=1e-3)
