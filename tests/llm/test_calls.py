@@ -18,6 +18,7 @@ from afterword.home.settings.capture import LlmSettings
 from afterword.llm.apis import api_key
 from afterword.llm.exchange import find_object
 from afterword.llm.testing import Failure, FakeModel
+from tests.llm.asking import ask_with
 from tests.transcripts.writing import TOKEN
 
 TRICKY = st.sampled_from(["", "a", "}", "\n{", '"', "</think>{}"])
@@ -131,7 +132,7 @@ def test_a_server_that_never_answers_times_out():
     with socket.create_server(("127.0.0.1", 0)) as silent:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(llm.UnavailableError, match="network"):
-            llm.complete(LlmSettings(backend="openai", url=url, timeout_seconds=0.2), "", "", Colour)
+            ask_with(Colour, backend="openai", url=url, timeout_seconds=0.2)
 
 
 def test_a_server_that_refuses_the_schema_option_is_asked_without_it(home, model):
@@ -139,7 +140,7 @@ def test_a_server_that_refuses_the_schema_option_is_asked_without_it(home, model
     assert ask(home) == "red"
 
 
-def test_the_anthropic_api(tmp_path):
+def test_the_anthropic_api(home, tmp_path):
     seen = {}
 
     class Messages(BaseHTTPRequestHandler):
@@ -156,10 +157,10 @@ def test_the_anthropic_api(tmp_path):
     with HTTPServer(("127.0.0.1", 0), Messages) as server:
         threading.Thread(target=server.handle_request).start()
         url = f"http://127.0.0.1:{server.server_port}"
-        settings = LlmSettings(backend="anthropic", url=url, key_file=str(tmp_path / "key"))
-        answer = llm.complete(settings, "Be brief.", "Which?", Colour)
+        answer = ask_with(Colour, backend="anthropic", url=url, key_file=str(tmp_path / "key"))
 
-    assert answer == llm.Answer(Colour(name="red"), 11, 3)
+    (today,) = llm.spend(home, days=1)
+    assert (answer.name, today.input_tokens, today.output_tokens) == ("red", 11, 3)
     assert (seen["path"], seen["key"], seen["system"]) == ("/v1/messages", "made-up", "Be brief.")
     assert seen["output_config"]["format"]["schema"]["additionalProperties"] is False
 

@@ -8,22 +8,25 @@ import pytest
 from pydantic import BaseModel
 
 from afterword import llm
-from afterword.home.settings.capture import LlmSettings
 from tests.e2e.machine import HOSTS, Machine, text_of
+from tests.llm.asking import ask_with
 from tests.rig import wait_for
 
 ASK = """
 import sys
 from pydantic import BaseModel
 from afterword import llm
-from afterword.home.settings.capture import LlmSettings
+from afterword.home import Home
+from afterword.home.config import set_config
 
 class Colour(BaseModel):
     name: str
 
-settings = LlmSettings(backend=sys.argv[1], model=sys.argv[2], command=sys.argv[3], timeout_seconds=150)
+home = Home()
+for name, value in zip(["backend", "model", "command", "timeout_seconds"], [*sys.argv[1:], 150]):
+    set_config(home.config_file, f"llm.{name}", value)
 try:
-    print(llm.complete(settings, "Answer in one word.", sys.stdin.read(), Colour).value.name)
+    print(llm.ask(home, "Answer in one word.", sys.stdin.read(), Colour, "test").name)
 except llm.UnavailableError as error:
     print(error.kind)
 """
@@ -34,9 +37,7 @@ class Colour(BaseModel):
 
 
 def complete(command, **settings):
-    return llm.complete(
-        LlmSettings(backend="command", command=command, **settings), "Be brief.", "$(id)", Colour
-    )
+    return ask_with(Colour, "$(id)", backend="command", command=command, **settings)
 
 
 def is_gone(pid_file):
@@ -47,7 +48,7 @@ def is_gone(pid_file):
 
 def test_a_command_gets_the_prompt_as_text_and_is_marked_as_ours(tmp_path):
     answer = complete(f"""cat > {tmp_path}/prompt; printf '{{"name": "%s"}}' "$AFTERWORD_INTERNAL" """)
-    assert answer.value.name == "1"
+    assert answer.name == "1"
     prompt = (tmp_path / "prompt").read_text()
     assert prompt.startswith("Be brief.")
     assert prompt.endswith("$(id)")

@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 
 from afterword import llm
 from afterword.home.config import set_config
-from afterword.home.settings.capture import LlmSettings
 from afterword.llm.errors import failure
 from afterword.llm.exchange import strict
+from tests.llm.asking import ask_with
 
 RED = '{"name": "red"}'
 
@@ -142,15 +142,15 @@ def test_a_cli_that_gives_no_answer_to_one_prompt(monkeypatch, tmp_path, program
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with pytest.raises(llm.BadReplyError, match=cause):
-        llm.complete(LlmSettings(backend=program), "Be brief.", "Which?", Colour)
+        ask_with(Colour, backend=program)
 
 
 def test_unusable_certificates_are_named(home, replies, monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
     # The same server, under a spelling that is not exempt from the environment.
-    settings = LlmSettings(backend="openai", url=home.config.llm.url.replace("127.0.0.1", "127.1"))
+    url = home.config.llm.url.replace("127.0.0.1", "127.1")
     with pytest.raises(llm.UnavailableError, match="certificate variables"):
-        llm.complete(settings, "Be brief.", "Which?", Colour)
+        ask_with(Colour, backend="openai", url=url)
 
 
 def test_a_bound_that_the_schema_cannot_carry_is_told_in_words():

@@ -1,11 +1,10 @@
 """Models that write: a prompt and a schema in, a validated object out, under a daily cap."""
 
-from afterword.llm.calls import Answer, ask, complete, installed_backends, is_configured, problem
+from afterword.llm.calls import ask, installed_backends, is_configured, problem
 from afterword.llm.errors import BadReplyError, CapError, ModelError, NoModelError, UnavailableError
 from afterword.llm.ledger import Spend, estimate_tokens, ready_at, spend
 
 __all__ = [
-    "Answer",
     "BadReplyError",
     "CapError",
     "ModelError",
@@ -13,7 +12,6 @@ __all__ = [
     "Spend",
     "UnavailableError",
     "ask",
-    "complete",
     "estimate_tokens",
     "installed_backends",
     "is_configured",

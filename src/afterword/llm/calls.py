@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Generic, TypeVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
 
 from afterword.home import Home
 from afterword.home.notices import clear_fault, report_fault
@@ -33,15 +33,6 @@ _BACKENDS: dict[str, Callable[[LlmSettings, Request], Response]] = {
 }
 
 
-@dataclass(frozen=True)
-class Answer(Generic[Model]):
-    """A validated reply and its cost."""
-
-    value: Model
-    input_tokens: int
-    output_tokens: int
-
-
 def ask(home: Home, system: str, prompt: str, schema: type[Model], purpose: str) -> Model:
     """Ask the home's model, within the daily cap. Raises a `ModelError` if there is no valid answer."""
     settings, call = home.config.llm, 0
@@ -61,13 +52,6 @@ def ask(home: Home, system: str, prompt: str, schema: type[Model], purpose: str)
     ledger.stop_backing_off(home)
     clear_fault(home, "llm")
     return value
-
-
-def complete(settings: LlmSettings, system: str, prompt: str, schema: type[Model]) -> Answer[Model]:
-    """Ask a model with no home, and so with no cap."""
-    _require_usable(settings)
-    response = _send(settings, _request(system, prompt, schema))
-    return Answer(_validated(settings, response, schema), response.input_tokens, response.output_tokens)
 
 
 def is_configured(home: Home) -> bool:
