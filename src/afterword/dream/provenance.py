@@ -30,12 +30,12 @@ class Provenance:
 
 def why(recaller: Recaller, name: str) -> Provenance:
     """The record of a note, given by id, path or file name. It may be in a folder, or removed."""
-    note, is_gone = find_note(recaller, name)
+    note, is_gone = find_even_if_gone(recaller, name)
     moves = journal.entries(recaller.home, note=note.id)
     return Provenance(note, note.sources, moves, log.entries(recaller.home, note_id=note.id), is_gone)
 
 
-def find_note(recaller: Recaller, name: str) -> tuple[Note, bool]:
+def find_even_if_gone(recaller: Recaller, name: str) -> tuple[Note, bool]:
     """A note from the vault, a folder, the team or the journal, and whether it came from the journal."""
     home, index = recaller.home, recaller.index
     try:

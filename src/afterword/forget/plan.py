@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from afterword.archive import Archive
 from afterword.compound.commit import COVERS, MERGED, ids_in
 from afterword.compound.links import without_links
-from afterword.dream.provenance import find_note, last_version
+from afterword.dream.provenance import find_even_if_gone, last_version
 from afterword.forget.echoes import Echoes
 from afterword.home import Home
 from afterword.home.errors import InputError, LimitError, NotFoundError
@@ -64,7 +64,7 @@ def plan_note(recaller: Recaller, name: str) -> Plan:
     Vault(home).reconcile()
     if ledger.tombstones(home).get(name) == "forgotten" and not ledger.known(home, name):
         return Plan([], leftover=name)
-    note, _ = find_note(recaller, name)
+    note, _ = find_even_if_gone(recaller, name)
     if note.place == "folder":
         raise InputError(
             f"{note.path} is in a folder, which Afterword never writes to; "
