@@ -88,6 +88,14 @@ def test_it_dreams_once_sessions_are_quiet_and_at_most_daily(desk, wait):
     assert last_report(desk.home).batch != first.batch
 
 
+def test_status_shows_what_a_background_dream_did(desk, wait, cli):
+    assert "Dream     none yet" in cli("status").stdout
+    work(desk)
+    wait(0.5)
+    run_due(desk.recaller)
+    assert "Looked at 1 note: nothing needed changing." in cli("status").stdout
+
+
 def test_a_missed_dream_follows_the_next_session(desk, wait):
     work(desk)
     run_due(desk.recaller)

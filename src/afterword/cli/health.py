@@ -37,7 +37,7 @@ def doctor(as_json: JsonFlag = False) -> None:
 
 @app.command()
 def status(as_json: JsonFlag = False) -> None:
-    """Show notes, processes, the queue and model spend."""
+    """Show notes, processes, the queue, the last dream and model spend."""
     from afterword.health.status import describe, status
     from afterword.home import Home
 

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from afterword import capture, llm
+from afterword.dream.report import last_report
 from afterword.home import Home
 from afterword.home.notices import faults
 from afterword.home.text import plural
@@ -14,8 +15,8 @@ from afterword.runtime import control
 
 
 def status(home: Home) -> dict[str, Any]:
-    """Notes, processes, the queue, spend for the last week, and faults, as JSON values."""
-    index, settings = Index(home).status(), home.config.llm
+    """Notes, processes, the queue, the last dream, spend for the last week, and faults, as JSON values."""
+    index, settings, dream = Index(home).status(), home.config.llm, last_report(home)
     return {
         "home": str(home.root),
         "notes": index.notes,
@@ -25,6 +26,7 @@ def status(home: Home) -> dict[str, Any]:
         "hosts": wiring.wired_hosts(home),
         **control.running(home),
         "capture": asdict(capture.status(home)),
+        "dream": {"time": dream.time, "batch": dream.batch, "summary": dream.summary()} if dream else None,
         "llm": {
             "backend": settings.backend,
             "daily_calls": settings.daily_calls,
@@ -37,7 +39,7 @@ def status(home: Home) -> dict[str, Any]:
 
 def describe(report: dict[str, Any]) -> list[tuple[str, str]]:
     """The report as labelled lines."""
-    queue, model = report["capture"], report["llm"]
+    queue, dream, model = report["capture"], report["dream"], report["llm"]
     today, earlier = model["spend"][0], [day for day in model["spend"][1:] if day["calls"]]
     notes = f"{report['notes']:,}" + (
         f", with {plural(report['folders'], 'folder')}" if report["folders"] else ""
@@ -59,6 +61,7 @@ def describe(report: dict[str, Any]) -> list[tuple[str, str]]:
             f"{'paused' if queue['paused'] else last}; {plural(queue['archived'], 'session')} archived",
         ),
         ("Queue", f"{plural(queue['spooled'], 'event')} unread, {queue['waiting']:,} waiting for the model"),
+        ("Dream", f"last {ago(dream['time'])}. {dream['summary']}" if dream else "none yet"),
         ("Model", model["backend"]),
         (
             "Today",
