@@ -18,7 +18,7 @@ from afterword.team.protocol import Content
 
 MAX_TERMS = 24
 """Of one query."""
-MAX_MATCHES = 100
+MAX_MATCHES = 400
 """A term in more notes than this is a common word. Reading no more keeps a search's cost flat."""
 _HEADLINE = "\0"  # marks the second entry of a term that is in a title or a description
 

@@ -111,7 +111,7 @@ def nearest(
         # Without the last setting, a selective `only` makes the planner sort the whole audience.
         db.exec_driver_sql(
             "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.max_scan_tuples = 2000; "
-            "SET LOCAL jit = off; SET LOCAL enable_sort = off"
+            "SET LOCAL hnsw.ef_search = 100; SET LOCAL jit = off; SET LOCAL enable_sort = off"
         )
         for audience_id in large:
             found += db.execute(query.where(note_vectors.c.audience == audience_id))
