@@ -1,5 +1,6 @@
 """Damage and crowds."""
 
+import os
 import sqlite3
 import subprocess
 import sys
@@ -30,6 +31,17 @@ def test_junk_is_noticed_and_the_index_made_again(shelf, pattern):
     with pytest.raises(IndexDamagedError, match="afterword index"):
         found(shelf.home, "yak7")
     Index(shelf.home).refresh()
+    assert found(shelf.home, "yak7") == ["n7"]
+
+
+def test_a_bloated_side_file_gives_its_space_back_though_a_reader_has_it_open(shelf):
+    shelf.fill(NOTES)
+    assert shelf.found("yak7") == ["n7"]
+    with (shelf.home.index / "notes.db-shm").open("ab") as held:
+        held.truncate(100_000_000)
+        (shelf.home.index / "damaged").touch()
+        Index(shelf.home).refresh()
+        assert os.fstat(held.fileno()).st_size < 2_000_000
     assert found(shelf.home, "yak7") == ["n7"]
 
 

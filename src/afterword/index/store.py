@@ -17,6 +17,7 @@ FORMAT = 1
 """Raise it when the schema, the terms or the passages change. An older index is then made again."""
 
 _LOCK_SECONDS = 120
+_MOST_SHARED_BYTES = 1 << 20  # enough for a write-ahead log of 1 GB
 _SIGNS_OF_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ", "SQLITE_PROTOCOL")
 
 
@@ -75,6 +76,7 @@ class Store:
                 with closing(_open(self.file.as_uri())) as db:
                     if self._format(db) == FORMAT and not self._condemned.exists():
                         return False
+            self._shrink_shared_memory()
             shutil.rmtree(self.home.index)
             return True
 
@@ -94,6 +96,7 @@ class Store:
 
     def condemn(self, cause: object) -> IndexDamagedError:
         """Leave word for the next refresh, and give the error to raise."""
+        self._shrink_shared_memory()
         with suppress(OSError):
             self._condemned.touch()
         self._thread.reader = None
@@ -106,6 +109,16 @@ class Store:
                 raise StorageError(
                     "A reader is holding old pages of the index; run `afterword stop`, then retry."
                 )
+
+    def _shrink_shared_memory(self) -> None:
+        """Junk in this file during a write makes SQLite's rollback extend it, by up to 32 GB.
+
+        Deleting it would free nothing while an idle reader has it open.
+        """
+        file = self.file.with_suffix(".db-shm")
+        with suppress(OSError):
+            if file.stat().st_size > _MOST_SHARED_BYTES:
+                os.truncate(file, _MOST_SHARED_BYTES)
 
     @contextmanager
     def _noticing_damage(self) -> Iterator[None]:
