@@ -100,7 +100,7 @@ class Soak:
             with suppress(OSError, IndexError, psutil.Error):  # there was nothing to break just then
                 fault()
                 self.made[fault.__name__] += 1
-        self.model.default = {"lessons": []}
+        self.model.replies.clear()
 
     def process(self, name: str) -> psutil.Process:
         pid = control.running(self.home)[name]
@@ -171,6 +171,7 @@ class Soak:
         return {
             "sessions": sessions,
             "queued": len(self.queued),
+            "archived": Archive(self.home).count(),
             "acknowledged": len(self.acknowledged),
             "faults": self.made,
             "hooks": len(self.hook_seconds),

@@ -4,7 +4,7 @@ import json
 from afterword import capture
 from afterword.hosts.events import HookEvent
 from afterword.hosts.payloads import EVENTS
-from afterword.runtime.events import spool
+from afterword.runtime.spooler import Spooler
 from afterword.vault.store import Vault
 
 HEAP = "FATAL ERROR: JavaScript heap out of memory"
@@ -38,7 +38,7 @@ def event_of(session, name, **fields):
 
 
 def hook(home, session, name="SessionEnd"):
-    spool(home, event_of(session, name))
+    Spooler(home).add(event_of(session, name))
 
 
 def notes(home):

@@ -13,6 +13,7 @@ from afterword.home.config import set_config
 from afterword.home.notices import faults
 from afterword.llm.testing import Failure
 from afterword.recall.recaller import Recaller
+from afterword.runtime.schedule import spooled
 from afterword.runtime.worker import JOBS
 from tests.capture.helpers import FIX, HEAP, files_holding, fixes_the_build, hook, lesson, notes, reply, run
 from tests.transcripts.test_reader import RECORDED, places
@@ -52,6 +53,19 @@ def test_a_kill_at_any_write_loses_no_session_and_duplicates_no_note(home, new_s
         assert [turn.number for turn in Archive(after).turns(session.key)] == [1, 2, 3, 4]
         assert (capture.status(after).spooled, faults(after)) == (0, {})
         after.db.close()
+
+
+def test_a_note_that_was_saved_but_not_indexed_is_not_saved_again(home, recaller, new_session, monkeypatch):
+    def no_room(*_):
+        raise OSError("No space left on device")
+
+    hook(home, new_session().user("Remember that invoices go out on Fridays."))
+    with monkeypatch.context() as full_disk:
+        full_disk.setattr(recaller.index, "refresh", no_room)
+        capture.run_due(recaller)
+    assert spooled(home) and len(notes(home)) == 1
+    capture.run_due(recaller)
+    assert not spooled(home) and len(notes(home)) == 1
 
 
 def test_a_token_anywhere_in_a_session_reaches_no_file_or_prompt(home, recaller, model, new_session):

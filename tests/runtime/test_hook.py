@@ -7,15 +7,17 @@ import signal
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 from afterword import Memory
+from afterword.archive import Archive
 from afterword.home.notices import faults
 from afterword.home.system import INTERNAL_MARKER
 from afterword.hosts.payloads import EVENTS
 from afterword.runtime import control, fallback, hook
 from afterword.runtime.schedule import spooled
-from tests.rig import HOST_TIMEOUT, overwrite_with_junk, wait_for
+from tests.rig import HOST_TIMEOUT, overwrite_with_junk, wait_for, write_transcript
 
 LESSON = "The staging database is wiped every Sunday night, so keep no fixtures in it."
 QUESTION = "why is the staging database wiped on Sunday night?"
@@ -109,6 +111,17 @@ def test_a_full_disk(rig, home):
     fire_every_event(rig, before="ulimit -f 0; ")
     assert not list(home.spool.glob("*"))
     wait_for(lambda: LESSON in rig.ask(QUESTION))
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="sets another process's limit")
+def test_a_session_that_ends_on_a_full_disk_is_captured_once_there_is_room(rig, home, tmp_path):
+    service = rig.start_service()
+    usual = service.rlimit(psutil.RLIMIT_FSIZE)
+    service.rlimit(psutil.RLIMIT_FSIZE, (0, usual[1]))
+    rig.end_session(write_transcript(tmp_path / "s.jsonl", "Remember that invoices go out on Fridays."))
+    assert not spooled(home) and not Archive(home).count()
+    service.rlimit(psutil.RLIMIT_FSIZE, usual)
+    assert wait_for(Archive(home).count) == 1
 
 
 def test_a_home_that_has_been_emptied(rig, home):

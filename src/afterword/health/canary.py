@@ -17,7 +17,7 @@ from afterword.hosts.payloads import EVENTS, SHELL_TOOLS
 from afterword.moments.overview import write_overviews
 from afterword.recall.recaller import Recaller
 from afterword.runtime import control, remote
-from afterword.runtime.events import SYNTHETIC_SESSION
+from afterword.runtime.spooler import SYNTHETIC_SESSION
 from afterword.vault.changes import Add, Erase
 from afterword.vault.compose import slug
 from afterword.vault.note import Draft

@@ -5,7 +5,8 @@ from contextlib import suppress
 from afterword.home import Home
 from afterword.hosts.events import HookEvent, Reply
 from afterword.runtime import control
-from afterword.runtime.events import read_event, reply_to, spool
+from afterword.runtime.events import read_event, reply_to
+from afterword.runtime.spooler import Spooler
 
 
 def answer(root: str, host: str, payload: bytes) -> bytes:
@@ -14,7 +15,7 @@ def answer(root: str, host: str, payload: bytes) -> bytes:
     if event is None:
         return b""
     home = Home(root)
-    wants_worker = spool(home, event)
+    wants_worker = Spooler(home).add(event)
     with suppress(OSError):  # a home that cannot be written can still be read
         control.end_hung_service(home)
         control.start_service(home)

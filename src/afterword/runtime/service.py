@@ -18,10 +18,11 @@ from afterword.moments.answer import Moments
 from afterword.recall.recaller import Recaller
 from afterword.runtime import control, remote
 from afterword.runtime.build import fingerprint
-from afterword.runtime.events import read_event, reply_to, spool
+from afterword.runtime.events import read_event, reply_to
 from afterword.runtime.hook import MAX_PAYLOAD, SERVICE_DEADLINE, SOCKET
 from afterword.runtime.logs import record_failure, record_success, watched
 from afterword.runtime.schedule import Schedule
+from afterword.runtime.spooler import Spooler
 from afterword.runtime.watcher import Watcher
 
 _THREADS = 4
@@ -38,6 +39,7 @@ class Service:
         self._recaller = Recaller(home)
         self._moments = Moments(self._recaller, patience=SERVICE_DEADLINE - 0.05)
         self._schedule = Schedule(home)
+        self._spooler = Spooler(home)
         self._last_request = time.time()
         self._busy_since: dict[int, float] = {}
         self._may_have_fault = True
@@ -73,6 +75,8 @@ class Service:
             if ticks % _TICKS_PER_BUILD_CHECK == 0 and fingerprint() != self._build:
                 return
             os.utime(control.heartbeat(self._home))
+            if self._spooler.retry():
+                self._schedule.want_worker()
             with watched(self._home, "worker start"):
                 self._schedule.tick()
             time.sleep(_TICK_SECONDS)
@@ -107,7 +111,7 @@ class Service:
         event = read_event(kind[1], payload) if len(kind) == 2 else None
         if event is None:
             return b""
-        if spool(self._home, event):
+        if self._spooler.add(event):
             self._schedule.want_worker()
         reply, went_well = reply_to(self._home, event, self._moments.answer)
         if not went_well:
