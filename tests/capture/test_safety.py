@@ -63,7 +63,8 @@ def test_a_note_that_was_saved_but_not_indexed_is_not_saved_again(home, recaller
     with monkeypatch.context() as full_disk:
         full_disk.setattr(recaller.index, "refresh", no_room)
         capture.run_due(recaller)
-    assert spooled(home) and len(notes(home)) == 1
+    (note,) = notes(home)
+    note.path.write_text(note.path.read_text() + "\nAsk finance first.\n")
     capture.run_due(recaller)
     assert not spooled(home) and len(notes(home)) == 1
 

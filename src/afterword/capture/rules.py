@@ -50,6 +50,9 @@ def apply_rules(recaller: Recaller, session: Session, report: Report) -> None:
             f"The rules left out {plural(left_out, 'earlier lesson')} of {session.key}: "
             f"they save at most {MOST_DRAFTS} at a time."
         )
+    if drafts and (written := journal.paths_of(home, session.key)):
+        # An earlier try may have saved a note and failed to index it, which would hide the repeat.
+        recaller.index.refresh([home.vault / path for path in written])
     for draft in _with_origins(home, session.key, drafts[-MOST_DRAFTS:]):
         report.outcomes.append(_save(recaller, draft, scope, session.key))
     backlog.update(home, session.key, ruled=session.turns)

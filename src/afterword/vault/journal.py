@@ -50,6 +50,12 @@ def entries(
     return [_entry(row) for row in home.db.execute(query, (*given.values(), -1 if limit is None else limit))]
 
 
+def paths_of(home: Home, batch: str) -> list[str]:
+    """The files that a batch wrote or began to write, relative to the vault."""
+    query = "SELECT DISTINCT path FROM journal WHERE batch = ? AND path IS NOT NULL"
+    return [path for (path,) in home.db.execute(query, (batch,))]
+
+
 def entry(home: Home, entry_id: int) -> Entry:
     """One entry by its number."""
     row = home.db.execute("SELECT * FROM journal WHERE id = ? AND NOT pending", (entry_id,)).fetchone()
