@@ -59,7 +59,7 @@ class Soak:
         self.chance = random.Random(0)
         self.made: Counter[str] = Counter()
         self.hook_seconds: list[float] = []
-        self.failed_hooks = 0
+        self.failed_hooks: list[str] = []
         self.queued: set[int] = set()
         self.acknowledged: set[str] = set()
         self.deleted: set[str] = set()
@@ -90,8 +90,8 @@ class Soak:
         started = time.monotonic()
         try:
             self.rig.fire(event, session_id=transcript.stem, transcript_path=str(transcript), **fields)
-        except (AssertionError, ValueError, subprocess.TimeoutExpired):
-            self.failed_hooks += 1
+        except (AssertionError, ValueError, subprocess.TimeoutExpired) as error:
+            self.failed_hooks.append(f"{event}: {error}")
         self.hook_seconds.append(time.monotonic() - started)
 
     def break_things(self) -> None:

@@ -71,7 +71,7 @@ class Rig:
         """Assert that the hook exits 0 within the host's timeout with JSON or nothing, and return that."""
         command = before + self.command(event)
         done = subprocess.run(command, shell=True, input=payload, capture_output=True, timeout=HOST_TIMEOUT)
-        assert done.returncode == 0
+        assert done.returncode == 0, f"exit {done.returncode}: {done.stderr[-200:]}"
         return json.loads(done.stdout or "{}")
 
     def fire(self, event, **fields):
