@@ -56,3 +56,9 @@ def test_extensions_are_refused_unless_allowed():
     for text in ('{"a": 1,}', "{} // c"):
         with pytest.raises(ValueError):
             loads(text)
+
+
+@pytest.mark.parametrize("text", ["{,}", '{"a": [ /* none */ ,]}', '{"a": 1,,}'])
+def test_a_comma_that_follows_no_value_is_not_a_last_comma(text):
+    with pytest.raises(json.JSONDecodeError):
+        loads(text, comments=True, last_commas=True)

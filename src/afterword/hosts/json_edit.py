@@ -7,7 +7,7 @@ from typing import Any
 
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
-_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
+_LAST_COMMA = re.compile(rf"({_STRING}|[{{\[]\s*,)|,(?=\s*[}}\]])")  # `{,}` stays an error
 _SPACE = re.compile(r"\s*")
 _DECODER = json.JSONDecoder()
 
