@@ -23,6 +23,7 @@ from afterword.index.passages import plain
 from afterword.index.terms import terms
 from afterword.recall import fitting, rarity
 from afterword.recall.choosing import choose
+from afterword.recall.gathering import own_share
 from afterword.recall.recaller import Recaller
 from afterword.recall.trivial import is_trivial
 from afterword.recall.weights import SHIPPED, Weights, set_odds
@@ -212,6 +213,26 @@ def cross_validate(everything: list[Trial]) -> None:
         print(f"{method:9} {vault:11} {group:11} {len(outcomes):5} {top:9.1%} {injected:9.1%} {given:12.1f}")
 
 
+def report_own_notes(everything: list[Trial], notes: int, weights: Weights) -> None:
+    """The large set again, with some of its notes counted as the vault's own and the rest as a folder."""
+    large = [trial for trial in everything if (trial.vault, trial.method) == ("all", "whole")]
+    answers, chance = sorted({key for trial in large for key in trial.case.answers}), random.Random(0)
+    for size in (25, 400):
+        results = defaultdict(list)
+        for _ in range(10):
+            own = set(chance.sample(answers, min(size, 100)))
+            own |= set(chance.sample(range(notes), size - len(own)))
+            for trial in large:
+                gathered = trial.case.gathered
+                marked = [replace(each, is_own=each.key in own) for each in gathered.candidates]
+                context = gathered.context | {"own": own_share(size, notes)}
+                case = replace(trial.case, gathered=replace(gathered, candidates=marked, context=context))
+                group = ("in the vault" if case.answers & own else "in the folder") if case.answers else ""
+                results[group or trial.group].append(outcome(replace(trial, case=case), weights)[1])
+        shares = "  ".join(f"{group} {fmean(injected):.1%}" for group, injected in sorted(results.items()))
+        print(f"Injected with {size} of the notes in the vault: {shares}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets")
@@ -226,8 +247,10 @@ def main() -> None:
     encoder.embed = cache(encoder.embed)  # each prompt is asked many times
     everything = list(trials(corpus, arguments.data, arguments.work))
     cross_validate(everything)
+    weights = fit(everything)
+    report_own_notes(everything, corpus.index.count(), weights)
     if arguments.write:
-        SHIPPED.write_text(json.dumps(fit(everything), indent=2) + "\n")
+        SHIPPED.write_text(json.dumps(weights, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -62,6 +62,19 @@ def test_a_note_without_a_vector_ranks_among_those_with_one(full):
     assert full.found("why does the orders report take forever?")[0] == "index"
 
 
+def test_a_large_folder_makes_the_gate_less_strict_for_the_vault_than_for_itself(shelf):
+    shelf.fill({f"n{n}": f"# Part {n}\nSentence {n} is about gardening tools." for n in range(1000)})
+    prompt = "nginx sends JSON uncompressed"
+    path = shelf.add("gzip.md", NOTES["gzip"])
+    (in_folder,) = shelf.recaller.search(prompt, Scope(), 1)
+    path.unlink()
+    shelf.write("gzip.md", NOTES["gzip"], shelf.home.vault)
+    shelf.index.refresh()
+    (in_vault,) = shelf.recaller.search(prompt, Scope(), 1)
+    assert 1 - in_vault.score < (1 - in_folder.score) / 2
+    assert not any(shelf.injected(prompt) for prompt in UNRELATED)
+
+
 def test_asked_as_and_the_description_count(shelf):
     shelf.fill(
         {**NOTES, "a": "---\nasked_as: [Why is the kiosk frozen?]\n---\n# Watchdog\nIt needs a reset."}

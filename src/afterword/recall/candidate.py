@@ -9,6 +9,8 @@ class Candidate:
 
     key: int
     is_page: bool
+    is_own: bool
+    """It is in the vault, and not in a folder or the team's mirror."""
     heading: list[str]
     """The terms of its title and header."""
     lines: list[str]

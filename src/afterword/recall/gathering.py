@@ -24,6 +24,7 @@ Method = Literal["whole", "keywords", "vectors"]
 CANDIDATES = 30
 _COSINE_PER_BM25 = 0.25  # only for drawing up the shortlist
 _MOST_REMEMBERED = 32
+_FEW = 3
 _LONG = 300  # terms in a note
 
 
@@ -42,7 +43,7 @@ class Gatherer:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._keywords = KeywordReader(index.home)
-        self._left_out: dict[tuple[int, Selection], frozenset[int]] = {}
+        self._selected: dict[tuple[int, Selection], tuple[frozenset[int], int]] = {}
 
     def gather(
         self,
@@ -56,7 +57,7 @@ class Gatherer:
     ) -> Gathered:
         """At least the best `limit` notes by keywords and vectors together, where there are so many."""
         limit = max(limit, CANDIDATES)
-        keywords, left_out = self._keywords.current(db), self._not_selected(db, selection)
+        keywords, (left_out, own) = self._keywords.current(db), self._select(db, selection)
         if not keywords.size:
             return Gathered([], {}, {})
         rarity = Rarity(keywords)
@@ -78,7 +79,10 @@ class Gatherer:
         if candidates:
             usual_length = wording.add_signals(candidates, query, weights)
             # In more text, more matches by chance.
-            context["vault"] = log(max(keywords.size - len(left_out), 1) * min(usual_length, _LONG) + _LONG)
+            selected = max(keywords.size - len(left_out), 1)
+            context["vault"] = log(selected * min(usual_length, _LONG) + _LONG)
+            if 0 < own < selected:
+                context["own"] = own_share(own, selected)
         if meaning and method == "whole":
             meaning.add_synonyms([candidate for candidate in candidates if candidate.cosines], weights)
         return Gathered(candidates, context, weights)
@@ -90,13 +94,19 @@ class Gatherer:
 
         return Meaning(db, encoder, self._index.matrix_of(model), query.text, left_out)
 
-    def _not_selected(self, db: sqlite3.Connection, selection: Selection) -> frozenset[int]:
+    def _select(self, db: sqlite3.Connection, selection: Selection) -> tuple[frozenset[int], int]:
+        """The keys that are left out, and how many of the rest are in the vault."""
         state = (get_meta(db, "generation", 0), selection)
-        if (found := self._left_out.get(state)) is None:
-            if len(self._left_out) >= _MOST_REMEMBERED:
-                self._left_out.clear()
-            found = self._left_out[state] = selection.left_out(db)
+        if (found := self._selected.get(state)) is None:
+            if len(self._selected) >= _MOST_REMEMBERED:
+                self._selected.clear()
+            found = self._selected[state] = (selection.left_out(db), selection.own_count(db))
         return found
+
+
+def own_share(own: int, selected: int) -> float:
+    """The log of the vault's share of the notes, smoothed so that a vault of one note is not an extreme."""
+    return log((own + _FEW) / (selected + _FEW))
 
 
 def _shortlist(

@@ -16,6 +16,8 @@ Weights = dict[str, dict[str, float]]
 "keyword rank" and "keyword gate" do the same for notes without vectors."""
 
 _FORMAT = 1
+_OWN_RELIEF = 0.5
+"""1 would judge the vault as if it stood alone, and add all its wrong injections to the folders'."""
 SHIPPED = Path(__file__).with_name("weights.json")
 
 
@@ -48,8 +50,20 @@ def weigh(weights: Mapping[str, float], signals: Mapping[str, float]) -> float:
 def set_odds(candidates: Sequence[Candidate], context: Mapping[str, float], weights: Weights) -> None:
     """Give the best candidate the gate's odds, and each other one less by as much as it trails.
 
-    Both pairs of models give log-odds, so a note that still waits for its vector ranks fairly among the rest.
+    A large folder makes the gate strict, which would silence the few notes that sessions have taught.
+    So those are also judged among themselves, as if in a smaller vault.
     """
+    _judge(candidates, context, weights)
+    if "own" in context:
+        own = [candidate for candidate in candidates if candidate.is_own]
+        among_all = [candidate.odds for candidate in own]
+        _judge(own, {**context, "vault": context["vault"] + _OWN_RELIEF * context["own"]}, weights)
+        for candidate, odds in zip(own, among_all, strict=True):
+            candidate.odds = max(candidate.odds, odds)
+
+
+def _judge(candidates: Sequence[Candidate], context: Mapping[str, float], weights: Weights) -> None:
+    """Both pairs of models give log-odds, so a note that waits for its vector ranks fairly among the rest."""
     embedded = [candidate for candidate in candidates if candidate.cosines]
     if len(embedded) < len(candidates):
         _set_odds(candidates, context, weights["keyword rank"], weights["keyword gate"])

@@ -20,13 +20,19 @@ _MOST_PASSAGES, _RAREST, _MOST_FINDS = 14, 10, 12
 def load(db: sqlite3.Connection, keys: Sequence[int], *, history: bool) -> list[Candidate]:
     """The notes with these keys that this view has. With `history`, that is their last passage."""
     rows = db.execute(
-        "SELECT key, type, words.title, about, passages, history FROM notes JOIN words USING (key) "
+        "SELECT key, type, place, words.title, about, passages, history FROM notes JOIN words USING (key) "
         "WHERE key IN (SELECT value FROM json_each(?))",
         (json.dumps(keys),),
     )
     return [
-        Candidate(key, kind == "page", f"{title} {about}".split(), lines.split("\n") + [past] * history)
-        for key, kind, title, about, lines, past in rows
+        Candidate(
+            key,
+            kind == "page",
+            place == "vault",
+            f"{title} {about}".split(),
+            lines.split("\n") + [past] * history,
+        )
+        for key, kind, place, title, about, lines, past in rows
     ]
 
 
