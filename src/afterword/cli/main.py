@@ -57,9 +57,8 @@ def _options(
 
 def main() -> None:
     """Run the command line."""
-    if (
-        sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions
-    ):  # which could name no note with an accent in its title
+    # In an ASCII locale, no file could be named for a note with an accent in its title.
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
         os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -91,10 +91,8 @@ class Catalogue:
 
     def count(self, scope: Scope = EVERYWHERE, *, places: Iterable[str] | None = None) -> int:
         """How many notes apply in a scope."""
-        selection = Selection.of(scope, places, None)
         with self.store.reading() as db:
-            query = f"SELECT count(*) FROM notes WHERE {selection.condition}"
-            return int(db.execute(query, selection.parameters).fetchone()[0])
+            return Selection.of(scope, places, None).count(db)
 
     def count_under(self, folder: Path) -> int:
         """How many files of a folder are indexed, whatever their status."""

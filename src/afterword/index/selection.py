@@ -64,9 +64,10 @@ class Selection:
         rows = db.execute(f"SELECT key FROM notes WHERE NOT ({self.condition})", self.parameters)
         return frozenset(key for (key,) in rows)
 
-    def own_count(self, db: sqlite3.Connection) -> int:
-        """How many of the selected notes are in the vault."""
-        query = f"SELECT count(*) FROM notes WHERE place = 'vault' AND {self.condition}"
+    def count(self, db: sqlite3.Connection, *, in_vault: bool = False) -> int:
+        """How many notes are selected, or how many of those are in the vault."""
+        place = "place = 'vault' AND " if in_vault else ""
+        query = f"SELECT count(*) FROM notes WHERE {place}{self.condition}"
         return int(db.execute(query, self.parameters).fetchone()[0])
 
     def _applies(self, row: str) -> str:

@@ -1,12 +1,12 @@
 """What has been spent on models, and when the next call may be made."""
 
-import hashlib
 import time
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from afterword.home import Home
 from afterword.home.marks import get_mark, set_mark
+from afterword.home.text import digest
 from afterword.llm.errors import CapError
 
 _REPLY_ALLOWANCE = 2_000
@@ -97,7 +97,7 @@ def _wait(home: Home, until: float, failures: int) -> None:
 
 def _fingerprint(home: Home) -> str:
     """Not the settings themselves, since a command or an address may hold a key."""
-    return hashlib.sha256(repr(home.config.llm).encode()).hexdigest()
+    return digest(repr(home.config.llm))
 
 
 def _tomorrow() -> float:

@@ -100,7 +100,7 @@ class Gatherer:
         if (found := self._selected.get(state)) is None:
             if len(self._selected) >= _MOST_REMEMBERED:
                 self._selected.clear()
-            found = self._selected[state] = (selection.left_out(db), selection.own_count(db))
+            found = self._selected[state] = (selection.left_out(db), selection.count(db, in_vault=True))
         return found
 
 
