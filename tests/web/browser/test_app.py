@@ -37,7 +37,8 @@ def test_html_in_notes_prompts_and_transcripts_is_only_text(visit, tab, cli, hom
         assert_shown_as_text(visit(f"/notes{path}"))
     for path in ("/brief", "/inbox", "/activity", "/sessions", f"/sessions/{SESSION}"):
         assert_shown_as_text(visit(path))
-    visit("/").press(".labels", "Enter")
+    expect(visit("/").locator(".labels")).to_be_visible()  # `press` does not wait for the map to load
+    tab.press(".labels", "Enter")
     expect(tab.locator("#reader")).to_be_visible()
     assert_shown_as_text(tab)
     cli("map", "--out", out := tmp_path / "map.html", "--text", "--audience", "me")
