@@ -23,15 +23,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from afterword import capture
-from afterword.archive import Archive
-from afterword.compound.statements import holds, literal_words, share, statements, topic_words, wording
 from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.home.projects import Scope
-from afterword.recall.recaller import Recaller
-from afterword.vault.note import Note
-from afterword.vault.store import Vault
+from afterword.learn import capture
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.archive import Archive
+from afterword.store.vault.note import Note
+from afterword.store.vault.store import Vault
+from afterword.text.statements import holds, literal_words, share, statements, topic_words, wording
 
 PLACEHOLDER, TOKEN = "{{FAKE_GITHUB_TOKEN}}", "ghp_" + "Zq7x" * 9
 NEGATIONS = {"not", "no", "never", "don't", "doesn't", "didn't", "instead", "nicht", "kein", "keine", "nur"}
@@ -41,7 +41,10 @@ NEGATIONS = {"not", "no", "never", "don't", "doesn't", "didn't", "instead", "nic
 def captured(sessions: Path, names: list[str], folder: Path | None) -> Iterator[Recaller]:
     """A new home that has read these sessions. Ids are counted, so a stored reply names the right notes."""
     ids = (f"n{number:07}" for number in itertools.count(1))
-    with tempfile.TemporaryDirectory() as scratch, patch("afterword.vault.compose.new_id", ids.__next__):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        patch("afterword.store.vault.compose.new_id", ids.__next__),
+    ):
         project = Path(scratch, "shop")
         (project / ".git").mkdir(parents=True)
         (project / ".git" / "config").write_text('[remote "origin"]\nurl = https://example.com/shop.git\n')

@@ -13,11 +13,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from afterword import llm
 from afterword.home import Home
 from afterword.home.config import set_config
+from afterword.models import llm
 from benchmarks.process import measured
-from tests.transcripts.writing import Transcript
+from tests.hosts.transcripts.writing import Transcript
 
 
 def write_session(folder: Path, megabytes: float) -> Transcript:

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from afterword.encoder.models import prepare_encoder
 from afterword.home import Home
-from afterword.index.index import Index
-from afterword.vault.folders import add_folder
+from afterword.models.encoder.models import prepare_encoder
+from afterword.store.index.index import Index
+from afterword.store.vault.folders import add_folder
 
 CASES = Path(__file__).with_name("cases")
 

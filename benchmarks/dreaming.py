@@ -15,16 +15,16 @@ import tempfile
 import time
 from pathlib import Path
 
-from afterword.compound.commit import MERGED, ids_in
-from afterword.dream.backlog import Backlog, substance
-from afterword.dream.report import Report
-from afterword.dream.run import dream
 from afterword.home import Home
 from afterword.home.projects import Scope
-from afterword.recall.hits import Hit
-from afterword.recall.recaller import Recaller
-from afterword.vault.files import Root, note_files
-from afterword.vault.parse import read_note
+from afterword.learn.dream.backlog import Backlog, substance
+from afterword.learn.dream.report import Report
+from afterword.learn.dream.run import dream
+from afterword.learn.moves.commit import MERGED, ids_in
+from afterword.recall.ranking.hits import Hit
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.vault.files import Root, note_files
+from afterword.store.vault.parse import read_note
 
 NEW = (20, 20, 20, 200)
 Question = tuple[str, str]

@@ -17,16 +17,16 @@ from functools import cache
 from pathlib import Path
 from statistics import fmean, linear_regression
 
-from afterword.encoder.encoder import load_encoder
 from afterword.home.projects import Scope
-from afterword.index.passages import plain
-from afterword.index.terms import terms
-from afterword.recall import fitting, rarity
-from afterword.recall.choosing import choose
-from afterword.recall.gathering import own_share
-from afterword.recall.recaller import Recaller
-from afterword.recall.trivial import is_trivial
-from afterword.recall.weights import SHIPPED, Weights, set_odds
+from afterword.models.encoder.encoder import load_encoder
+from afterword.recall.ranking import fitting, rarity
+from afterword.recall.ranking.choosing import choose
+from afterword.recall.ranking.gathering import own_share
+from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.ranking.trivial import is_trivial
+from afterword.recall.ranking.weights import SHIPPED, Weights, set_odds
+from afterword.store.index.passages import plain
+from afterword.text.terms import terms
 from benchmarks.corpus import CASES, Corpus, Question, duplicates, notes_in, questions_in
 
 WORDS = ("keywords", "contrast", "passage", "phrases")

@@ -14,7 +14,7 @@ import zipfile
 from pathlib import Path
 
 from benchmarks.process import measured
-from tests.transfer.exports import chatgpt, mem0
+from tests.manage.transfer.exports import chatgpt, mem0
 
 CHANCE = random.Random(0)
 WORDS = ["".join(CHANCE.choices("abcdefghijklmnopé", k=CHANCE.randint(2, 9))) for _ in range(50_000)]

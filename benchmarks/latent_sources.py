@@ -19,7 +19,7 @@ from afterword.latent.answering import Shelf
 from afterword.latent.chunks import split_note
 from afterword.latent.evaluation import interval
 from afterword.latent.system import LatentMemory
-from afterword.vault.parse import parse_note
+from afterword.store.vault.parse import parse_note
 
 NOTES_PER_STORE = 32
 

@@ -21,13 +21,13 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from afterword.atlas.cache import atlas_file
-from afterword.atlas.layout import EXACT_LIMIT, FAST_LIMIT, lay_out
-from afterword.atlas.neighbours import nearest
-from afterword.atlas.placing import place
-from afterword.atlas.word_vectors import word_vectors
 from afterword.home import Home
-from afterword.index.index import Index
+from afterword.interfaces.map.layout import EXACT_LIMIT, FAST_LIMIT, lay_out
+from afterword.interfaces.map.neighbours import nearest
+from afterword.interfaces.map.placing import place
+from afterword.interfaces.map.word_vectors import word_vectors
+from afterword.store.index.index import Index
+from afterword.store.map_cache import atlas_file
 from benchmarks.chromium import chromium
 
 NEIGHBOURS = 10

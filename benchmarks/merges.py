@@ -19,16 +19,16 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from afterword import llm
-from afterword.compound.proposal import BadProposalError
-from afterword.compound.settle import settle
 from afterword.home import Home
 from afterword.home.config import set_config
-from afterword.recall.recaller import Recaller
-from afterword.vault.changes import Put
-from afterword.vault.compose import new_text, slug
-from afterword.vault.note import Draft
-from afterword.vault.store import Vault
+from afterword.learn.moves.proposal import BadProposalError
+from afterword.learn.moves.settle import settle
+from afterword.models import llm
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.vault.changes import Put
+from afterword.store.vault.compose import new_text, slug
+from afterword.store.vault.note import Draft
+from afterword.store.vault.store import Vault
 
 Case = dict[str, Any]
 MERGES = ("confirm", "extend", "revise")

@@ -17,11 +17,11 @@ from pathlib import Path
 from statistics import fmean
 
 from afterword.home.projects import Scope
-from afterword.index.keywords import KeywordReader
-from afterword.index.records import note_with_key
-from afterword.index.selection import Selection
-from afterword.index.terms import terms
-from afterword.recall.recaller import Recaller
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.index.keywords import KeywordReader
+from afterword.store.index.records import note_with_key
+from afterword.store.index.selection import Selection
+from afterword.text.terms import terms
 from benchmarks.corpus import Corpus, Question, duplicates, locomo, notes_in, questions_in
 
 Search = Callable[[str], list[str]]

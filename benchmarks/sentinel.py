@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 from afterword.home import Home
-from afterword.moments.sentinel import diagnose
+from afterword.recall.moments.sentinel import diagnose
 
 
 def report(home: Home, path: Path, *, show_misses: bool) -> None:

@@ -22,15 +22,15 @@ from pathlib import Path
 
 import psutil
 
-from afterword.archive import Archive
-from afterword.health.checks import run_checks
 from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.hosts.wiring import plan_setup
-from afterword.llm.testing import FakeModel
+from afterword.models.llm.testing import FakeModel
 from afterword.runtime import control
+from afterword.runtime.health.checks import run_checks
 from afterword.runtime.schedule import spooled
-from afterword.vault.store import Vault
+from afterword.store.archive import Archive
+from afterword.store.vault.store import Vault
 from tests.rig import Rig, wait_for, write_transcript
 
 AGENTS = 8

@@ -23,15 +23,15 @@ from statistics import median, quantiles
 
 import numpy as np
 
-from afterword.encoder.embedding import Embedding
 from afterword.home import Home
-from afterword.index.exchange import pack, tokens_of, vector_of
-from afterword.index.filling import keep
-from afterword.index.index import Index
-from afterword.index.space import unit
+from afterword.models.encoder.embedding import Embedding
 from afterword.runtime import control, hook
 from afterword.runtime.remote import is_answering
-from afterword.vault.folders import add_folder
+from afterword.store.index.exchange import pack, tokens_of, vector_of
+from afterword.store.index.filling import keep
+from afterword.store.index.index import Index
+from afterword.store.index.space import unit
+from afterword.store.vault.folders import add_folder
 from benchmarks.corpus import Corpus, notes_in, questions_in
 from benchmarks.recall import qmd
 

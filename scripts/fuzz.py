@@ -13,24 +13,24 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["afterword"]):
-    from afterword.evals.question_file import read_questions
     from afterword.home import Home
     from afterword.home.errors import AfterwordError
-    from afterword.home.secrets import redact
-    from afterword.home.text import decode
     from afterword.hosts import json_edit
     from afterword.hosts.locations import HOSTS
     from afterword.hosts.transcripts import read_transcript
-    from afterword.index.passages import passages
-    from afterword.index.terms import terms
-    from afterword.llm.exchange import find_object
-    from afterword.moments.sentinel.diagnosis import diagnose
-    from afterword.moments.shell import commands
-    from afterword.recall.recaller import Recaller
+    from afterword.manage.evals.question_file import read_questions
+    from afterword.manage.transfer.json_stream import objects
+    from afterword.models.llm.exchange import find_object
+    from afterword.recall.moments.sentinel.diagnosis import diagnose
+    from afterword.recall.moments.shell import commands
+    from afterword.recall.ranking.recaller import Recaller
     from afterword.runtime.events import read_event
-    from afterword.transfer.json_stream import objects
-    from afterword.vault.header import set_fields
-    from afterword.vault.parse import parse_note
+    from afterword.store.index.passages import passages
+    from afterword.store.vault.header import set_fields
+    from afterword.store.vault.parse import parse_note
+    from afterword.text.plain import decode
+    from afterword.text.secrets import redact
+    from afterword.text.terms import terms
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="afterword-fuzz-"))
 RECALLER = Recaller(Home(SCRATCH / "home"), vectors=False)

@@ -11,8 +11,8 @@ from typing import Any
 
 import typer
 
-from afterword.cli.main import app
 from afterword.home.config import Config
+from afterword.interfaces.cli.main import app
 
 DOCS = Path(__file__).parents[1] / "docs"
 _NOTICE = "<!-- The rest of this page is written by `make docs`. -->"

@@ -11,10 +11,10 @@ from typing import Any
 import afterword
 from afterword.home import Home
 from afterword.home.config import Config
-from afterword.mcp.server import make_server
-from afterword.server.app import create_app
-from afterword.server.context import Server
-from afterword.server.tools import mcp_server
+from afterword.interfaces.mcp.server import make_server
+from afterword.team.server.app import create_app
+from afterword.team.server.context import Server
+from afterword.team.server.tools import mcp_server
 from scripts.reference import commands
 
 SNAPSHOT = Path(__file__).parents[1] / "tests" / "compatibility" / "surface.txt"

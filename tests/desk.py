@@ -10,20 +10,20 @@ import termios
 import pytest
 
 from afterword import memory
-from afterword.archive import Archive
-from afterword.capture import backlog
-from afterword.compound.commit import commit
-from afterword.dream.run import dream
 from afterword.home.config import set_config
 from afterword.home.projects import Scope
 from afterword.hosts.events import HookEvent
 from afterword.hosts.transcripts import Turn
-from afterword.llm.testing import FakeModel
-from afterword.moments.answer import Moments
-from afterword.recall.recaller import Recaller
-from afterword.vault.changes import Add
-from afterword.vault.note import Draft
-from afterword.vault.store import Vault
+from afterword.learn.capture import backlog
+from afterword.learn.dream.run import dream
+from afterword.learn.moves.commit import commit
+from afterword.models.llm.testing import FakeModel
+from afterword.recall.moments.answer import Moments
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.archive import Archive
+from afterword.store.vault.changes import Add
+from afterword.store.vault.note import Draft
+from afterword.store.vault.store import Vault
 from tests.rig import wait_for
 
 

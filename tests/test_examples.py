@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from afterword import Memory
-from afterword.llm.testing import FakeModel
+from afterword.models.llm.testing import FakeModel
 from tests.e2e.mock_model import MockModel
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -13,10 +13,10 @@ import sqlalchemy as sa
 
 from afterword.home import Home
 from afterword.home.config import set_config
-from afterword.server import audiences, vectors
-from afterword.server.context import Server
-from afterword.server.tables import notes
 from afterword.team.protocol import Content
+from afterword.team.server import audiences, vectors
+from afterword.team.server.context import Server
+from afterword.team.server.tables import notes
 from benchmarks.team import company
 from benchmarks.team.company import MEMBERS, SMALL_GROUP_NOTES, Writer
 from benchmarks.team.failover import fail_over, replica

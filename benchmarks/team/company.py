@@ -6,10 +6,10 @@ from itertools import islice, product
 import numpy as np
 from pgvector import HalfVector
 
-from afterword.encoder.embedding import Embedding
-from afterword.server import accounts, audiences, keywords, vectors
-from afterword.server.intake import key_of
+from afterword.models.encoder.embedding import Embedding
 from afterword.team.protocol import Content
+from afterword.team.server import accounts, audiences, keywords, vectors
+from afterword.team.server.intake import key_of
 
 MEMBERS = [f"member{number}" for number in range(200)]
 SMALL_GROUP, SMALL_GROUP_NOTES = "legal", 100

@@ -14,12 +14,12 @@ from select import select
 
 import sqlalchemy as sa
 
-from afterword.server import audiences
-from afterword.server.database import get_fact
-from afterword.server.intake import key_of
-from afterword.server.tables import notes
 from afterword.team.client import Client
 from afterword.team.protocol import Cursor, Identity, Push, SyncRequest
+from afterword.team.server import audiences
+from afterword.team.server.database import get_fact
+from afterword.team.server.intake import key_of
+from afterword.team.server.tables import notes
 from benchmarks.team.company import Writer, groups_of
 
 _NOTES_A_REQUEST = 4

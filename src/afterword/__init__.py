@@ -2,17 +2,17 @@
 
 TYPE_CHECKING = False  # importing `typing` would slow every hook and command
 if TYPE_CHECKING:
-    from afterword.async_memory import AsyncMemory
-    from afterword.compaction import compact
     from afterword.home.errors import AfterwordError
+    from afterword.interfaces.async_memory import AsyncMemory
+    from afterword.interfaces.memory_tool.commands import MemoryFiles
+    from afterword.interfaces.memory_tool.paths import MemoryToolError
+    from afterword.interfaces.memory_tool.sdk import AsyncMemoryTool as AsyncMemoryTool
+    from afterword.interfaces.memory_tool.sdk import MemoryTool as MemoryTool
     from afterword.memory import Memory
-    from afterword.memory_tool.commands import MemoryFiles
-    from afterword.memory_tool.paths import MemoryToolError
-    from afterword.memory_tool.sdk import AsyncMemoryTool as AsyncMemoryTool
-    from afterword.memory_tool.sdk import MemoryTool as MemoryTool
-    from afterword.recall.hits import Hit, Recall
-    from afterword.vault.changes import Outcome
-    from afterword.vault.note import Note
+    from afterword.recall.compaction import compact
+    from afterword.recall.ranking.hits import Hit, Recall
+    from afterword.store.vault.changes import Outcome
+    from afterword.store.vault.note import Note
 
 # The two tools need the `anthropic` extra, so `import *` leaves them out.
 __all__ = [
@@ -30,17 +30,17 @@ __all__ = [
 
 _MODULES = {
     "AfterwordError": "home.errors",
-    "AsyncMemory": "async_memory",
-    "AsyncMemoryTool": "memory_tool.sdk",
-    "Hit": "recall.hits",
+    "AsyncMemory": "interfaces.async_memory",
+    "AsyncMemoryTool": "interfaces.memory_tool.sdk",
+    "Hit": "recall.ranking.hits",
     "Memory": "memory",
-    "MemoryFiles": "memory_tool.commands",
-    "MemoryTool": "memory_tool.sdk",
-    "MemoryToolError": "memory_tool.paths",
-    "Note": "vault.note",
-    "Outcome": "vault.changes",
-    "Recall": "recall.hits",
-    "compact": "compaction",
+    "MemoryFiles": "interfaces.memory_tool.commands",
+    "MemoryTool": "interfaces.memory_tool.sdk",
+    "MemoryToolError": "interfaces.memory_tool.paths",
+    "Note": "store.vault.note",
+    "Outcome": "store.vault.changes",
+    "Recall": "recall.ranking.hits",
+    "compact": "recall.compaction",
 }
 
 if not TYPE_CHECKING:

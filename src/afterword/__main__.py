@@ -1,5 +1,5 @@
 """`python -m afterword`."""
 
-from afterword.cli.main import main
+from afterword.interfaces.cli.main import main
 
 main()

@@ -8,26 +8,26 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from afterword.compound.settle import settle
 from afterword.home import Home
 from afterword.home.errors import InputError, NotFoundError
 from afterword.home.projects import Scope, scope_at
-from afterword.home.text import first_sentence
-from afterword.moments.brief import build_brief
-from afterword.moments.overview import write_overviews
-from afterword.recall.hits import Hit, Recall
-from afterword.recall.recaller import Recaller
-from afterword.recall.render import render
-from afterword.vault.changes import Outcome
-from afterword.vault.clean import clean_text
-from afterword.vault.note import ORIGINS, Draft, Note, Origin, Source
-from afterword.vault.sections import split_title
-from afterword.vault.store import Vault
+from afterword.learn.moves.settle import settle
+from afterword.recall.moments.brief import build_brief
+from afterword.recall.moments.overview import write_overviews
+from afterword.recall.ranking.hits import Hit, Recall
+from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.ranking.render import render
+from afterword.store.vault.changes import Outcome
+from afterword.store.vault.clean import clean_text
+from afterword.store.vault.note import ORIGINS, Draft, Note, Origin, Source
+from afterword.store.vault.sections import split_title
+from afterword.store.vault.store import Vault
+from afterword.text.plain import first_sentence
 
 if TYPE_CHECKING:
-    from afterword.capture import Report
-    from afterword.dream.ask import Answer
-    from afterword.forget import Forgotten
+    from afterword.learn.capture import Report
+    from afterword.manage.forget import Forgotten
+    from afterword.recall.ask.answer import Answer
 
 _FRESH_SECONDS = 2.0
 _FEW_PASSAGES = 40
@@ -125,7 +125,7 @@ class Memory:
         With the same `session`, a longer list adds only its new turns. `from_person` says that a person
         typed the user messages, so that their preferences may become standing facts.
         """
-        from afterword.capture import capture_messages
+        from afterword.learn.capture import capture_messages
 
         self._catch_up()
         return capture_messages(
@@ -138,20 +138,20 @@ class Memory:
 
     def ask(self, question: str) -> Answer:
         """A short answer from notes and past sessions, with checked citations."""
-        from afterword.dream.ask import ask
+        from afterword.recall.ask.answer import ask
 
         self._catch_up()
         return ask(self._recaller, question, self._scope())
 
     def forget(self, note: str) -> Forgotten:
         """Erase a note from every store. This cannot be undone, so keep it out of an agent's tools."""
-        from afterword.forget import forget_note
+        from afterword.manage.forget import forget_note
 
         return forget_note(self._recaller, note)
 
     def index(self, progress: Callable[[int, int], None] | None = None) -> None:
         """Download the encoder if it is missing, and embed every note. Until then, recall uses keywords."""
-        from afterword.encoder.models import prepare_encoder
+        from afterword.models.encoder.models import prepare_encoder
 
         self._recaller.index.refresh()
         if self._home.config.encoder.model != "none":

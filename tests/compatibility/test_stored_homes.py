@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from afterword import Memory, evals
-from afterword.archive import Archive
-from afterword.evals.questions import load_questions
-from afterword.moments import log
-from afterword.vault import journal
+from afterword import Memory
+from afterword.manage import evals
+from afterword.manage.evals.questions import load_questions
+from afterword.recall.moments import log
+from afterword.store.archive import Archive
+from afterword.store.vault import journal
 
 STORED = sorted(Path(__file__).parent.glob("home-*.tar.xz"))
 

@@ -10,8 +10,8 @@ from afterword.hosts.events import HookEvent, Reply
 from afterword.hosts.native_memory import loaded_text, own_folder
 from afterword.hosts.payloads import EVENTS, SHELL_TOOLS, parse_event, render_reply
 from afterword.hosts.wiring import plan_setup
-from afterword.skills import library
-from afterword.skills.folder import SkillFile, make_skill
+from afterword.store.skills import library
+from afterword.store.skills.folder import SkillFile, make_skill
 from tests.e2e.machine import HOSTS
 
 pytestmark = pytest.mark.hosts

@@ -9,13 +9,13 @@ import subprocess
 
 import pytest
 
-from afterword.capture.reply import Lesson
-from afterword.encoder.models import prepare_encoder
 from afterword.home import Home
 from afterword.home.settings.capture import MODEL_CALL_LINE
-from afterword.moments import log
+from afterword.learn.capture.reply import Lesson
+from afterword.models.encoder.models import prepare_encoder
+from afterword.recall.moments import log
 from afterword.runtime import control, remote
-from afterword.vault.store import Vault
+from afterword.store.vault.store import Vault
 from tests.e2e.machine import text_of
 from tests.rig import wait_for
 

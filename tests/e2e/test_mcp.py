@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from afterword.home.config import set_config
-from afterword.vault.store import Vault
+from afterword.store.vault.store import Vault
 
 pytestmark = pytest.mark.hosts
 

@@ -10,13 +10,13 @@ import subprocess
 import pytest
 
 from afterword.home.config import set_config
-from afterword.home.text import visible
 from afterword.hosts.wiring import plan_setup
-from afterword.moments import log, scratch
-from afterword.recall.recaller import Recaller
-from afterword.vault.changes import Add
-from afterword.vault.note import Draft
-from afterword.vault.store import Vault
+from afterword.recall.moments import log, scratch
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.vault.changes import Add
+from afterword.store.vault.note import Draft
+from afterword.store.vault.store import Vault
+from afterword.text.plain import visible
 from tests.e2e.machine import CLIS, CONSENT, DUMMY_KEY, HOSTS, text_of
 from tests.rig import wait_for
 

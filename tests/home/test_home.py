@@ -13,7 +13,7 @@ from afterword.home.errors import ConfigError, NewerFormatError, StorageError
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import clear_fault, faults, report_fault, take_untold
 from afterword.home.projects import normalise_remote, project_at, scope_at
-from afterword.home.text import decode, visible
+from afterword.text.plain import decode, visible
 
 
 def git(folder, *arguments):

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from afterword import capture
-from afterword.archive import Archive
 from afterword.home.config import set_config
 from afterword.hosts.native_memory import slug
 from afterword.hosts.wiring import registered_hooks, wired_hosts
+from afterword.learn import capture
 from afterword.runtime import control
+from afterword.store.archive import Archive
 
 
 @pytest.fixture(autouse=True)

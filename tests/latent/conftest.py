@@ -10,8 +10,8 @@ import transformers
 from tokenizers import ByteLevelBPETokenizer
 from typer.testing import CliRunner
 
-from afterword.cli.main import app
 from afterword.home import Home
+from afterword.interfaces.cli.main import app
 from afterword.latent.checkpoint import default_checkpoint
 from afterword.latent.plan import Plan
 from afterword.latent.training import train

@@ -120,7 +120,7 @@ def test_the_core_runs_without_the_extra_and_latent_names_it():
     script = (
         "import sys;"
         "sys.modules.update(dict.fromkeys(['torch', 'transformers', 'accelerate', 'safetensors']));"
-        "from afterword.cli.main import main; main()"
+        "from afterword.interfaces.cli.main import main; main()"
     )
 
     def without_extra(*arguments):

@@ -15,7 +15,7 @@ from afterword.latent.facts import ABSENT
 from afterword.latent.synthetic import Inventor, training_facts
 from afterword.latent.system import LatentMemory
 from afterword.latent.vectors import cache_file
-from afterword.vault.note import Note
+from afterword.store.vault.note import Note
 
 RUNBOOK = """Restart it first, e.g. after lunch. Then call Priya about ticket 4711.
 

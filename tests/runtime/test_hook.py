@@ -11,12 +11,12 @@ import psutil
 import pytest
 
 from afterword import Memory
-from afterword.archive import Archive
 from afterword.home.notices import faults
 from afterword.home.system import INTERNAL_MARKER
 from afterword.hosts.payloads import EVENTS
 from afterword.runtime import control, fallback, hook
 from afterword.runtime.schedule import spooled
+from afterword.store.archive import Archive
 from tests.rig import HOST_TIMEOUT, overwrite_with_junk, wait_for, write_transcript
 
 LESSON = "The staging database is wiped every Sunday night, so keep no fixtures in it."

@@ -16,11 +16,11 @@ from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.home.marks import set_mark
 from afterword.home.projects import Scope
-from afterword.llm.testing import FakeModel
+from afterword.models.llm.testing import FakeModel
 from afterword.runtime import control, remote
 from afterword.runtime.schedule import NEXT_DUE, spooled
-from afterword.vault.folders import add_folder
-from afterword.vault.store import Vault
+from afterword.store.vault.folders import add_folder
+from afterword.store.vault.store import Vault
 from tests.rig import Rig, wait_for, write_transcript
 
 RULE = "Remember that the billing export must run before the ledger closes on Friday."

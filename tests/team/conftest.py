@@ -8,8 +8,8 @@ import pytest
 
 from afterword.home import Home
 from afterword.home.config import set_config
-from afterword.server.context import Server
-from afterword.server.database import Database
+from afterword.team.server.context import Server
+from afterword.team.server.database import Database
 from tests.team import cluster
 from tests.team.harness import Laptop, Team, serving
 

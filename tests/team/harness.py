@@ -10,17 +10,17 @@ import sqlalchemy as sa
 import uvicorn
 
 from afterword import Memory
-from afterword.compound.verdict import Verdict
 from afterword.home import Home
 from afterword.home.config import set_config
-from afterword.recall.recaller import Recaller
-from afterword.server import accounts, tables
-from afterword.server.api import synchronise
-from afterword.server.app import create_app
-from afterword.server.merge import merge
-from afterword.server.search import search
+from afterword.learn.moves.verdict import Verdict
+from afterword.recall.ranking.recaller import Recaller
 from afterword.team import joining, sharing
 from afterword.team.protocol import Content, Cursor, Push, SyncRequest
+from afterword.team.server import accounts, tables
+from afterword.team.server.api import synchronise
+from afterword.team.server.app import create_app
+from afterword.team.server.merge import merge
+from afterword.team.server.search import search
 from afterword.team.sync import sync
 
 only_postgres = pytest.mark.parametrize(

@@ -5,9 +5,9 @@ import pytest
 from afterword.home.errors import ChangedError
 from afterword.home.notices import take_untold
 from afterword.hosts.events import HookEvent
-from afterword.moments.answer import Moments
-from afterword.skills import library
-from afterword.skills.folder import SkillFile, make_skill
+from afterword.recall.moments.answer import Moments
+from afterword.store.skills import library
+from afterword.store.skills.folder import SkillFile, make_skill
 from afterword.team.approve import approve, approve_skill, find_offer
 from afterword.team.sharing import share_skill
 

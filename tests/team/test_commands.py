@@ -57,7 +57,7 @@ def test_sync_without_a_team_names_the_next_step(cli):
 def test_only_the_server_needs_its_extra():
     script = (
         "import sys; sys.modules['sqlalchemy'] = None; import afterword.team.sync;"
-        "from afterword.cli.main import main; main()"
+        "from afterword.interfaces.cli.main import main; main()"
     )
     done = subprocess.run([sys.executable, "-c", script, "server", "init"], capture_output=True, text=True)
     assert done.returncode == 1 and "the `server` extra" in done.stderr

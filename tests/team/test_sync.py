@@ -7,11 +7,11 @@ import pytest
 
 from afterword.home.errors import InputError, NewerFormatError
 from afterword.home.notices import faults, take_untold
-from afterword.server import accounts, feed, intake, tables
 from afterword.team import client, joining, run_due
 from afterword.team.client import Client, RevokedError, UnreachableError
 from afterword.team.connection import membership, membership_file, save_membership
 from afterword.team.protocol import MAX_BATCH, Content, Push
+from afterword.team.server import accounts, feed, intake, tables
 from tests.team.harness import answering
 
 LESSON = "The quillfeather database refuses connections without sslmode=require."

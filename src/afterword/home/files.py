@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from afterword.home.errors import LimitError
-from afterword.home.text import decode
+from afterword.text.plain import decode
 
 
 def stamp(path: str | Path) -> str | None:

@@ -3,8 +3,8 @@
 import time
 
 from afterword.home.paths import Home
-from afterword.home.secrets import redact
-from afterword.home.text import one_line, visible
+from afterword.text.plain import one_line, visible
+from afterword.text.secrets import redact
 
 
 def report_fault(home: Home, stage: str, message: str) -> None:

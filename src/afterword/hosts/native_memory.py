@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from afterword.home.projects import project_at
-from afterword.home.text import decode
 from afterword.hosts.locations import config_folder, hooks_file
+from afterword.text.plain import decode
 
 _FILE_LIMIT = 200_000
 _CODEX_LIMIT = 32 * 1024

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from afterword.home.text import one_line, visible, well_formed
 from afterword.hosts.events import HookEvent, Moment, Reply
+from afterword.text.plain import one_line, visible, well_formed
 
 _CODEX_EVENTS: dict[str, Moment] = {
     "SessionStart": "start",

@@ -13,8 +13,8 @@ from typing import Any
 from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.home.files import read_bytes, write_atomic
-from afterword.home.secrets import redact
 from afterword.hosts import json_edit, toml_edit
+from afterword.text.secrets import redact
 
 Settings = dict[str, Any]
 Changes = tuple[Callable[[Settings], None], ...]

@@ -14,7 +14,7 @@ from afterword.latent.facts import EXCERPTS
 from afterword.latent.library import Library
 from afterword.latent.reader import Prompt
 from afterword.latent.system import LatentMemory
-from afterword.vault.note import Note
+from afterword.store.vault.note import Note
 
 SOURCES = 3
 MAX_ANSWER_TOKENS = 64

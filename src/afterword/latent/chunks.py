@@ -9,7 +9,7 @@ from itertools import islice
 from markdown_it import MarkdownIt
 
 from afterword.latent.facts import titled
-from afterword.vault.note import Note
+from afterword.store.vault.note import Note
 
 MAX_CHUNK_CHARACTERS = 400
 MAX_CHUNKS_PER_NOTE = 256

@@ -10,7 +10,7 @@ from random import Random
 from afterword.home.errors import InputError
 from afterword.latent.chunks import Chunk, split_note
 from afterword.latent.facts import Fact, Group, titled
-from afterword.vault.note import Note
+from afterword.store.vault.note import Note
 
 _FIELD = re.compile(r"\**([\w -]{2,40}?)\**:\** (.{1,60}?)\.?")
 _SPAN = re.compile(r"`[^`]{2,40}`|\b\d[\w.:/-]*\b|(?<=\w )[A-Z]\w+(?: [A-Z]\w+)*|\b\w{9,}\b")

@@ -2,11 +2,11 @@
 
 from afterword.home.errors import InputError, LimitError, NotFoundError
 from afterword.home.projects import Scope
-from afterword.home.text import well_formed
 from afterword.latent.chunks import Chunk, split_note
-from afterword.recall.muting import is_muted
-from afterword.recall.recaller import Recaller
-from afterword.vault.note import Note
+from afterword.recall.ranking.muting import is_muted
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.vault.note import Note
+from afterword.text.plain import well_formed
 
 MAX_QUESTION_CHARACTERS = 2000
 

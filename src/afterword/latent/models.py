@@ -10,13 +10,13 @@ import transformers
 from numpy.typing import NDArray
 from torch.nn.functional import normalize
 
-from afterword.encoder.encoder import load_encoder
-from afterword.encoder.models import prepare_encoder
 from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.latent.plan import Plan, Pooling
 from afterword.latent.reader import Reader
 from afterword.latent.vectors import TextEncoder
+from afterword.models.encoder.encoder import load_encoder
+from afterword.models.encoder.models import prepare_encoder
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from afterword.home.text import one_line, plural
 from afterword.latent.checkpoint import Record
+from afterword.text.plain import one_line, plural
 
 if TYPE_CHECKING:
     from afterword.latent.answering import Answer

@@ -22,7 +22,7 @@ from afterword.latent.plan import Plan
 from afterword.latent.synthetic import training_facts
 from afterword.latent.system import OPTIMISER, LatentMemory
 from afterword.latent.vectors import Progress, no_progress
-from afterword.vault.note import Note
+from afterword.store.vault.note import Note
 
 SAVE_EVERY = 60  # seconds
 # Aligning steps are so much quicker that these two come to about the same.

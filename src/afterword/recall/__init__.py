@@ -1,1 +1,1 @@
-"""Ranking notes for a prompt, deciding which to inject, and wording them for an agent."""
+"""Finding the right notes, and giving them to an agent at the right moment."""

@@ -1,9 +1,9 @@
 """Recall carries on without its model or a folder, so their absence would otherwise go unnoticed."""
 
-from afterword.encoder.models import model_problem
 from afterword.home import Home
 from afterword.home.notices import clear_fault, report_fault
-from afterword.vault.folders import roots
+from afterword.models.encoder.models import model_problem
+from afterword.store.vault.folders import roots
 
 
 def report_absences(home: Home) -> None:

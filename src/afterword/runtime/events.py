@@ -6,10 +6,10 @@ import json
 from collections.abc import Callable
 
 from afterword.home import Home
-from afterword.home.text import decode
 from afterword.hosts.events import HookEvent, Reply
 from afterword.hosts.payloads import parse_event, render_reply
 from afterword.runtime.logs import record_failure
+from afterword.text.plain import decode
 
 
 def read_event(host: str, payload: bytes) -> HookEvent | None:

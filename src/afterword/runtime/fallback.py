@@ -25,8 +25,8 @@ def answer(root: str, host: str, payload: bytes) -> bytes:
         return b""
 
     def from_keywords(event: HookEvent) -> Reply:
-        from afterword.moments.answer import Moments
-        from afterword.recall.recaller import Recaller
+        from afterword.recall.moments.answer import Moments
+        from afterword.recall.ranking.recaller import Recaller
 
         return Moments(Recaller(home, vectors=False)).answer(event)
 

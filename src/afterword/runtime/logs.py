@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.notices import clear_fault, report_fault
-from afterword.home.secrets import redact
+from afterword.text.secrets import redact
 
 MAX_LOG_BYTES = 500_000
 _STORAGE_ERRORS = (AfterwordError, OSError, sqlite3.Error)

@@ -12,8 +12,8 @@ from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.projects import Scope
 from afterword.home.system import short_socket_path
-from afterword.recall.hits import Hit, Recall
-from afterword.recall.recaller import Recaller
+from afterword.recall.ranking.hits import Hit, Recall
+from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime import control
 from afterword.runtime.hook import SOCKET
 

@@ -14,8 +14,8 @@ import time
 from contextlib import suppress
 
 from afterword.home import Home
-from afterword.moments.answer import Moments
-from afterword.recall.recaller import Recaller
+from afterword.recall.moments.answer import Moments
+from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime import control, remote
 from afterword.runtime.build import fingerprint
 from afterword.runtime.events import read_event, reply_to

@@ -71,7 +71,7 @@ class Spooler:
     def _is_wanted(self, event: HookEvent) -> bool:
         import sqlite3
 
-        from afterword.archive.consent import accepts
+        from afterword.store.archive.consent import accepts
 
         try:
             return accepts(self._home, event.cwd)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import watchfiles
 
-from afterword.moments.overview import write_overviews
-from afterword.recall.recaller import Recaller
+from afterword.recall.moments.overview import write_overviews
+from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime.logs import watched
-from afterword.vault.files import Root, is_note_path
-from afterword.vault.folders import roots
-from afterword.vault.store import Vault
+from afterword.store.vault.files import Root, is_note_path
+from afterword.store.vault.folders import roots
+from afterword.store.vault.store import Vault
 
 _FULL_SCAN_SECONDS = 600
 """Network disks and some editors change files without an event."""

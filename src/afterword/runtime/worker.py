@@ -5,16 +5,18 @@ import sys
 import time
 from collections.abc import Callable
 
-from afterword import capture, dream, evals, team
+from afterword import team
 from afterword.home import Home
 from afterword.home.marks import set_mark
 from afterword.home.system import lower_priority
-from afterword.moments import overview
-from afterword.recall.recaller import Recaller
+from afterword.learn import capture, dream
+from afterword.manage import evals
+from afterword.recall.moments import overview
+from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime.absences import report_absences
 from afterword.runtime.logs import watched
 from afterword.runtime.schedule import NEXT_DUE, spooled
-from afterword.vault.store import Vault
+from afterword.store.vault.store import Vault
 
 _RETRY_SECONDS = 120
 _EMBEDDING_SECONDS = 20

@@ -6,19 +6,19 @@ from pathlib import Path
 from afterword.home import Home
 from afterword.home.errors import ChangedError, InputError, NotFoundError
 from afterword.home.files import read_text
-from afterword.home.text import one_line
-from afterword.recall.recaller import Recaller
-from afterword.skills import library
-from afterword.skills.copies import Step
-from afterword.skills.folder import Skill, read_skill
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.skills import library
+from afterword.store.skills.copies import Step
+from afterword.store.skills.folder import Skill, read_skill
+from afterword.store.vault import ledger
+from afterword.store.vault.changes import Outcome, Put
+from afterword.store.vault.compose import slug
+from afterword.store.vault.note import OPT_OUT
+from afterword.store.vault.parse import parse_note, revision_of
+from afterword.store.vault.store import Vault
 from afterword.team.markdown import content_of, to_markdown
 from afterword.team.mirror import SKILLS
-from afterword.vault import ledger
-from afterword.vault.changes import Outcome, Put
-from afterword.vault.compose import slug
-from afterword.vault.note import OPT_OUT
-from afterword.vault.parse import parse_note, revision_of
-from afterword.vault.store import Vault
+from afterword.text.plain import one_line
 
 
 @dataclass(frozen=True)

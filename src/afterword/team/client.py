@@ -7,9 +7,9 @@ import httpx
 from pydantic import ValidationError
 
 from afterword.home.errors import AfterwordError
-from afterword.home.text import one_line, visible
 from afterword.team.connection import is_loopback
 from afterword.team.protocol import UNKNOWN_TOKEN, SyncReply, SyncRequest
+from afterword.text.plain import one_line, visible
 
 PAUSES = (0.2, 1.0, 3.0)
 """Seconds before each further try."""

@@ -14,7 +14,7 @@ def erase_note(home: Home, note_id: str) -> None:
     """
     if not membership_file(home).exists():
         return
-    from afterword.index.index import Index
+    from afterword.store.index.index import Index
     from afterword.team.mirror import Mirror
 
     with home.lock("team", timeout=300):

@@ -8,8 +8,7 @@ from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import clear_fault
-from afterword.home.text import one_line
-from afterword.index.index import Index
+from afterword.store.index.index import Index
 from afterword.team import connection
 from afterword.team.client import Client
 from afterword.team.connection import (
@@ -22,6 +21,7 @@ from afterword.team.connection import (
 )
 from afterword.team.mirror import Mirror
 from afterword.team.protocol import SyncReply, SyncRequest
+from afterword.text.plain import one_line
 
 _LEFT = "team.left"
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import yaml
 
-from afterword.home.text import one_line
+from afterword.store.vault.note import Note
+from afterword.store.vault.sections import closed
 from afterword.team.protocol import Content, TeamNote
-from afterword.vault.note import Note
-from afterword.vault.sections import closed
+from afterword.text.plain import one_line
 
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _NOT_IN_HEADER = {"title", "body", "skill"}

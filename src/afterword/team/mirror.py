@@ -14,13 +14,13 @@ from afterword.home.errors import InputError
 from afterword.home.files import read_text, stamp
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import announce
-from afterword.index.index import Index
-from afterword.skills.folder import MAIN_FILE, SkillError, delete_folder, write_skill
+from afterword.store.index.index import Index
+from afterword.store.skills.folder import MAIN_FILE, SkillError, delete_folder, write_skill
+from afterword.store.vault import ledger
+from afterword.store.vault.header import set_fields
 from afterword.team.connection import CURSOR
 from afterword.team.markdown import team_markdown
 from afterword.team.protocol import Cursor, SyncReply, TeamNote
-from afterword.vault import ledger
-from afterword.vault.header import set_fields
 
 SKILLS = ".skills"
 """Hidden, so that the index does not take a skill's files for notes."""
@@ -181,7 +181,7 @@ class Mirror:
 
     def _accept_vectors(self, notes: Iterable[TeamNote]) -> None:
         if offered := [note.vectors for note in notes if note.vectors]:
-            from afterword.index.exchange import PassageVectors  # loads numpy
+            from afterword.store.index.exchange import PassageVectors  # loads numpy
 
             with suppress(InputError):  # the index then makes its own
                 self._index.accept_vectors(*map(PassageVectors.from_json, offered))

@@ -8,7 +8,10 @@ from functools import cache, partial
 
 from afterword.home import Home
 from afterword.home.marks import get_mark
-from afterword.skills import library
+from afterword.store.skills import library
+from afterword.store.vault import ledger
+from afterword.store.vault.note import Note, is_opted_out
+from afterword.store.vault.store import Vault
 from afterword.team.connection import CONFIRMED_RULES, CONSENTED
 from afterword.team.markdown import content_of
 from afterword.team.protocol import (
@@ -24,9 +27,6 @@ from afterword.team.protocol import (
     refusal,
 )
 from afterword.team.rules import RULE_TYPES, current_name, rules
-from afterword.vault import ledger
-from afterword.vault.note import Note, is_opted_out
-from afterword.vault.store import Vault
 
 SKILL = "skill:"
 """What the id of a skill starts with."""

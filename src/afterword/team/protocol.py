@@ -11,10 +11,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from afterword.home.secrets import has_secret, redact
-from afterword.home.text import visible, well_formed
-from afterword.skills.folder import Skill, SkillError, SkillFile, make_skill
-from afterword.vault.note import Origin
+from afterword.store.skills.folder import Skill, SkillError, SkillFile, make_skill
+from afterword.store.vault.note import Origin
+from afterword.text.plain import visible, well_formed
+from afterword.text.secrets import has_secret, redact
 
 ME = "me"
 """The audience of one person's own machines."""

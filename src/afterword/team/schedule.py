@@ -12,7 +12,7 @@ from afterword.home.notices import report_fault
 from afterword.team.connection import DUE, RETRY_AT, STAGE, Membership, membership
 
 if TYPE_CHECKING:
-    from afterword.recall.recaller import Recaller
+    from afterword.recall.ranking.recaller import Recaller
 
 _RETRY_SECONDS = 1800
 _OFFLINE_GRACE = 3 * 86_400

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.home.marks import set_mark
-from afterword.recall.recaller import Recaller
-from afterword.skills import library
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.skills import library
+from afterword.store.vault.changes import Outcome, SetFields
+from afterword.store.vault.note import OPT_OUT
+from afterword.store.vault.store import Vault
 from afterword.team.connection import DUE, membership
 from afterword.team.protocol import EVERYONE, ME, PERSONAL_TYPES, audience_name, groups_in, normal_name
-from afterword.vault.changes import Outcome, SetFields
-from afterword.vault.note import OPT_OUT
-from afterword.vault.store import Vault
 
 
 def audiences(home: Home) -> list[str]:

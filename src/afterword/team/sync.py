@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from afterword.home import Home
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import announce, clear_fault
-from afterword.home.text import plural
-from afterword.recall.recaller import Recaller
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.vault.changes import SetFields
+from afterword.store.vault.store import Vault
 from afterword.team import connection
 from afterword.team.client import Client, RevokedError
 from afterword.team.connection import require_membership, save_membership
 from afterword.team.mirror import Mirror
 from afterword.team.outbox import SKILL, Held, Outbox, Outgoing, plan
 from afterword.team.protocol import MAX_BATCH, MAX_REQUEST_BYTES, Cursor, SyncReply, SyncRequest
-from afterword.vault.changes import SetFields
-from afterword.vault.store import Vault
+from afterword.text.plain import plural
 
 Confirm = Callable[[Sequence[Outgoing]], bool]
 """Shows a person the notes whose audience they have not confirmed, and says whether those may go."""

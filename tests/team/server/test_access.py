@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from afterword.home.errors import InputError, NotFoundError
-from afterword.server import accounts, audit, feed, intake, tables
-from afterword.server.export import export
 from afterword.team.protocol import MAX_BATCH, MAX_NOTE_BYTES, Content, Cursor, Push
+from afterword.team.server import accounts, audit, feed, intake, tables
+from afterword.team.server.export import export
 
 GITHUB_TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 

@@ -8,9 +8,9 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from afterword.home.errors import ConfigError, NewerFormatError, StorageError
-from afterword.server.context import Server
-from afterword.server.database import Database, get_fact
-from afterword.server.tables import metadata
+from afterword.team.server.context import Server
+from afterword.team.server.database import Database, get_fact
+from afterword.team.server.tables import metadata
 
 
 def test_the_migrations_build_the_declared_schema(server):

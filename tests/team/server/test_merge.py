@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 import pytest
 
 from afterword.home.errors import ChangedError, NotFoundError
-from afterword.llm.testing import Failure, FakeModel
-from afterword.server import journal, tables
-from afterword.server.upkeep import merge_if_due
+from afterword.models.llm.testing import Failure, FakeModel
+from afterword.team.server import journal, tables
+from afterword.team.server.upkeep import merge_if_due
 from tests.team.harness import answering, only_postgres
 
 FIVE = "Outgoing webhooks retry five times with backoff."
@@ -178,7 +178,8 @@ def test_a_worker_killed_inside_a_move_leaves_it_for_the_next(team):
     for name in ("ann", "bob", "di"):
         team.push(name, "a", FIVE)
     dies = (
-        "import os, sys; from afterword.home import Home; from afterword.server import context, merge, store;"
+        "import os, sys; from afterword.home import Home;"
+        "from afterword.team.server import context, merge, store;"
         "store.show_combined = lambda *_: os._exit(9); merge.merge(context.Server.of(Home(sys.argv[1])))"
     )
     assert subprocess.run([sys.executable, "-c", dies, team.server.home.root]).returncode == 9

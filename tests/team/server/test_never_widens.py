@@ -14,13 +14,13 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from afterword import llm
-from afterword.compound.verdict import Verdict
 from afterword.home.errors import ChangedError
-from afterword.server import accounts, feed, journal, tables
-from afterword.server.context import Server
-from afterword.server.database import Database
+from afterword.learn.moves.verdict import Verdict
+from afterword.models import llm
 from afterword.team.protocol import Cursor
+from afterword.team.server import accounts, feed, journal, tables
+from afterword.team.server.context import Server
+from afterword.team.server.database import Database
 from tests.team.harness import Team
 
 MEMBERS, GROUPS = ["ann", "bob", "cy"], ["eng", "legal"]

@@ -12,7 +12,7 @@ from mcp import Client
 from mcp.client.oauth import BearerAuth, BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 
-from afterword.server import accounts, grants
+from afterword.team.server import accounts, grants
 from tests.team.harness import serving
 
 VERIFIER = "v" * 50

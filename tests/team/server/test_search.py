@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from afterword.encoder.encoder import load_encoder
-from afterword.encoder.models import prepare_encoder
 from afterword.home.errors import ConfigError
-from afterword.server import audiences, tables, vectors
-from afterword.server.database import set_fact
+from afterword.models.encoder.encoder import load_encoder
+from afterword.models.encoder.models import prepare_encoder
 from afterword.team.protocol import Cursor
+from afterword.team.server import audiences, tables, vectors
+from afterword.team.server.database import set_fact
 from tests.team.harness import answering, only_postgres
 
 NOTES = {

@@ -12,13 +12,13 @@ from typing import BinaryIO
 
 from afterword.home.errors import InputError
 from afterword.home.files import read_text
-from afterword.home.text import decode
 from afterword.hosts.transcripts.claude import ClaudeParser
 from afterword.hosts.transcripts.codex import CodexParser
 from afterword.hosts.transcripts.gemini import GeminiParser
 from afterword.hosts.transcripts.parser import Cursor, Parser
 from afterword.hosts.transcripts.records import Record, record, records, string, utc
 from afterword.hosts.transcripts.turn import Turn, cleaned
+from afterword.text.plain import decode
 
 LINE_LIMIT = 32_000_000
 """Bytes. A longer line is skipped, and counted in `TranscriptReader.skipped`."""

@@ -6,9 +6,9 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
-from afterword.home.secrets import redact_json
 from afterword.hosts.transcripts.records import Record, record, records, string
 from afterword.hosts.transcripts.turn import Action, Turn
+from afterword.text.secrets import redact_json
 
 _TOOLS: dict[Action, str] = {
     "shell": "bash shell shell_command exec_command local_shell run_shell_command powershell",

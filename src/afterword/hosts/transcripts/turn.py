@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
-from afterword.home.secrets import redact
-from afterword.home.text import visible
+from afterword.text.plain import visible
+from afterword.text.secrets import redact
 
 Role = Literal["user", "assistant", "tool"]
 Origin = Literal["user", "agent", "external"]

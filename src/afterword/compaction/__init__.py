@@ -1,5 +1,0 @@
-"""Shortening an agent's message history to fit a budget."""
-
-from afterword.compaction.shorten import compact
-
-__all__ = ["compact"]

@@ -1,6 +1,0 @@
-"""Measuring recall on the user's own vault."""
-
-from afterword.evals.daily import history, run_due
-from afterword.evals.questions import erase_note
-
-__all__ = ["erase_note", "history", "run_due"]

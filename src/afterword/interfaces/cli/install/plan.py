@@ -1,0 +1,124 @@
+"""What `setup` would do, worked out without writing anything."""
+
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from afterword.home import Home
+from afterword.home.errors import InputError
+from afterword.home.files import read_text
+from afterword.home.marks import get_mark
+from afterword.home.settings.capture import BACKENDS
+from afterword.hosts.locations import HOSTS, TITLES, found_clients
+from afterword.hosts.native_memory import MemoryFolder, claude_memory_folders
+from afterword.hosts.transcripts import past_transcripts
+from afterword.hosts.wiring import Edit, plan_setup
+from afterword.models import llm
+from afterword.models.encoder.models import model_problem
+from afterword.store.vault.folders import roots
+from afterword.text.plain import plural
+
+OFFERED_PAST_SESSIONS = "setup.offered_past_sessions"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The changes, and the backend that will write notes."""
+
+    clients: list[str]
+    edits: list[Edit]
+    backend: str
+    is_backend_chosen: bool
+    """False for a `none` that only means that no CLI was found, so that a later run looks again."""
+    folders: list[MemoryFolder]
+    unplaced_folders: list[Path]
+    needs_model: bool
+    transcripts: list[Path]
+
+    def changes_anything(self, home: Home) -> bool:
+        """Whether there is anything to agree to."""
+        is_new_backend = self.backend != home.config.llm.backend
+        return bool(self.edits or self.folders or self.needs_model or self.transcripts or is_new_backend)
+
+
+def make_plan(home: Home, named: list[str], backend: str | None, past_sessions: str | None) -> Plan:
+    """Raises `InputError` for an unknown name, or for settings that do not parse."""
+    for value, known, option in (*((name, TITLES, "--host") for name in named), (backend, BACKENDS, "--llm")):
+        if value is not None and value not in known:
+            raise InputError(f"{option} cannot be {value!r}; choose one of {', '.join(known)}.")
+    clients = list(dict.fromkeys(named)) or found_clients()
+    folders, unplaced = claude_memory_folders() if "claude" in clients else ([], [])
+    indexed = {root.path for root in roots(home)}
+    backend = backend or configured_backend(home) or _default_backend(clients)
+    return Plan(
+        clients=clients,
+        edits=plan_setup(home, clients),
+        backend=backend or "none",
+        is_backend_chosen=backend is not None,
+        folders=[folder for folder in folders if folder.path not in indexed],
+        unplaced_folders=[path for path in unplaced if path not in indexed],
+        needs_model=model_problem(home.config.encoder) is not None,
+        transcripts=past_transcripts() if _wants_past_sessions(home, past_sessions) else [],
+    )
+
+
+def configured_backend(home: Home) -> str | None:
+    """The backend that the config names. A `none` that was chosen differs from the default."""
+    backend = home.config.llm.backend
+    document = tomllib.loads(read_text(home.config_file)) if home.config_file.exists() else {}
+    table = document.get("llm")
+    return backend if isinstance(table, dict) and "backend" in table else None
+
+
+def describe(home: Home, plan: Plan) -> Iterator[str]:
+    """The plan in words."""
+    if plan.clients:
+        yield f"Setting up for {', '.join(TITLES[client] for client in plan.clients)}."
+    if not set(plan.clients) & set(HOSTS):
+        yield "No hooks will be registered. For Claude Code, Codex or Gemini CLI, name it with --host."
+    changes = list(_changes(home, plan))
+    yield from ["", "Changes:", *(f"  {change}" for change in changes)] if changes else ["Nothing to change."]
+    for path in plan.unplaced_folders:
+        yield f"  leave out {path}: its repository was not found (`afterword folders add` can still add it)"
+    yield from ["", "Spending:", *(f"  {line}" for line in _spending(home, plan.backend)), ""]
+
+
+def _changes(home: Home, plan: Plan) -> Iterator[str]:
+    for edit in plan.edits:
+        yield f"{edit.file.path}: add {edit.file.holds}"
+    if plan.edits:
+        yield f"back up those files to {home.root / 'backups'}"
+    for folder in plan.folders:
+        yield f"index Claude Code's memory {folder.path} in place, for {folder.project or 'every project'}"
+    if plan.needs_model:
+        yield f"download the search model {home.config.encoder.model} from Hugging Face; it runs locally"
+    if plan.transcripts:
+        yield f"archive {plural(len(plan.transcripts), 'past session')} for search, redacted and at no cost"
+
+
+def _spending(home: Home, backend: str) -> Iterator[str]:
+    settings = replace(home.config.llm, backend=backend)
+    if backend == "none":
+        yield 'Nothing. With no model, only rules write notes: "remember that…", a failure and its fix.'
+        return
+    where = {
+        "anthropic": "the Anthropic API, billed to your key",
+        "openai": settings.url or "the OpenAI API, billed to your key",
+        "command": "your llm.command",
+    }.get(backend, f"`{backend}`, on the plan or key that it is logged in with")
+    yield f"Sessions are sent, with secrets redacted, to {where}."
+    yield "That is one call for each finished session, and a few a day to tidy the notes."
+    yield f"The cap is {settings.daily_calls:,} calls and {settings.daily_tokens:,} tokens a day."
+    if problem := llm.problem(settings):
+        yield problem
+
+
+def _default_backend(clients: list[str]) -> str | None:
+    return next((name for name in llm.installed_backends() if name in clients), None)
+
+
+def _wants_past_sessions(home: Home, choice: str | None) -> bool:
+    if choice:
+        return choice != "skip"
+    return not (home.state_file.exists() and get_mark(home, OFFERED_PAST_SESSIONS))

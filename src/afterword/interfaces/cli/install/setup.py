@@ -1,0 +1,171 @@
+"""`afterword setup`: ask, then carry the plan out."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import typer
+
+from afterword.home import Home
+from afterword.home.config import set_config
+from afterword.home.errors import InputError
+from afterword.home.marks import set_mark
+from afterword.home.settings.capture import BACKENDS
+from afterword.hosts.codex_trust import TRUST_STEP, untrusted_events
+from afterword.hosts.locations import hooks_file
+from afterword.hosts.wiring import problems
+from afterword.interfaces.cli.common import confirm, print_json, progress, say, warn
+from afterword.interfaces.cli.install.plan import (
+    OFFERED_PAST_SESSIONS,
+    Plan,
+    configured_backend,
+    describe,
+    make_plan,
+)
+from afterword.interfaces.mcp.guide import place_guide
+from afterword.learn import capture
+from afterword.models import llm
+from afterword.models.encoder.models import ModelError, prepare_encoder
+from afterword.runtime import control
+from afterword.runtime.launcher import install_launchers
+from afterword.store.archive import Archive, search
+from afterword.store.index.index import Index
+from afterword.store.skills import library
+from afterword.store.vault.folders import add_folder
+from afterword.text.plain import plural
+
+Tell = Callable[[str], None]
+_EMBEDDING_SECONDS = 15
+"""Past this, the worker goes on in the background while keywords already answer."""
+
+
+def run_setup(
+    named: list[str],
+    backend: str | None,
+    past_sessions: str | None,
+    *,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Show the plan, and carry it out if the user agrees."""
+    home, tell = Home(), warn if as_json else say
+    asking = sys.stdin.isatty() and not (yes or dry_run)
+    plan = make_plan(home, named, backend, past_sessions)
+    if asking:
+        plan = _ask_choices(home, plan, backend=backend, past_sessions=past_sessions)
+    for line in describe(home, plan):
+        tell(line)
+    if dry_run:
+        tell("\n\n".join([*(edit.diff for edit in plan.edits), "This was a dry run; nothing was written."]))
+    else:
+        confirm("Go ahead?", yes=yes or not plan.changes_anything(home))
+        _wire(home, plan, tell)
+        has_more_to_embed = _index(home, plan, tell)
+        sessions = _archive(home, plan.transcripts, tell)
+        queued = _offer_learning(home, sessions, tell, asked_for=past_sessions == "learn", asking=asking)
+        if queued or has_more_to_embed:
+            control.start_worker(home)
+        _next_steps(home, plan, tell)
+    if as_json:
+        changes = [{"path": edit.file.path, "diff": edit.diff} for edit in plan.edits]
+        print_json({"dry_run": dry_run, "hosts": plan.clients, "llm": plan.backend, "changes": changes})
+
+
+def _ask_choices(home: Home, plan: Plan, *, backend: str | None, past_sessions: str | None) -> Plan:
+    if not (backend or configured_backend(home)) and (installed := llm.installed_backends()):
+        question = f"Which model should turn sessions into notes? ({', '.join([*installed, 'none'])})"
+        while (answer := typer.prompt(question, default=plan.backend, err=True).strip()) not in BACKENDS:
+            warn(f"Choose one of {', '.join(BACKENDS)}.")
+        plan = replace(plan, backend=answer, is_backend_chosen=True)
+    if plan.transcripts and not past_sessions:
+        question = (
+            f"Make the {plural(len(plan.transcripts), 'past session')} here searchable? It costs nothing."
+        )
+        if not typer.confirm(question, default=True, err=True):
+            plan = replace(plan, transcripts=[])
+    return plan
+
+
+def _wire(home: Home, plan: Plan, tell: Tell) -> None:
+    install_launchers(home)
+    if plan.is_backend_chosen and plan.backend != configured_backend(home):
+        set_config(home.config_file, "llm.backend", plan.backend)
+    for edit in plan.edits:
+        edit.apply(home)
+        tell(f"Updated {edit.file.path}.")
+    for folder in plan.folders:
+        try:
+            add_folder(home, folder.path, folder.project or "")
+        except InputError as error:
+            warn(str(error))
+    place_guide(home)
+    for step in library.sync(home):
+        tell(str(step))
+
+
+def _index(home: Home, plan: Plan, tell: Tell) -> bool:
+    """Returns whether embedding was cut short."""
+    index = Index(home)
+    with progress("Indexing") as report:
+        index.refresh(progress=report)
+    if plan.needs_model:
+        tell("Fetching the search model…")
+        try:
+            prepare_encoder(home.config.encoder)
+        except ModelError as error:
+            warn(f"{error} Until then, notes are found by keywords.")
+    with progress("Embedding") as report:
+        is_partial = bool(
+            index.embed_pending(progress=report, seconds=_EMBEDDING_SECONDS) and index.pending()
+        )
+    if notes := index.count():
+        rest = "; keywords work now, and search by meaning fills in behind" if is_partial else ""
+        tell(f"Indexed {plural(notes, 'note')}{rest}.")
+    return is_partial
+
+
+def _archive(home: Home, transcripts: list[Path], tell: Tell) -> list[str]:
+    archive, sessions, unreadable = Archive(home), [], 0
+    with progress("Archiving past sessions") as report:
+        for done, path in enumerate(transcripts):
+            report(done, len(transcripts))
+            try:
+                session = archive.add_transcript(path)
+            except (InputError, FileNotFoundError, PermissionError) as error:
+                warn(f"Skipped {path}: {error}")
+                unreadable += 1
+            else:
+                sessions += [session.key] if session else []
+        search.update(home)  # or the first search would wait for it
+    set_mark(home, OFFERED_PAST_SESSIONS, True)
+    if transcripts:
+        skipped = f" ({unreadable:,} unreadable)" if unreadable else ""
+        tell(f"Archived {plural(len(sessions), 'session')}{skipped} for `afterword search --transcripts`.")
+    return sessions
+
+
+def _offer_learning(home: Home, sessions: list[str], tell: Tell, *, asked_for: bool, asking: bool) -> bool:
+    """Queue the sessions for capture if the user wants that. `--yes` alone never does: it costs calls."""
+    if not sessions:
+        return False
+    cost = capture.estimate(home, sessions)
+    if cost.calls:
+        tell(f"Learning from them takes {cost}.")
+    if asked_for or (asking and typer.confirm("Learn from them, in the background?", err=True)):
+        capture.enqueue(home, sessions)
+        tell("Queued, newest first; `afterword status` shows how far it is.")
+        return True
+    tell("To turn them into notes, run `afterword distil`.")
+    return False
+
+
+def _next_steps(home: Home, plan: Plan, tell: Tell) -> None:
+    for _, problem in problems(home):
+        warn(problem)
+    if "codex" in plan.clients:
+        is_rewired = any(edit.file.path == hooks_file("codex") for edit in plan.edits)
+        if is_rewired or untrusted_events() != []:
+            tell(f"One step is yours. {TRUST_STEP}")
+    tell(f"Done. Notes go to {home.vault}. Start a new agent session; `afterword doctor` checks the loop.")

@@ -1,0 +1,212 @@
+"""Commands for latent memory."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, progress, say, warn
+
+if TYPE_CHECKING:
+    from afterword.home import Home
+    from afterword.home.projects import Scope
+    from afterword.recall.ranking.recaller import Recaller
+
+app = typer.Typer()
+latent = typer.Typer(no_args_is_help=True, help="Answer from notes through 16 vectors, with a local model.")
+app.add_typer(latent, name="latent")
+
+Checkpoint = Annotated[
+    Path | None, typer.Option(help="The checkpoint. Default: latent/memory.safetensors in the home.")
+]
+MovedModel = Annotated[str | None, typer.Option(help="Where the checkpoint's model is now, if it has moved.")]
+_SECONDS_BETWEEN_LINES = 30
+
+
+@latent.command()
+def train(
+    minutes: Annotated[
+        float | None, typer.Option(help="The time budget, with loading and embedding.")
+    ] = None,
+    steps: Annotated[
+        int | None, typer.Option(min=1, help="Count steps instead, so that a run repeats exactly.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=2**32, help="Seeds the data and weights.")] = None,
+    notes: Annotated[bool, typer.Option("--notes", help="Also train on the notes that apply here.")] = False,
+    preset: Annotated[Literal["cpu", "gpu"] | None, typer.Option(help="Models and sizes.")] = None,
+    model: Annotated[str | None, typer.Option(help="A causal model: a Hugging Face name or folder.")] = None,
+    encoder: Annotated[str | None, typer.Option(help="An encoder other than the one for search.")] = None,
+    pooling: Annotated[Literal["cls", "mean", "last"] | None, typer.Option(help="That encoder's.")] = None,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="ADDITION", help="Switch an addition off, or `all` of them.")
+    ] = None,
+    lora: Annotated[int | None, typer.Option(min=0, max=256, help="Adapt the model, at this rank.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Start again, over the checkpoint.")] = False,
+    checkpoint: Checkpoint = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train the memory module on synthetic facts, or go on with a run that was stopped."""
+    from afterword.home.errors import needs_extra
+
+    with needs_extra("latent"):
+        from afterword.latent.checkpoint import plan_to_start
+        from afterword.latent.gathering import readable_notes
+        from afterword.latent.plan import Choices
+        from afterword.latent.reports import describe_training
+
+    home, path = _locate(checkpoint)
+    choices = Choices(
+        preset=preset,
+        minutes=minutes,
+        steps=steps,
+        seed=seed,
+        notes=notes or None,
+        model=model,
+        encoder=encoder,
+        pooling=pooling,
+        without=tuple(without or ()),
+        lora=lora,
+    )
+    plan, resuming = plan_to_start(home, path, choices, replace=replace)
+    personal = readable_notes(*_vault_here(home)) if plan.notes else []
+    with needs_extra("latent"):
+        from afterword.latent.training import train as run
+
+    budget = f"{plan.steps:,} steps" if plan.steps else f"{plan.minutes:g} minutes"
+    warn(
+        f"{'Resuming' if resuming else 'Starting'} a run of {budget}. After Ctrl-C, the same command goes on."
+    )
+    with _stages() as report:
+        record = run(home, path, None if resuming else plan, personal, report)
+    if os.environ.get("RANK", "0") != "0":  # under `accelerate launch`, one process speaks
+        return
+    if as_json:
+        print_json({"checkpoint": path, **record.model_dump(exclude={"identity", "verdict"})})
+    else:
+        say(describe_training(record, path))
+
+
+@latent.command()
+def ask(
+    question: Annotated[str, typer.Argument(metavar="QUESTION")],
+    pure: Annotated[bool, typer.Option("--pure", help="Use the vectors alone, with no excerpts.")] = False,
+    chunks: Annotated[int, typer.Option(min=1, max=100_000, help="The most chunks to read.")] = 4096,
+    model: MovedModel = None,
+    checkpoint: Checkpoint = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Answer from the notes that apply here, and show which of them the answer rests on."""
+    from afterword.home.errors import needs_extra
+
+    with needs_extra("latent"):
+        from afterword.latent.checkpoint import read_usable_record
+        from afterword.latent.gathering import checked_question, gather_chunks
+        from afterword.latent.reports import describe_answer, doubt_about
+
+    home, path = _locate(checkpoint)
+    question, record = checked_question(question), read_usable_record(home, path)
+    recaller, scope = _vault_here(home)
+    store = gather_chunks(recaller, question, scope, chunks, sentences=record.plan.design.sentences)
+    with needs_extra("latent"):
+        from afterword.latent.answering import answer
+        from afterword.latent.system import LatentMemory
+
+    if doubt := doubt_about(record):
+        warn(doubt)
+    with _stages() as report:
+        result = answer(LatentMemory.load(home, path, report, model=model), question, store, pure=pure)
+    if as_json:
+        print_json(result)
+    else:
+        say(describe_answer(result))
+
+
+@latent.command("eval")
+def evaluate(
+    questions: Annotated[int, typer.Option(min=10, max=10_000, help="Held-out questions to ask.")] = 300,
+    chunks: Annotated[int, typer.Option(min=1, max=4096, help="Chunks in each store.")] = 256,
+    seed: Annotated[int, typer.Option(help="Seeds the questions and stores.")] = 0,
+    arm: Annotated[list[str] | None, typer.Option(help="Run only this arm, with right and wrong.")] = None,
+    speed: Annotated[bool, typer.Option(help="Time an answer against full context.")] = True,
+    model: MovedModel = None,
+    checkpoint: Checkpoint = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure what the vectors carry, against a wrong store, no memory and plain text."""
+    from afterword.home.errors import needs_extra
+
+    with needs_extra("latent"):
+        from afterword.latent.checkpoint import read_usable_record
+        from afterword.latent.reports import arms_table, describe_verdict, speed_table
+
+    home, path = _locate(checkpoint)
+    read_usable_record(home, path)  # before the seconds that importing torch takes
+    with needs_extra("latent"):
+        from afterword.latent import evaluation
+        from afterword.latent.speed import measure_speed
+        from afterword.latent.system import LatentMemory
+
+    arms = evaluation.chosen_arms(arm or ())
+    with _stages() as report:
+        memory = LatentMemory.load(home, path, report, model=model)
+        results: dict[str, Any] = evaluation.evaluate(
+            memory, questions=questions, chunks=chunks, seed=seed, arms=arms, progress=report
+        )
+        if not memory.save_verdict(path):
+            warn(f"The verdict is not stored, because {path} is read-only or has been trained further.")
+        results["speed"] = measure_speed(memory, progress=report) if speed else []
+    if as_json:
+        print_json(results)
+        return
+    print_table(*arms_table(results))
+    if speed:
+        say()
+        print_table(*speed_table(results))
+    say(f"\n{describe_verdict(results)}")
+
+
+def _locate(checkpoint: Path | None) -> tuple[Home, Path]:
+    from afterword.home import Home
+    from afterword.latent.checkpoint import default_checkpoint
+
+    home = Home()
+    return home, Path(os.path.abspath(checkpoint.expanduser())) if checkpoint else default_checkpoint(home)
+
+
+def _vault_here(home: Home) -> tuple[Recaller, Scope]:
+    from afterword.home.projects import scope_at
+    from afterword.recall.ranking.recaller import Recaller
+
+    recaller = Recaller(home)
+    if home.is_writable():
+        recaller.index.refresh()
+    return recaller, scope_at(home, Path.cwd())
+
+
+@contextmanager
+def _stages() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar for each stage in turn. Without a terminal, as in a batch job, a line now and then."""
+    bars = ExitStack()
+    shown: dict[str, Callable[[int, int], None]] = {}
+    spoke = time.monotonic()
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal spoke
+        if stage not in shown:
+            bars.close()
+            shown.clear()
+            shown[stage] = bars.enter_context(progress(stage))
+        shown[stage](done, total)
+        if not sys.stderr.isatty() and time.monotonic() - spoke > _SECONDS_BETWEEN_LINES:
+            spoke = time.monotonic()
+            warn(f"{stage}: {done / total:.0%}")
+
+    with bars:
+        yield report

@@ -1,0 +1,87 @@
+"""The entry point: gathers the commands, and turns errors into one line on stderr."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from afterword.interfaces.cli import (
+    assistants,
+    capture,
+    compound,
+    evals,
+    health,
+    install,
+    latent,
+    moments,
+    notes,
+    search,
+    server,
+    team,
+    transfer,
+    web,
+)
+from afterword.interfaces.cli.common import say, warn
+
+app = typer.Typer(
+    name="afterword",
+    no_args_is_help=True,
+    rich_markup_mode=None,  # importing Rich would triple the time that --help takes
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
+)
+for area in (install, health, notes, search, capture, moments, compound, web, evals, assistants, transfer):
+    app.add_typer(area.app)
+for area in (team, server, latent):
+    app.add_typer(area.app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"afterword {version('afterword')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Long-term memory for AI agents. Start with `afterword demo`, then `afterword setup`."""
+
+
+def main() -> None:
+    """Run the command line."""
+    # In an ASCII locale, no file could be named for a note with an accent in its title.
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a narrow locale must not lose the whole output
+    try:
+        app()
+    except Exception as error:
+        message = _explain(error)
+        if message is None or os.environ.get("AFTERWORD_DEBUG"):
+            raise
+        warn(message)
+        sys.exit(1)
+
+
+def _explain(error: Exception) -> str | None:
+    import sqlite3
+
+    from afterword.home.errors import AfterwordError
+
+    if isinstance(error, AfterwordError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename or 'Failed'}: {error.strerror or error}; fix that and try again."
+    if isinstance(error, sqlite3.DatabaseError):
+        return f"A database could not be used ({error}); run `afterword doctor`."
+    return None

@@ -1,0 +1,133 @@
+"""Commands that choose what is shared, and what of a teammate's is taken as one's own."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from afterword.interfaces.cli.common import (
+    JsonFlag,
+    NoteArgument,
+    print_json,
+    print_table,
+    require_person,
+    say,
+)
+
+app = typer.Typer()
+
+Groups = Annotated[list[str], typer.Argument(metavar="GROUP...", help='Your groups, "everyone" or "me".')]
+SkillFlag = Annotated[bool, typer.Option("--skill", help="NOTE is the name of a skill.")]
+
+
+@app.command()
+def share(note: NoteArgument, groups: Groups, skill: SkillFlag = False, as_json: JsonFlag = False) -> None:
+    """Give a note or a skill an audience, in place of any that it had."""
+    _set_audience(note, groups, skill, as_json)
+
+
+@app.command()
+def unshare(note: NoteArgument, skill: SkillFlag = False, as_json: JsonFlag = False) -> None:
+    """Make a note or a skill private again, whatever its project's rule says."""
+    _set_audience(note, [], skill, as_json)
+
+
+@app.command()
+def rule(
+    groups: Annotated[list[str] | None, typer.Argument(metavar="[GROUP]...")] = None,
+    project: Annotated[str | None, typer.Option(help="By default, the repository that you are in.")] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Remove the project's rule.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Share a project's gotchas, patterns, decisions, references and project notes without marking each."""
+    from afterword.home import Home
+    from afterword.home.errors import InputError
+    from afterword.home.projects import project_at
+    from afterword.team.protocol import groups_in
+    from afterword.team.rules import set_rule
+    from afterword.team.sharing import checked_audience
+
+    if bool(groups) == remove:
+        raise typer.BadParameter("Give groups or --remove; `afterword team status` shows the rules.")
+    here = project_at(Path.cwd())
+    if not (project := project or (here.name if here else None)):
+        raise InputError("This folder is in no repository; run this inside one, or pass --project.")
+    home = Home()
+    audience = checked_audience(home, groups or [])
+    project = set_rule(home, project, audience)
+    if as_json:
+        print_json({"project": project, "audience": groups_in(audience)})
+    elif audience:
+        say(f"Lessons of {project} go to {audience}. `afterword team sync` shows them, and asks first.")
+    else:
+        say(f"{project} has no rule. What it shared is withdrawn at the next `afterword team sync`.")
+
+
+@app.command("skills")
+def list_skills(as_json: JsonFlag = False) -> None:
+    """List the skills that the team has shared."""
+    from afterword.home import Home
+    from afterword.team.approve import offers
+    from afterword.text.plain import one_line
+
+    found = [
+        {"name": (skill := offer.skill()).name, "author": offer.author, "key": offer.key}
+        | {"approved": offer.is_approved, "description": skill.description}
+        for offer in offers(Home())
+        if offer.is_skill
+    ]
+    if as_json:
+        print_json({"skills": found})
+    elif found:
+        rows = [
+            (s["name"], s["author"], "yes" if s["approved"] else "no", one_line(str(s["description"]), 60))
+            for s in found
+        ]
+        print_table(("Skill", "Author", "Approved", "Description"), rows)
+        say("`afterword team approve NAME` shows one, and installs it if you agree.")
+    else:
+        say("No shared skill is on this machine; `afterword team sync` fetches them.")
+
+
+@app.command()
+def approve(
+    note: Annotated[str, typer.Argument(help="A team note's id or path, or a skill's name.")],
+) -> None:
+    """Read a teammate's note or skill, and take it as your own: only then can it guard or be installed."""
+    from afterword.home import Home
+    from afterword.home.files import read_text
+    from afterword.recall.ranking.recaller import Recaller
+    from afterword.store.skills.review import review_text
+    from afterword.store.vault.parse import revision_of
+    from afterword.team import approve as approving
+
+    home = Home()
+    offer = approving.find_offer(home, note)
+    require_person("Approving")
+    if offer.is_skill:
+        skill = offer.skill()
+        say(f"=== Skill {skill.name}, from {offer.author}\n\n{review_text(skill)}\n")
+        typer.confirm(f"Install {skill.name}, in place of any skill of that name?", abort=True)
+        say("\n".join([*map(str, approving.approve_skill(home, offer, skill)), f"Approved {skill.name}."]))
+        return
+    say(text := read_text(offer.path))
+    typer.confirm("Copy this into your vault, with any guard that it lists?", abort=True)
+    outcome = approving.approve(Recaller(home), offer.key, actor="cli", revision=revision_of(text))
+    say(f"Copied to {outcome.path}.")
+
+
+def _set_audience(name: str, groups: list[str], is_skill: bool, as_json: bool) -> None:
+    from afterword.home import Home
+    from afterword.recall.ranking.recaller import Recaller
+    from afterword.team import sharing
+    from afterword.team.protocol import audience_name, groups_in
+
+    if is_skill:
+        sharing.share_skill(Home(), name, groups)
+    else:
+        name = sharing.share(Recaller(Home()), name, groups, actor="cli").id or name
+    audience = audience_name(groups)
+    if as_json:
+        print_json({"id": name, "audience": groups_in(audience)})
+    else:
+        say(f"{name} is {f'for {audience}' if audience else 'private'}. Next: `afterword team sync`.")

@@ -1,0 +1,89 @@
+"""What the tools that only read do."""
+
+from afterword.home.errors import InputError, NotFoundError
+from afterword.interfaces.mcp.access import Access
+from afterword.recall.ranking.render import render, wrap
+from afterword.recall.tool_shapes import Document, SearchResult, SearchResults
+from afterword.store.skills import library
+from afterword.store.skills.folder import MAIN_FILE
+from afterword.text.plain import one_line, visible
+
+PAGE_CHARACTERS = 20_000
+"""Claude Code refuses a result of over 25,000 tokens, and some scripts take a token for each character."""
+
+
+def search(access: Access, query: str, limit: int) -> SearchResults:
+    """The best notes in order, however far off."""
+    hits = access.reachable(access.recaller.search(query, access.scope, limit))
+    return SearchResults(
+        results=[
+            SearchResult(
+                id=hit.note.id,
+                title=visible(hit.note.title),
+                url=hit.note.path.as_uri(),
+                text=visible(hit.excerpt),
+            )
+            for hit in hits
+        ]
+    )
+
+
+def fetch(access: Access, reference: str, offset: int) -> Document:
+    """A page of what a note says now. Its History is left out, as on every agent's read path."""
+    note = access.note(reference)
+    text, end = visible(note.body), offset + PAGE_CHARACTERS
+    metadata = {
+        "type": note.type,
+        "origin": note.origin,
+        "project": note.project,
+        "author": note.author,
+        "updated": note.updated,
+        "possibly_stale": note.stale,
+        "revision": note.revision,
+        "next_offset": str(end) if end < len(text) else "",
+    }
+    return Document(
+        id=note.id,
+        title=visible(note.title),
+        text=text[offset:end],
+        url=note.path.as_uri(),
+        metadata={key: visible(value) for key, value in metadata.items() if value},
+    )
+
+
+def recall(access: Access, prompt: str) -> str:
+    """The text that a hook would inject, or why there is none."""
+    found = access.recaller.recall(prompt, access.scope)
+    hits = access.reachable(found.hits)
+    return render(hits) if hits else found.reason or "No note is close to that."
+
+
+def ask(access: Access, question: str) -> str:
+    """An answer with its checked citations."""
+    from afterword.recall.ask.answer import ask
+
+    answer = ask(access.recaller, question, access.scope)
+    return wrap(answer.render())
+
+
+def skills(access: Access, name: str, file: str, offset: int) -> str:
+    """The list of approved skills, or a page of one's file."""
+    approved = {e.name: e.skill for e in library.entries(access.home) if e.skill and e.status == "approved"}
+    if not name:
+        lines = [f"- {skill.name}: {one_line(skill.description, 1024)}" for skill in approved.values()]
+        return "\n".join(lines) or "The user has approved no skills."
+    if name not in approved:
+        raise NotFoundError(
+            f"No approved skill is named {one_line(name, 80)!r}; leave `name` out for a list."
+        )
+    files = {each.path: each.data for each in approved[name].files}
+    if file not in files:
+        raise NotFoundError(f"The skill {name} has no such file; it has {', '.join(files)}.")
+    try:
+        text, end = files[file].decode("utf-8-sig"), offset + PAGE_CHARACTERS
+    except UnicodeDecodeError:
+        raise InputError(f"{file} is not text; it lies in {access.home.vault / 'skills' / name}.") from None
+    page = text[offset:end]
+    if end < len(text):
+        return f"{page}\n\n[More follows from offset {end}.]"
+    return f"{page}\n\n[Its files: {', '.join(files)}]" if file == MAIN_FILE and len(files) > 1 else page

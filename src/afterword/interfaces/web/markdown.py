@@ -1,0 +1,86 @@
+"""A note's Markdown as HTML that is safe to show.
+
+Raw HTML in a note stays visible text, which is also how an agent reads it, and images become links so
+that nothing is fetched. nh3 then cleans the result, in case the parser ever lets something through.
+"""
+
+import html
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+from urllib.parse import unquote
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from markupsafe import Markup
+
+from afterword.text.plain import visible
+
+RENDER_LIMIT = 200_000
+"""Characters of a note that are rendered. The rest is shown as plain text."""
+
+LinkFinder = Callable[[str], str | None]
+"""Gives the address of the note that a link names, or None if there is none."""
+
+_WIKILINK = re.compile(r"!?\[\[([^\[\]|\n]{1,300}?)(?:\\?\|([^\[\]\n]{0,300}))?\]\]")
+_OUTSIDE = re.compile(r"(?:https?://|mailto:)", re.IGNORECASE)
+_CLEANER = nh3.Cleaner(
+    tags={"a", "blockquote", "br", "code", "em", "hr", "li", "ol", "p", "pre", "s", "strong", "ul"}
+    | {"h1", "h2", "h3", "h4", "h5", "h6", "table", "tbody", "td", "th", "thead", "tr"},
+    attributes={"a": {"href", "title"}, "ol": {"start"}},
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+)
+
+
+def render_markdown(text: str, find_link: LinkFinder = lambda name: None) -> Markup:
+    """HTML for a note's text. A link to a note that `find_link` does not know leads nowhere."""
+    text = visible(text)
+    rendered = _PARSER.render(text[:RENDER_LIMIT], {"find_link": find_link})
+    if len(text) > RENDER_LIMIT:
+        rendered += f"<pre>{html.escape(text[RENDER_LIMIT:])}</pre>"
+    return Markup(_CLEANER.clean(rendered))
+
+
+def _parse_wikilink(state: StateInline, silent: bool) -> bool:
+    match = _WIKILINK.match(state.src, state.pos, state.posMax)
+    if match is None:
+        return False
+    if not silent:
+        token = state.push("wikilink", "a", 0)
+        token.meta, token.content = {"name": match[1].strip()}, (match[2] or match[1]).strip()
+    state.pos = match.end()
+    return True
+
+
+def _anchor(address: str | None) -> str:
+    return f'<a href="{html.escape(address)}">' if address else '<a title="No such note">'
+
+
+def _address(target: str, env: dict[str, Any]) -> str | None:
+    """A note may link outside or to another note, and never to one of the app's own routes."""
+    return target if _OUTSIDE.match(target) else env["find_link"](unquote(target))
+
+
+def _wikilink(_: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env: dict[str, Any]) -> str:
+    return f"{_anchor(env['find_link'](tokens[at].meta['name']))}{html.escape(tokens[at].content)}</a>"
+
+
+def _link(_: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env: dict[str, Any]) -> str:
+    return _anchor(_address(str(tokens[at].attrs["href"]), env))
+
+
+def _image(_: RendererHTML, tokens: Sequence[Token], at: int, options: Any, env: dict[str, Any]) -> str:
+    source = str(tokens[at].attrs["src"])
+    opening = _anchor(source) if _OUTSIDE.match(source) else "<a>"
+    return f"{opening}[image: {html.escape(tokens[at].content or source[:80])}]</a>"
+
+
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_PARSER.inline.ruler.before("link", "wikilink", _parse_wikilink)
+_PARSER.add_render_rule("wikilink", _wikilink)
+_PARSER.add_render_rule("link_open", _link)
+_PARSER.add_render_rule("image", _image)

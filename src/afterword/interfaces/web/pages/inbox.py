@@ -1,0 +1,68 @@
+"""The questions that only a person can answer."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Request, Response
+
+from afterword.interfaces.web.site import ACTOR, TheSite
+from afterword.learn.moves import review
+from afterword.recall.moments.overview import write_overviews
+from afterword.store.skills import library
+from afterword.store.skills.review import review_text
+from afterword.store.vault import journal
+from afterword.text.plain import one_line
+
+router = APIRouter()
+
+_MOST_SHOWN = 30
+Field = Annotated[str, Form()]
+Position = Annotated[int, Form()]
+
+
+@router.get("/inbox")
+def show_inbox(request: Request, site: TheSite, at: int = 0) -> Response:
+    """Proposals, conflicts, stale notes and skills. The one at position `at` has the focus."""
+    items = review.inbox(site.recaller)
+    skills = [entry for entry in library.entries(site.home) if entry.waiting]
+    waiting = len(items) + len(skills)
+    items, skills = items[:_MOST_SHOWN], skills[:_MOST_SHOWN]
+    return site.page(
+        request,
+        "inbox.html",
+        items=items,
+        skills=skills,
+        waiting=waiting,
+        at=min(at, len(items) + len(skills) - 1),
+        labels=review.LABELS,
+        review_text=review_text,
+    )
+
+
+@router.post("/inbox/notes/{note_id}")
+def answer_about_note(
+    site: TheSite, note_id: str, answer: Field, revision: Field, at: Position = 0
+) -> Response:
+    """Answer for the text that was shown, and no other."""
+    note = site.note(note_id)
+    outcome = review.resolve(site.recaller, note.id, answer, revision=revision, actor=ACTOR)
+    write_overviews(site.recaller)
+    said = f"{review.LABELS[answer]}: {one_line(note.title, 80)}"
+    batch = journal.entry(site.home, outcome.entry).batch if outcome.entry else None
+    return site.done(f"/inbox?at={at}", said, undo=batch or outcome.entry)
+
+
+@router.post("/inbox/skills/{name}")
+def answer_about_skill(
+    site: TheSite,
+    name: str,
+    answer: Annotated[Literal["approve", "decline"], Form()],
+    digest: Field,
+    at: Position = 0,
+) -> Response:
+    """Install or decline exactly the files that were shown."""
+    if answer == "decline":
+        library.decline(site.home, name, digest)
+        return site.done(f"/inbox?at={at}", f"Declined {name}; it comes back here if it changes.")
+    steps = library.approve(site.home, name, digest)
+    details = [f"{step.action.capitalize()} {step.path}. {step.reason}".strip() for step in steps]
+    return site.done(f"/inbox?at={at}", f"Approved {name}.", *details)

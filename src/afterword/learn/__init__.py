@@ -1,0 +1,1 @@
+"""Turning sessions into notes, and keeping those notes true."""

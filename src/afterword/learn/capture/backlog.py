@@ -1,0 +1,141 @@
+"""How far each session has been captured, which ones wait for the model, and what they will cost."""
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from afterword.home import Home
+from afterword.home.marks import get_mark
+from afterword.home.notices import clear_fault, faults, report_fault
+from afterword.learn.capture import digest, spool
+from afterword.models import llm
+from afterword.store.archive import Archive
+from afterword.text.plain import plural
+
+AT_ONCE = 0.0
+"""The due time of a session that has ended. Any other is the time at which it will count as idle."""
+MOST_FAILURES = 3
+"""After so many failed attempts, a session waits for `afterword capture` instead of costing more."""
+LAST_CAPTURE = "capture.last"
+_TOKENS_BESIDE_SESSION = 5_000
+_RETRY_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A row of `captures`, whose schema explains the fields."""
+
+    ruled: int = 0
+    distilled: int = 0
+    due: float | None = None
+    failures: int = 0
+    lessons: str | None = None
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """What distilling some sessions would take. `days` follows from the daily caps."""
+
+    sessions: int
+    calls: int
+    tokens: int
+    days: int
+
+    def __str__(self) -> str:
+        calls, days = plural(self.calls, "model call"), plural(self.days, "day")
+        return f"about {calls} and {self.tokens:,} tokens, over {days} at the cap"
+
+
+@dataclass(frozen=True)
+class Status:
+    """The state of the queue."""
+
+    spooled: int
+    """Hook events that the worker has not read."""
+    waiting: int
+    """Sessions that the model has still to read."""
+    given_up: int
+    archived: int
+    last_capture: float | None
+    last_error: str
+    paused: bool
+
+
+def progress(home: Home, key: str) -> Progress:
+    """How far a session has come."""
+    row = home.db.execute("SELECT * FROM captures WHERE session = ?", (key,)).fetchone()
+    return Progress(*tuple(row)[1:]) if row else Progress()
+
+
+def update(home: Home, key: str, **values: object) -> None:
+    """Set fields of a session's progress. Does nothing for a session that was erased meanwhile."""
+    with home.transaction() as db:
+        db.execute("INSERT OR IGNORE INTO captures (session) SELECT key FROM sessions WHERE key = ?", (key,))
+        assignments = ", ".join(f"{name} = ?" for name in values)
+        db.execute(f"UPDATE captures SET {assignments} WHERE session = ?", (*values.values(), key))
+
+
+def enqueue(home: Home, keys: Iterable[str]) -> None:
+    """Leave archived sessions for the worker to capture, within the daily caps."""
+    with home.transaction():
+        for key in keys:
+            update(home, key, due=AT_ONCE, failures=0)
+
+
+def finish(home: Home, key: str, **values: object) -> None:
+    """Take a session out of the queue, and take back the fault unless another is still being retried."""
+    update(home, key, due=None, failures=0, **values)
+    query = "SELECT 1 FROM captures WHERE due IS NOT NULL AND failures BETWEEN 1 AND ?"
+    if not home.db.execute(query, (MOST_FAILURES - 1,)).fetchone():
+        clear_fault(home, "distil")
+
+
+def put_off(home: Home, key: str, error: str) -> None:
+    """Record that one session failed, so that it is tried later and holds up no other."""
+    failures = progress(home, key).failures + 1
+    update(home, key, due=time.time() + _RETRY_SECONDS * failures, failures=failures)
+    report_fault(home, "distil", f"{error} The session is kept; `afterword capture` tries it again.")
+
+
+def queued(home: Home, due_by: float = math.inf, *, given_up: bool = False) -> list[str]:
+    """The sessions that are due by a time, newest first."""
+    rows = home.db.execute(
+        "SELECT key FROM captures JOIN sessions ON key = session WHERE due <= ? AND (? OR failures < ?) "
+        "ORDER BY ended DESC, archived_at DESC",
+        (due_by, given_up, MOST_FAILURES),
+    )
+    return [key for (key,) in rows]
+
+
+def next_due(home: Home) -> float | None:
+    """When the next model call is to be made, if any is."""
+    query = "SELECT min(due) FROM captures WHERE due IS NOT NULL AND failures < ?"
+    (due,) = home.db.execute(query, (MOST_FAILURES,)).fetchone()
+    return None if due is None else max(float(due), llm.ready_at(home), time.time())
+
+
+def estimate(home: Home, keys: Iterable[str]) -> Estimate:
+    """What distilling these archived sessions would cost. This reads them, and calls no model."""
+    archive, settings = Archive(home), home.config.llm
+    sessions = [archive.session(key) for key in keys]
+    digests = (digest.of(home, session, progress(home, session.key).distilled) for session in sessions)
+    costs = [
+        llm.estimate_tokens(found.text) + _TOKENS_BESIDE_SESSION for found in digests if not found.pointless
+    ]
+    days = max(len(costs) / max(settings.daily_calls, 1), sum(costs) / max(settings.daily_tokens, 1))
+    return Estimate(len(sessions), len(costs), sum(costs), math.ceil(days))
+
+
+def status(home: Home) -> Status:
+    """Figures for `status`, `doctor` and the web app."""
+    waiting, broken = len(queued(home)), faults(home)
+    return Status(
+        spooled=spool.count(home),
+        waiting=waiting,
+        given_up=len(queued(home, given_up=True)) - waiting,
+        archived=Archive(home).count(),
+        last_capture=get_mark(home, LAST_CAPTURE),
+        last_error=next((broken[stage] for stage in ("llm", "capture", "distil") if stage in broken), ""),
+        paused=home.config.capture.paused,
+    )

@@ -1,0 +1,51 @@
+"""The one model call that a session gets."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from afterword.learn.capture import backlog, digest, steps
+from afterword.learn.capture.prompt import context_for, write_prompt
+from afterword.learn.capture.reply import Lessons
+from afterword.learn.capture.report import Report
+from afterword.learn.capture.vetting import MOST_LESSONS, Vetter
+from afterword.learn.moves.prompt import with_moves
+from afterword.models import llm
+from afterword.models.llm.prompts import read_prompt
+from afterword.store.archive import Session
+
+if TYPE_CHECKING:
+    from afterword.recall.ranking.recaller import Recaller
+
+
+def distil_session(recaller: Recaller, session: Session, report: Report) -> None:
+    """Ask the model about a session's new turns, and apply what the transcript bears out.
+
+    Raises `CapError` or `UnavailableError`, after which no other session can be distilled either.
+    """
+    home = recaller.home
+    if backlog.progress(home, session.key).lessons:
+        report.outcomes += steps.apply_stored(recaller, session, was_interrupted=True)
+    progress = backlog.progress(home, session.key)
+    new = digest.of(home, session, progress.distilled)
+    if new.pointless:
+        report.reason = report.reason or f"The model was not asked about {session.key}: {new.pointless}."
+        backlog.finish(home, session.key)
+        return
+    context = context_for(recaller, session, new)
+    prompt = write_prompt(session, progress.distilled, new, context)
+    try:
+        reply = llm.ask(
+            home, with_moves(read_prompt("afterword.learn.capture", "capture")), prompt, Lessons, "capture"
+        )
+    except llm.BadReplyError as error:
+        backlog.put_off(home, session.key, str(error))
+        report.calls, report.reason, report.failed = report.calls + 1, str(error), True
+        return
+    vetter = Vetter(home, session, progress.distilled, new, context)
+    lessons = reply.lessons[:MOST_LESSONS]
+    vetted = list(zip(lessons, vetter.steps_for(lessons), strict=True))
+    steps.store(home, session.key, [step for _, step in vetted if step], session.turns)
+    report.calls += 1
+    report.dropped += sum(step is None and lesson.move != "skip" for lesson, step in vetted)
+    report.outcomes += steps.apply_stored(recaller, session)

@@ -1,0 +1,119 @@
+"""Running the rules, and finding the notes of theirs that the model may still improve on."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from afterword.home import Home
+from afterword.home.errors import NotFoundError
+from afterword.home.marks import set_mark
+from afterword.home.projects import Scope, scope_at
+from afterword.learn.capture import backlog
+from afterword.learn.capture.fixes import LOOK_BACK, fixed_failures, has_the_fix
+from afterword.learn.capture.report import Report
+from afterword.learn.capture.statements import stated
+from afterword.learn.moves.commit import commit
+from afterword.learn.moves.settle import related, settle
+from afterword.store.archive import Archive, Session
+from afterword.store.archive.evidence import Evidence
+from afterword.store.vault import journal
+from afterword.store.vault.changes import Confirm, Outcome
+from afterword.store.vault.note import Draft, Note
+from afterword.store.vault.store import Vault
+from afterword.text.plain import plural
+
+if TYPE_CHECKING:
+    from afterword.recall.ranking.recaller import Recaller
+
+ACTOR = "rules"
+MOST_DRAFTS = 40
+"""In one reading of a session: a huge transcript must not flood the vault."""
+
+
+def apply_rules(recaller: Recaller, session: Session, report: Report) -> None:
+    """Save what the rules find in the turns that they have not seen. Saving twice makes one note."""
+    home = recaller.home
+    after = backlog.progress(home, session.key).ruled
+    if session.key not in report.sessions:
+        report.sessions.append(session.key)
+    set_mark(home, backlog.LAST_CAPTURE, time.time())
+    if session.turns <= after:
+        return
+    scope = scope_of(home, session)
+    drafts = list({draft.body: draft for draft in _drafts(home, session, after)}.values())
+    if left_out := len(drafts[:-MOST_DRAFTS]):
+        report.warnings.append(
+            f"The rules left out {plural(left_out, 'earlier lesson')} of {session.key}: "
+            f"they save at most {MOST_DRAFTS} at a time."
+        )
+    if drafts and (written := journal.paths_of(home, session.key)):
+        # An earlier try may have saved a note and failed to index it, which would hide the repeat.
+        recaller.index.refresh([home.vault / path for path in written])
+    for draft in _with_origins(home, session.key, drafts[-MOST_DRAFTS:]):
+        report.outcomes.append(_save(recaller, draft, scope, session.key))
+    backlog.update(home, session.key, ruled=session.turns)
+
+
+def placeholders(home: Home, key: str) -> list[Note]:
+    """The notes that rules made from this session, and that nobody and nothing else has touched since."""
+    vault, found = Vault(home), []
+    for note_id in dict.fromkeys(
+        e.note for e in journal.entries(home, batch=key) if e.actor == ACTOR and e.note
+    ):
+        entries = journal.entries(home, note=note_id)
+        is_ours = all((entry.actor, entry.batch) == (ACTOR, key) for entry in entries)
+        with suppress(NotFoundError):
+            if is_ours and entries[-1].move == "add" and vault.text(note_id) == entries[0].after:
+                found.append(vault.get(note_id))
+    return found
+
+
+def scope_of(home: Home, session: Session) -> Scope:
+    """The notes that applied in a session, even if its folder has since gone."""
+    here = scope_at(home, session.cwd)
+    return here if here.admits(session.project) and session.project else Scope.of(session.project)
+
+
+def _drafts(home: Home, session: Session, after: int) -> Iterator[Draft]:
+    """What the person stated comes last, so that it is the last to be left out."""
+    archive = Archive(home)
+    recent = archive.turns(session.key, after - LOOK_BACK, session.turns)
+    yield from (
+        draft for number, draft in fixed_failures(recent, session.key, session.project) if number > after
+    )
+    for turn in archive.turns(session.key, after, session.turns):
+        if turn.role == "user":
+            is_script = session.headless and turn.origin != "user"
+            yield from stated(turn, session.key, session.project, headless=is_script)
+
+
+def _with_origins(home: Home, key: str, drafts: Sequence[Draft]) -> list[Draft]:
+    """A fix may have come from a page that was read before the failure."""
+    claims = [
+        ([(source.turn, source.quote) for source in draft.sources if draft.type == "gotcha"], draft.body)
+        for draft in drafts
+    ]
+    return [
+        replace(draft, origin="external") if traced and traced.origin == "external" else draft
+        for draft, traced in zip(drafts, Evidence(home, key).trace_all(claims), strict=True)
+    ]
+
+
+def _save(recaller: Recaller, draft: Draft, scope: Scope, key: str) -> Outcome:
+    for note in related(recaller, draft, scope):
+        if _is_reworded(note, draft):
+            return commit(recaller, Confirm(note.id, draft), actor=ACTOR, batch=key)
+    return settle(recaller, draft, actor=ACTOR, scope=scope, batch=key)
+
+
+def _is_reworded(note: Note, draft: Draft) -> bool:
+    """Whether the note is what a model made of the same words, or the same failure and fix, before."""
+    if note.place != "vault" or note.history or note.audience or note.origin != draft.origin:
+        return False
+    if draft.type == "gotcha" and not has_the_fix(note.body, draft):
+        return False
+    return any(source.quote == draft.sources[0].quote for source in note.sources)

@@ -1,0 +1,161 @@
+"""The ways into capture: the worker's job, and the same work in the foreground."""
+
+from __future__ import annotations
+
+import hashlib
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from afterword.home import Home
+from afterword.home.errors import AfterwordError, InputError
+from afterword.home.marks import get_mark, set_mark
+from afterword.home.notices import announce, clear_fault, report_fault
+from afterword.hosts.transcripts import TranscriptReader, turns_from_messages
+from afterword.learn.capture import backlog, spool
+from afterword.learn.capture.report import Report
+from afterword.learn.capture.session import archive_transcript, capture_session, take_in
+from afterword.models import llm
+from afterword.store.archive import Archive, catalogue, search
+from afterword.store.archive.erase import expire
+
+if TYPE_CHECKING:
+    from afterword.recall.ranking.recaller import Recaller
+
+OnProgress = Callable[[int, int], None]
+_DAY = 86_400
+_RETRY_SECONDS = 300
+_SPOOL_PATIENCE = 7 * _DAY
+
+
+def run_due(recaller: Recaller) -> float | None:
+    """Archive what the hooks reported, run the rules, and make the model calls that are due.
+
+    Returns when there will next be something to do.
+    """
+    home, report = recaller.home, Report()
+    is_drained = _drain_spool(recaller, report)
+    while not home.config.capture.paused and (key := _next_session(home)) is not None:
+        if not capture_session(recaller, key, report, may_call=True, only_if_quiet=True):
+            break
+        if is_drained:  # a new lesson need not wait for a backlog
+            is_drained = _drain_spool(recaller, report)
+    _keep_house(home, grew=bool(report.sessions))
+    for warning in report.warnings:
+        announce(home, "capture.skipped", warning)
+    if home.config.capture.paused:
+        return None
+    times = [backlog.next_due(home), None if is_drained else time.time() + _RETRY_SECONDS]
+    return min(filter(None, times), default=None)
+
+
+def capture_queued(recaller: Recaller, on_progress: OnProgress | None = None) -> Report:
+    """Capture all that is spooled or queued now, without waiting for quiet or for a back-off to end."""
+    _require_not_paused(recaller.home)
+    report = Report()
+    _drain_spool(recaller, report)
+    return _capture_all(recaller, backlog.queued(recaller.home, given_up=True), report, on_progress)
+
+
+def capture_transcripts(
+    recaller: Recaller, paths: Iterable[Path], on_progress: OnProgress | None = None
+) -> Report:
+    """Archive these transcripts and capture what is new in them, in the order given."""
+    _require_not_paused(recaller.home)
+    readers, report, keys = [TranscriptReader(path) for path in paths], Report(), []
+    for reader in readers:
+        if next(reader.turns(), None) is None:
+            report.warnings.append(
+                f"{reader.path} holds no turn of a Claude Code, Codex or Gemini CLI session; "
+                "for other chats use `afterword import`."
+            )
+        elif session := archive_transcript(recaller.home, report, reader.path):
+            keys.append(session.key)
+        else:
+            report.reason = f"{reader.path} was left out: it is excluded or forgotten, or from a pause."
+    if report.warnings and not (keys or report.reason):
+        raise InputError(report.warnings[0])
+    return _capture_all(recaller, keys, report, on_progress)
+
+
+def capture_messages(
+    recaller: Recaller,
+    messages: Iterable[Any],
+    *,
+    session: str | None = None,
+    project: str | None = None,
+    trusted: bool = False,
+) -> Report:
+    """Capture a list of Anthropic or OpenAI messages. `trusted` says that a person typed the user's.
+
+    With a `session` name, a conversation can be passed again as it grows, and only its new end is read.
+    """
+    if recaller.home.config.capture.paused:
+        return Report(reason="Capture is paused; `afterword resume` starts it again.")
+    turns = turns_from_messages(messages, trusted=trusted)
+    name = session or hashlib.sha256(repr((project, turns)).encode(errors="replace")).hexdigest()[:16]
+    stored = Archive(recaller.home).add_conversation(
+        name if "/" in name else f"python/{name}", turns, project=project
+    )
+    if stored is None:
+        return Report(reason="The conversation is empty, or was forgotten.")
+    return distil(recaller, [stored.key])
+
+
+def distil(recaller: Recaller, keys: Iterable[str], on_progress: OnProgress | None = None) -> Report:
+    """Capture archived sessions now. Those that the cap leaves over stay queued for the worker."""
+    return _capture_all(recaller, list(keys), Report(), on_progress)
+
+
+def _capture_all(
+    recaller: Recaller, keys: Sequence[str], report: Report, on_progress: OnProgress | None
+) -> Report:
+    home, keys, may_call = recaller.home, list(dict.fromkeys(keys)), True
+    backlog.enqueue(home, keys)
+    for done, key in enumerate(keys):
+        if on_progress:
+            on_progress(done, len(keys))
+        may_call = capture_session(recaller, key, report, may_call=may_call) and may_call
+    report.waiting = len(set(keys).intersection(backlog.queued(home, given_up=True)))
+    return report
+
+
+def _next_session(home: Home) -> str | None:
+    due = backlog.queued(home, time.time())
+    return due[0] if due and (not llm.is_configured(home) or llm.ready_at(home) <= time.time()) else None
+
+
+def _drain_spool(recaller: Recaller, report: Report) -> bool:
+    """Whether every event was dealt with. One that was not stays in the spool."""
+    home, failure = recaller.home, ""
+    activities = spool.read(home)
+    for activity in activities:
+        try:
+            take_in(recaller, activity, report)
+        except (AfterwordError, OSError, sqlite3.Error) as error:
+            failure = f"Cannot capture {activity.session} ({error}); fix that, then run `afterword capture`."
+            if activity.time > time.time() - _SPOOL_PATIENCE:
+                continue
+        activity.acknowledge()
+    if failure:
+        report.reason, report.failed = failure, True
+        report_fault(home, "capture", failure)
+    elif activities:
+        clear_fault(home, "capture")
+    return not failure
+
+
+def _keep_house(home: Home, *, grew: bool) -> None:
+    if time.time() - get_mark(home, "archive.tidied", 0) > _DAY:
+        catalogue.recover(home)
+        expire(home)
+        set_mark(home, "archive.tidied", time.time())
+    if grew:
+        search.update(home)
+
+
+def _require_not_paused(home: Home) -> None:
+    if home.config.capture.paused:
+        raise InputError("Capture is paused; run `afterword resume` first.")

@@ -1,0 +1,146 @@
+"""One run of the dream: what its stages share, and the only way that they write or call a model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from afterword.home.errors import ChangedError, LimitError, NotFoundError
+from afterword.learn.dream.backlog import Backlog, Stage, Task, substance
+from afterword.learn.dream.neighbours import Neighbours
+from afterword.learn.dream.report import Report
+from afterword.learn.moves.commit import commit
+from afterword.learn.moves.proposal import BadProposalError
+from afterword.models import llm
+from afterword.store.vault import journal
+from afterword.store.vault.changes import Change, SetFields
+from afterword.store.vault.journal import Entry
+from afterword.store.vault.note import Note
+from afterword.store.vault.parse import parse_note
+from afterword.store.vault.store import Vault
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from afterword.recall.ranking.recaller import Recaller
+
+ACTOR = "dream"
+_AGENTS_FILES = "memories"
+"""The memory tool's folder. An agent finds these files by path, so none is merged or rewritten."""
+Progress = Callable[[int, int], None]
+Reply = TypeVar("Reply", bound="BaseModel")
+
+
+class _NoCallError(Exception):
+    """The task needs the model, and tonight has no call left for it."""
+
+
+class Night:
+    """In a dry run, changes are only collected, and `note` answers as if they had been made."""
+
+    def __init__(self, recaller: Recaller, report: Report, calls: int, progress: Progress | None) -> None:
+        self.recaller = recaller
+        self.home = recaller.home
+        self.report = report
+        self.vault = Vault(self.home)
+        self.backlog = Backlog(self.home, dry_run=report.dry_run)
+        self.neighbours = Neighbours(recaller)
+        self.has_model = llm.is_configured(self.home)
+        self._calls_left = calls
+        self._reserved = 0
+        self._progress = progress
+        self._done = 0
+        self._imagined: dict[str, Note | None] = {}
+
+    def work_through(self, stage: Stage, do: Callable[[str], None], reserve: float = 0) -> None:
+        """Run a stage's tasks, each finished or left whole. `reserve` is the share of calls to leave."""
+        self._reserved = int(self._calls_left * reserve)
+        total = self._done + self.backlog.size()
+        for task in self.backlog.tasks(stage):
+            if not (task.needs_model and self.has_model and self._calls_left <= self._reserved):
+                self._attempt(task, do)
+            self._done += 1
+            if self._progress:
+                self._progress(self._done, total)
+
+    def ask(self, system: str, prompt: str, schema: type[Reply]) -> Reply:
+        """Call the model. If that cannot be done, the task in hand waits for the next dream."""
+        if self._calls_left <= self._reserved:
+            self.report.stopped = self.report.stopped or "It made its share of model calls (dream.max_calls)."
+            raise _NoCallError
+        self._calls_left -= 1
+        try:
+            reply = llm.ask(self.home, system, prompt, schema, ACTOR)
+        except llm.BadReplyError:
+            self.report.calls += 1
+            raise
+        except llm.ModelError as error:
+            self._calls_left, self.report.stopped = 0, str(error)
+            raise _NoCallError from error
+        self.report.calls += 1
+        return reply
+
+    def apply(self, change: Change, reason: str = "") -> Entry:
+        """Make a change, or in a dry run work out what it would do."""
+        if not self.report.dry_run:
+            outcome = commit(self.recaller, change, actor=ACTOR, batch=self.report.batch, reason=reason)
+            entry = journal.entry(self.home, outcome.entry) if outcome.entry else Entry(move=outcome.move)
+            if entry.note and entry.after:  # or the next dream would take this one's work for news
+                self.backlog.see(entry.note, substance(parse_note(entry.after, Path(str(entry.path)))))
+            return entry
+        entry = self.vault.preview(change)
+        if entry.note and entry.path and entry.before != entry.after:
+            self.report.changes.append(replace(entry, reason=entry.reason or reason))
+            if entry.before is not None:  # its revision stays that of the file, which later changes check
+                path = self.home.vault / entry.path
+                revision = parse_note(entry.before, path).revision
+                after = entry.after and replace(parse_note(entry.after, path), revision=revision)
+                self._imagined[entry.note] = after or None
+        return entry
+
+    @contextmanager
+    def unchanged(self, notes: Iterable[Note]) -> Iterator[None]:
+        """Hold the vault's lock for a write that copies from notes, which may have been forgotten since."""
+        with self.home.lock("vault", timeout=60):
+            for note in notes:
+                if (current := self.note(note.id)) is None or current.revision != note.revision:
+                    raise ChangedError(f"{note.path} was changed meanwhile; the next dream looks again.")
+            yield
+
+    def flag(self, note: Note, flag: SetFields) -> None:
+        """Mark a note as possibly stale, unless it is, or a person has dismissed this very flag."""
+        if not note.stale and not self.backlog.has_seen(note.id, flag.fields["stale"]):
+            self.apply(flag, flag.fields["stale"])
+            self.backlog.see(note.id, flag.fields["stale"])
+
+    def note(self, note_id: str) -> Note | None:
+        """An active vault note as it is now, whatever the index last saw."""
+        if note_id in self._imagined:
+            note = self._imagined[note_id]
+        elif (indexed := self.recaller.index.get(note_id)) and self._is_ours(indexed):
+            try:
+                note = self.vault.get(str(indexed.path))
+            except (NotFoundError, LimitError):
+                return None
+        else:
+            return None
+        return note if note and note.id == note_id and note.status == "active" else None
+
+    def _is_ours(self, note: Note) -> bool:
+        return note.place == "vault" and not note.path.is_relative_to(self.home.vault / _AGENTS_FILES)
+
+    def _attempt(self, task: Task, do: Callable[[str], None]) -> None:
+        try:
+            do(task.key)
+        except _NoCallError:
+            self.backlog.postpone(task)
+        except (llm.BadReplyError, BadProposalError):
+            self.report.refused += 1
+            self.backlog.postpone(task, failed=True)
+        except (ChangedError, NotFoundError, LimitError):  # someone is editing; their version comes first
+            self.backlog.postpone(task, failed=True)
+        else:
+            self.backlog.finish(task)

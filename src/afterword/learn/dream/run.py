@@ -1,0 +1,125 @@
+"""The dream, from start to report."""
+
+from __future__ import annotations
+
+import os
+import time
+from datetime import date, timedelta
+from functools import partial
+from typing import TYPE_CHECKING
+
+from afterword.home import Home
+from afterword.home.marks import get_mark, set_mark
+from afterword.home.notices import announce, clear_fault
+from afterword.learn.dream.backlog import substance
+from afterword.learn.dream.merge import merge_note
+from afterword.learn.dream.night import Night, Progress
+from afterword.learn.dream.pages import Wiki
+from afterword.learn.dream.report import Report, save_report
+from afterword.learn.dream.reread import reread_session
+from afterword.learn.dream.schedule import LAST_DREAM, STAGE
+from afterword.learn.dream.upkeep import choose_preload, expire_proposals, flag_stale
+from afterword.learn.moves.undo import DREAM_BATCH
+from afterword.models import llm
+from afterword.recall.moments.overview import write_overviews
+from afterword.store.archive import Archive, Session
+from afterword.store.vault import journal
+
+if TYPE_CHECKING:
+    from afterword.recall.ranking.recaller import Recaller
+
+_UNFINISHED = "dream.unfinished"
+_GENERATION = "dream.generation"
+_ARCHIVED = "dream.archived"
+_REREAD_DAYS = 30
+_EMBEDDING_SECONDS = 30
+
+
+def dream(
+    recaller: Recaller, *, dry_run: bool = False, background: bool = False, progress: Progress | None = None
+) -> Report:
+    """Look at what is new since the last dream. One that was stopped goes on where it was.
+
+    A dry run makes the same model calls, and writes neither notes nor its own progress.
+    """
+    home = recaller.home
+    with home.lock("dream", timeout=0):
+        batch = get_mark(home, _UNFINISHED) or f"{DREAM_BATCH}{date.today()}-{os.urandom(2).hex()}"
+        night = Night(recaller, Report(batch, time.time(), dry_run), _calls(home, background), progress)
+        if not dry_run:
+            set_mark(home, _UNFINISHED, batch)
+        night.vault.reconcile()
+        recaller.index.refresh()
+        start = recaller.index.generation
+        changed = _queue_news(night)
+        if changed:
+            recaller.index.embed_pending(seconds=_EMBEDDING_SECONDS)
+        night.work_through("reread", partial(reread_session, night), reserve=0.5)
+        night.work_through("merge", partial(merge_note, night), reserve=0.3)
+        expire_proposals(night)
+        flag_stale(night)
+        changed += [note.id for note in recaller.index.changed_since(start)]
+        wiki = Wiki(night)
+        wiki.queue_outdated(set(changed))
+        night.work_through("page", wiki.update)
+        night.report.waiting = night.backlog.size()
+        if not dry_run:
+            _finish(night, changed, background)
+    return night.report
+
+
+def _calls(home: Home, background: bool) -> int:
+    if not background:
+        return 1_000_000  # the daily cap is the limit
+    return home.config.dream.max_calls if llm.ready_at(home) <= time.time() else 0
+
+
+def _queue_news(night: Night) -> list[str]:
+    """Queue the sessions and notes that have changed, and return the ids of those notes."""
+    home, index, backlog = night.home, night.recaller.index, night.backlog
+    generation, now = index.generation, time.time()
+    notes = [note for note in index.changed_since(get_mark(home, _GENERATION, 0)) if note.place == "vault"]
+    notes.sort(key=lambda note: note.updated)
+    sessions = _captured_sessions(home, get_mark(home, _ARCHIVED, 0.0))
+    with home.transaction():
+        news = [
+            note for note in notes if note.type != "page" and not backlog.has_seen(note.id, substance(note))
+        ]
+        for note in news:
+            backlog.see(note.id, substance(note))
+        backlog.add("merge", [note.id for note in news])
+        backlog.add("page", [note.id for note in news])
+        unread = [s for s in sessions if s.turns > backlog.last_read(s.key)]
+        backlog.add("reread", [session.key for session in reversed(unread)])
+        if not night.report.dry_run:
+            set_mark(home, _GENERATION, generation)
+            set_mark(home, _ARCHIVED, now)
+    night.report.notes = len(news)
+    return [note.id for note in reversed(notes)]
+
+
+def _captured_sessions(home: Home, since: float) -> list[Session]:
+    """Recent sessions that the person lets a model read. An imported chat is archived, and no more."""
+    recent = (date.today() - timedelta(_REREAD_DAYS)).isoformat()
+    captured = {key for (key,) in home.db.execute("SELECT session FROM captures")}
+    return [
+        session
+        for session in Archive(home).sessions(archived_since=since)
+        if session.key in captured
+        and (session.ended or recent) >= recent
+        and (home.config.capture.headless or not session.headless)
+    ]
+
+
+def _finish(night: Night, changed: list[str], background: bool) -> None:
+    home, report = night.home, night.report
+    report.changes = journal.entries(home, batch=report.batch)[::-1]
+    choose_preload(night, changed)
+    write_overviews(night.recaller)
+    if report.changes or report.notes or report.sessions or report.calls:
+        save_report(home, report)
+        set_mark(home, LAST_DREAM, report.time)
+    if background and any(entry.move in ("revise", "merge") for entry in report.changes):
+        announce(home, "dream/report", f"Afterword dreamt. {report.summary()} See `afterword log`.")
+    set_mark(home, _UNFINISHED, None)
+    clear_fault(home, STAGE)

@@ -1,0 +1,96 @@
+"""Taking back one move, or a whole dream."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from afterword.home import Home
+from afterword.home.errors import ChangedError, InputError, NotFoundError
+from afterword.learn.moves.commit import commit
+from afterword.store.vault import journal
+from afterword.store.vault.changes import Outcome, Undo
+from afterword.store.vault.journal import Entry
+from afterword.store.vault.parse import parse_note
+from afterword.store.vault.store import Vault
+
+if TYPE_CHECKING:
+    from afterword.recall.ranking.recaller import Recaller
+
+DREAM_BATCH = "dream-"
+_SINGLE_ACTS = (DREAM_BATCH, "review-")
+"""Batches that a person thinks of as one step."""
+_OPEN = "NOT pending AND undone_by IS NULL AND path IS NOT NULL AND before IS NOT after"
+
+
+@dataclass(frozen=True)
+class Undone:
+    """What was taken back, and a sentence for each entry that had to stay."""
+
+    done: list[Outcome] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+
+
+def undo(recaller: Recaller, what: str | None = None, *, actor: str, by_person: bool = True) -> Undone:
+    """Take back a journal entry, a batch, `dream` (the latest), a note's last move, or the last change.
+
+    Later edits stay: an entry that they overlap is left, and a forgotten note has no entries.
+    Unless `by_person`, an undo that would bring back an approval or a pin is refused.
+    """
+    home, result = recaller.home, Undone()
+    entries = _entries(home, what)
+    for entry in entries:
+        try:
+            if not by_person and _grants_trust(Vault(home).preview(Undo(entry.id))):
+                raise InputError(
+                    f"Undoing entry {entry.id} would approve or pin a note, which is for a person to do; "
+                    "run this in a terminal."
+                )
+            result.done.append(commit(recaller, Undo(entry.id), actor=actor))
+        except (ChangedError, NotFoundError):
+            if len(entries) == 1:
+                raise
+            result.left.append(f"{entry.path} was edited later, so its {entry.move} ({entry.id}) stays.")
+    return result
+
+
+def _grants_trust(entry: Entry) -> bool:
+    before, after = (parse_note(text or "", Path("note.md")) for text in (entry.before, entry.after))
+    is_revived = entry.before is not None and before.status != "active" and after.status == "active"
+    is_approved = after.approved and (not before.approved or is_revived)
+    return entry.before is not None and (is_approved or (after.pinned and not before.pinned))
+
+
+def _entries(home: Home, what: str | None) -> list[Entry]:
+    if what is None:
+        last = _latest(home, "move != 'undo' AND actor != ?", journal.OUTSIDE, "change")
+        return _open_entries(home, last.batch) if (last.batch or "").startswith(_SINGLE_ACTS) else [last]
+    if what.isascii() and what.isdecimal() and len(what) < 18:
+        return [journal.entry(home, int(what))]
+    if what == "dream":
+        return _open_entries(home, _latest(home, "batch GLOB ?", f"{DREAM_BATCH}*", "dream").batch)
+    if journal.entries(home, batch=what, limit=1):
+        return _open_entries(home, what)
+    note_id = what if journal.entries(home, note=what, limit=1) else Vault(home).get(what).id
+    return [_latest(home, "move != 'undo' AND note = ?", note_id, "move of that note")]
+
+
+def _latest(home: Home, condition: str, value: str, noun: str) -> Entry:
+    row = home.db.execute(
+        f"SELECT id FROM journal WHERE {_OPEN} AND {condition} ORDER BY id DESC LIMIT 1", (value,)
+    ).fetchone()
+    if row is None:
+        raise NotFoundError(f"There is no {noun} left to undo; `afterword log` shows what was done.")
+    return journal.entry(home, row["id"])
+
+
+def _open_entries(home: Home, batch: str | None) -> list[Entry]:
+    entries = [
+        entry
+        for entry in journal.entries(home, batch=batch)
+        if entry.undone_by is None and entry.before != entry.after
+    ]
+    if not entries:
+        raise InputError(f"Nothing of {batch} is left to undo; `afterword log` shows what was done.")
+    return entries

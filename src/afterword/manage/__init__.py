@@ -1,0 +1,1 @@
+"""Looking after a home: forgetting, import and export, and evaluation."""

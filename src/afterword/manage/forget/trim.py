@@ -1,0 +1,64 @@
+"""Taking one session out of a note that has other sources too."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from afterword.home import Home
+from afterword.home.errors import ChangedError
+from afterword.store.vault import compose, journal, ledger
+from afterword.store.vault.changes import Rewrite, Undo
+from afterword.store.vault.journal import Entry
+from afterword.store.vault.parse import parse_note, revision_of
+from afterword.store.vault.store import Vault
+
+ACTOR = "forget"
+
+
+def trim(home: Home, note_id: str, session: str) -> bool:
+    """Remove the session's quotes and additions, and say whether all of its text could be removed."""
+    vault = Vault(home)
+    own = [entry for entry in journal.entries(home, note=note_id) if _brought_in(entry, session)]
+    additions = [entry for entry in own if _changes_text(entry)]
+    is_clean = all(entry.before is not None for entry in own)
+    if not ledger.known(home, note_id):  # it lives on only in the journal
+        _scrub_journal(home, note_id, session, additions if is_clean else [])
+        return is_clean
+    for entry in additions if is_clean else ():
+        try:
+            if entry.undone_by is None:
+                vault.apply(Undo(entry.id), actor=ACTOR)
+        except ChangedError:
+            is_clean = False
+    before = vault.text(note_id)
+    text = compose.without_session(before, session)
+    trimmed = vault.apply(Rewrite(note_id, text, revision_of(before), "trim"), actor=ACTOR)
+    _scrub_journal(home, note_id, session, additions if is_clean else [])
+    if is_clean and additions and trimmed.path:  # the journal must end on the text that the file has
+        path = trimmed.path.relative_to(home.vault).as_posix()
+        last = Entry(move="trim", actor=ACTOR, note=note_id, path=path, title=trimmed.title)
+        journal.record(home, replace(last, before=text, after=text))
+    return is_clean
+
+
+def _scrub_journal(home: Home, note_id: str, session: str, additions: list[Entry]) -> None:
+    """Drop the versions that hold the session's additions, and its quotes from the others."""
+    for entry in journal.entries(home, note=note_id):
+        before, after = (t and compose.without_session(t, session) for t in (entry.before, entry.after))
+        if not additions or entry.id < additions[-1].id:
+            journal.amend(home, replace(entry, before=before, after=after))
+        elif entry.move == "edit":  # that a person edited the note must not be forgotten with it
+            journal.amend(home, replace(entry, before="", after=""))
+        else:
+            journal.erase(home, [entry.id])
+
+
+def _brought_in(entry: Entry, session: str) -> bool:
+    before, after = (
+        sum(source.session == session for source in parse_note(text or "", Path()).sources)
+        for text in (entry.before, entry.after)
+    )
+    return entry.undoes is None and (after > before or entry.batch == session)
+
+
+def _changes_text(entry: Entry) -> bool:
+    return entry.move in ("extend", "revise", "refine")

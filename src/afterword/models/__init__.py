@@ -1,0 +1,1 @@
+"""The local encoder, and the models that write."""

@@ -1,0 +1,88 @@
+"""Text to vectors."""
+
+import threading
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import simsimd
+from numpy.typing import NDArray
+
+from afterword.home.settings.recall import EncoderSettings
+from afterword.models.encoder.embedding import Embedding, Floats
+from afterword.models.encoder.models import DEFAULT_SETTINGS, DamagedModelError, PreparedModel, prepared_model
+from afterword.models.encoder.network import Network
+from afterword.models.encoder.probes import PROBES
+from afterword.text.plain import well_formed
+
+_MAX_CHARACTERS = 8000  # more than a model reads, and little enough to tokenize at once
+_loaded: dict[str, "Encoder"] = {}
+_loading = threading.Lock()
+
+
+class Encoder:
+    """A sentence encoder that has just put known sentences in the right order. Safe across threads."""
+
+    def __init__(self, model: PreparedModel) -> None:
+        self.id = model.id
+        self._model = model
+        self._network = Network(model)
+        questions = self.encode([question for question, _ in PROBES], query=True)
+        answers = self.encode([answer for _, answer in PROBES])
+        if (questions @ answers.T).argmax(axis=1).tolist() != list(range(len(PROBES))):
+            raise DamagedModelError(model.settings, "it ranks known sentences wrongly")
+        self.dimensions: int = answers.shape[1]
+
+    def encode(self, texts: Sequence[str], *, query: bool = False) -> Floats:
+        """One unit vector for each text."""
+        if not texts:
+            return np.zeros((0, self.dimensions), np.float32)
+        return np.stack([self.embed(text, query=query).vector for text in texts])
+
+    def embed(self, text: str, *, query: bool = False) -> Embedding:
+        """Embed a passage, or a prompt if `query`. Text beyond the model's length is left out."""
+        tokens = self.tokenize(text, query=query)
+        states = self._network.run(tokens)
+        if states.ndim == 2:  # a ready ONNX file may have pooled already
+            states = states[0] if self._model.pooling == "cls" else states.mean(axis=0)
+        return Embedding(states / max(np.linalg.norm(states), np.float32(1e-12)), tokens)
+
+    def tokenize(self, text: str, *, query: bool = False) -> list[int]:
+        """The tokens that the model reads for a text, with its opening and closing marks."""
+        settings = self._model.settings
+        prefix = settings.query_prefix if query else settings.passage_prefix
+        tokens: list[int] = self._network.tokenizer.encode(prefix + well_formed(text[:_MAX_CHARACTERS])).ids
+        return tokens
+
+    def words(self, text: str) -> list[tuple[str, list[int]]]:
+        """Each word of a text, with its tokens."""
+        text = well_formed(text[:_MAX_CHARACTERS])
+        encoded = self._network.tokenizer.encode(text, add_special_tokens=False)
+        pieces = zip(encoded.word_ids, encoded.ids, encoded.offsets, strict=True)
+        words = (list(group) for _, group in groupby(pieces, key=lambda piece: piece[0]))
+        return [(text[word[0][2][0] : word[-1][2][1]], [token for _, token, _ in word]) for word in words]
+
+    def token_likeness(self, rows: NDArray[Any], columns: NDArray[Any]) -> Floats:
+        """The cosine of each pair of tokens, out of context. Without a token table, 1 for equal ones."""
+        table = self._network.table
+        if table is None:
+            return np.asarray(rows[:, None] == columns, np.float32)
+        first, second = (table.take(tokens, axis=0, mode="clip") for tokens in (rows, columns))
+        products = np.asarray(simsimd.cdist(first, second, "dot", out_dtype="float32", threads=1))
+        lengths = [np.sqrt(np.asarray(simsimd.dot(each, each), np.float32) + 1) for each in (first, second)]
+        cosines: Floats = products / lengths[0].reshape(-1, 1) / lengths[1]
+        return cosines
+
+
+def load_encoder(settings: EncoderSettings = DEFAULT_SETTINGS) -> Encoder:
+    """This process's copy of the prepared encoder. Raises `ModelError`, and never downloads."""
+    return encoder_of(prepared_model(settings))
+
+
+def encoder_of(model: PreparedModel) -> Encoder:
+    """This process's copy of a model that has been looked up already."""
+    with _loading:
+        if model.id not in _loaded:
+            _loaded[model.id] = Encoder(model)
+        return _loaded[model.id]

@@ -1,0 +1,21 @@
+"""Models that write: a prompt and a schema in, a validated object out, under a daily cap."""
+
+from afterword.models.llm.calls import ask, installed_backends, is_configured, problem
+from afterword.models.llm.errors import BadReplyError, CapError, ModelError, NoModelError, UnavailableError
+from afterword.models.llm.ledger import Spend, estimate_tokens, ready_at, spend
+
+__all__ = [
+    "BadReplyError",
+    "CapError",
+    "ModelError",
+    "NoModelError",
+    "Spend",
+    "UnavailableError",
+    "ask",
+    "estimate_tokens",
+    "installed_backends",
+    "is_configured",
+    "problem",
+    "ready_at",
+    "spend",
+]

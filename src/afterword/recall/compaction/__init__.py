@@ -1,0 +1,5 @@
+"""Shortening an agent's message history to fit a budget."""
+
+from afterword.recall.compaction.shorten import compact
+
+__all__ = ["compact"]

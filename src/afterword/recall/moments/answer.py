@@ -1,0 +1,65 @@
+"""The one way in for hooks: an event comes in, and a reply goes out."""
+
+import math
+from dataclasses import replace
+
+from afterword.hosts.events import HookEvent, Reply
+from afterword.recall.moments.session import Session
+from afterword.recall.moments.summaries import has_new_summary
+from afterword.recall.ranking.recaller import Recaller
+
+
+class Moments:
+    """Answers the events of any number of sessions, from any thread.
+
+    `patience` is how many seconds a hook waits for a reply before it answers by itself.
+    """
+
+    def __init__(self, recaller: Recaller, patience: float = math.inf) -> None:
+        self.recaller = recaller
+        self._patience = patience
+
+    def answer(self, event: HookEvent) -> Reply:
+        """What to say at this moment. Most of the time, nothing."""
+        # Each moment imports its own module: a hook that answers without the service pays for every import.
+        settings = self.recaller.home.config.moments
+        session = Session(self.recaller.home, event, self._patience)
+        if event.moment == "prompt":
+            return self._at_prompt(session)
+        if event.moment == "before_command" and settings.guard:
+            from afterword.recall.moments.guard import before_command
+
+            return before_command(self.recaller.index, session)
+        if event.moment == "after_command" and settings.sentinel:
+            from afterword.recall.moments.failure import after_command
+
+            return after_command(self.recaller, session)
+        if event.moment == "start":
+            return self._at_start(session)
+        if event.moment == "before_compaction":
+            from afterword.recall.moments.compaction import before_compaction
+
+            return before_compaction(session)
+        return Reply()
+
+    def _at_start(self, session: Session) -> Reply:
+        from afterword.recall.moments.start import give_brief, news
+
+        if session.event.source == "compact":
+            from afterword.recall.moments.compaction import after_compaction
+
+            return Reply(context=after_compaction(self.recaller, session), message=news(session))
+        if session.event.source == "clear":
+            session.reset()
+        return Reply(context=give_brief(self.recaller, session), message=news(session))
+
+    def _at_prompt(self, session: Session) -> Reply:
+        from afterword.recall.moments.prompt import at_prompt
+
+        if session.event.host != "gemini" or not has_new_summary(session):
+            return at_prompt(self.recaller, session)
+        from afterword.recall.moments.compaction import after_compaction
+
+        restored = after_compaction(self.recaller, session)
+        reply = at_prompt(self.recaller, session)
+        return replace(reply, context="\n".join(filter(None, [restored, reply.context])))

@@ -1,0 +1,102 @@
+"""One agent's session: where it works, and what it has already been told.
+
+The record is in state.db, so that the service and a hook that answers without it agree.
+"""
+
+import math
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+
+from afterword.home import Home
+from afterword.home.errors import StorageError
+from afterword.home.projects import Scope, scope_at
+from afterword.hosts.events import HookEvent
+from afterword.store.index.index import Index
+from afterword.store.vault.note import Note
+from afterword.text.plain import digest
+
+KEEP_SECONDS = 30 * 86_400
+READ_UP_TO = "transcript"
+"""The key of our place in the transcript, which outlasts a compaction."""
+_WAIT_MILLISECONDS = 250
+_NOTE = "note:"
+
+
+class Session:
+    """The session behind one event. A subagent has its own context, and so its own record."""
+
+    def __init__(self, home: Home, event: HookEvent, patience: float = math.inf) -> None:
+        self.home = home
+        self.event = event
+        self._owner = (event.session, event.subagent)
+        self._deadline = time.monotonic() + patience
+
+    @cached_property
+    def scope(self) -> Scope:
+        """The notes that apply where the agent works."""
+        return scope_at(self.home, self.event.cwd)
+
+    @property
+    def is_self_check(self) -> bool:
+        """Whether Afterword made this session up to test itself."""
+        return self.event.session.partition("/")[2].startswith("afterword-")
+
+    def write(self, change: Callable[[sqlite3.Connection], object]) -> bool:
+        """Run `change` in a transaction, and say whether it worked. A lock must not cost a reply.
+
+        Past the deadline nobody will hear the reply, so nothing may be recorded as said.
+        """
+        if time.monotonic() > self._deadline:
+            return False
+        db = self.home.db
+        usual_wait = db.execute("PRAGMA busy_timeout").fetchone()[0]
+        db.execute(f"PRAGMA busy_timeout = {_WAIT_MILLISECONDS}")
+        try:
+            with self.home.transaction():
+                change(db)
+        except (sqlite3.OperationalError, StorageError):
+            self._deadline = 0  # one wait is all that a reply can afford
+            return False
+        finally:
+            db.execute(f"PRAGMA busy_timeout = {usual_wait}")
+        return True
+
+    def get(self, key: str, *, within: float = KEEP_SECONDS) -> str | None:
+        """What was stored under `key` in the last `within` seconds."""
+        row = self.home.db.execute(
+            "SELECT value FROM session_state WHERE session = ? AND subagent = ? AND key = ? AND time > ?",
+            (*self._owner, key, time.time() - within),
+        ).fetchone()
+        return row["value"] if row else None
+
+    def put(self, values: Mapping[str, str]) -> bool:
+        """Store values, and say whether that worked."""
+        rows = [(*self._owner, key, value, time.time()) for key, value in values.items()]
+        statement = "INSERT OR REPLACE INTO session_state VALUES (?, ?, ?, ?, ?)"
+        return not rows or self.write(lambda db: db.executemany(statement, rows))
+
+    def add_told(self, notes: Iterable[Note]) -> None:
+        """Record that these notes are now in the agent's context."""
+        self.put({_NOTE + note.id: digest(note.body) for note in notes})
+
+    def told(self, index: Index) -> set[str]:
+        """The ids of notes in the agent's context. One that has been rewritten since is news again."""
+        rows = self.home.db.execute(
+            "SELECT key, value FROM session_state WHERE session = ? AND subagent = ? AND key LIKE ?",
+            (*self._owner, f"{_NOTE}%"),
+        )
+        known = ((index.get(key.removeprefix(_NOTE)), body) for key, body in rows.fetchall())
+        return {note.id for note, body in known if note and digest(note.body) == body}
+
+    def reset(self) -> None:
+        """Forget what was said: the host has dropped it from the context."""
+        statement = "DELETE FROM session_state WHERE session = ? AND subagent = ? AND key != ?"
+        self.write(lambda db: db.execute(statement, (*self._owner, READ_UP_TO)))
+
+
+def prune(home: Home) -> None:
+    """Drop the records of sessions that ended long ago."""
+    with home.transaction() as db:
+        db.execute("DELETE FROM session_state WHERE time < ?", (time.time() - KEEP_SECONDS,))

@@ -1,0 +1,134 @@
+"""Finding the candidates for a prompt, and measuring each."""
+
+from __future__ import annotations
+
+import sqlite3
+from dataclasses import dataclass
+from math import log, log1p
+from typing import TYPE_CHECKING, Literal
+
+from afterword.recall.ranking import wording
+from afterword.recall.ranking.candidate import Candidate
+from afterword.recall.ranking.query import Query
+from afterword.recall.ranking.rarity import Rarity
+from afterword.store.index.index import Index
+from afterword.store.index.keywords import KeywordReader
+from afterword.store.index.selection import Selection
+from afterword.store.index.store import get_meta
+
+if TYPE_CHECKING:
+    from afterword.recall.ranking.meaning import Meaning
+
+Method = Literal["whole", "keywords", "vectors"]
+
+CANDIDATES = 30
+_COSINE_PER_BM25 = 0.25  # only for drawing up the shortlist
+_MOST_REMEMBERED = 32
+_FEW = 3
+_LONG = 300  # terms in a note
+
+
+@dataclass(frozen=True)
+class Gathered:
+    """The candidates, with the signals that they share and the weight of each of the prompt's terms."""
+
+    candidates: list[Candidate]
+    context: dict[str, float]
+    weights: dict[str, float]
+
+
+class Gatherer:
+    """Keeps open what is slow to open. Safe across threads."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._keywords = KeywordReader(index.home)
+        self._selected: dict[tuple[int, Selection], tuple[frozenset[int], int]] = {}
+
+    def gather(
+        self,
+        db: sqlite3.Connection,
+        query: Query,
+        selection: Selection,
+        method: Method = "whole",
+        limit: int = CANDIDATES,
+        *,
+        history: bool = False,
+    ) -> Gathered:
+        """At least the best `limit` notes by keywords and vectors together, where there are so many."""
+        limit = max(limit, CANDIDATES)
+        keywords, (left_out, own) = self._keywords.current(db), self._select(db, selection)
+        if not keywords.size:
+            return Gathered([], {}, {})
+        rarity = Rarity(keywords)
+        weights = {term: emphasis * rarity[term] for term, emphasis in query.terms.items()}
+        mass = sum(weights.values())
+        context = {"prompt": log1p(mass), "rarity": mass / (len(weights) or 1)}
+        scores: dict[int, float] = {}
+        if method != "vectors":
+            boosts = rarity.boosts(query.terms, history=history)
+            boosts = {term: query.terms[term] * boost for term, boost in boosts.items()}
+            scores = keywords.best(boosts, selection, left_out, limit + 20, history=history)
+        meaning = self._meaning(db, query, left_out) if method != "keywords" and query.text else None
+        if meaning is None:
+            candidates = wording.load(db, list(scores)[:limit], history=history)
+        else:
+            nearest = meaning.nearest(limit + 20)
+            context["chat"] = meaning.chat
+            candidates = _shortlist(db, meaning, scores, nearest, limit, history)
+        if candidates:
+            usual_length = wording.add_signals(candidates, query, weights)
+            # In more text, more matches by chance.
+            selected = max(keywords.size - len(left_out), 1)
+            context["vault"] = log(selected * min(usual_length, _LONG) + _LONG)
+            if 0 < own < selected:
+                context["own"] = own_share(own, selected)
+        if meaning and method == "whole":
+            meaning.add_synonyms([candidate for candidate in candidates if candidate.cosines], weights)
+        return Gathered(candidates, context, weights)
+
+    def _meaning(self, db: sqlite3.Connection, query: Query, left_out: frozenset[int]) -> Meaning | None:
+        if not (model := self._index.model()) or not (encoder := self._index.encoder_of(model)):
+            return None
+        from afterword.recall.ranking.meaning import Meaning
+
+        return Meaning(db, encoder, self._index.matrix_of(model), query.text, left_out)
+
+    def _select(self, db: sqlite3.Connection, selection: Selection) -> tuple[frozenset[int], int]:
+        """The keys that are left out, and how many of the rest are in the vault."""
+        state = (get_meta(db, "generation", 0), selection)
+        if (found := self._selected.get(state)) is None:
+            if len(self._selected) >= _MOST_REMEMBERED:
+                self._selected.clear()
+            found = self._selected[state] = (selection.left_out(db), selection.count(db, in_vault=True))
+        return found
+
+
+def own_share(own: int, selected: int) -> float:
+    """The log of the vault's share of the notes, smoothed so that a vault of one note is not an extreme."""
+    return log((own + _FEW) / (selected + _FEW))
+
+
+def _shortlist(
+    db: sqlite3.Connection,
+    meaning: Meaning,
+    scores: dict[int, float],
+    nearest: dict[int, float],
+    limit: int,
+    history: bool,
+) -> list[Candidate]:
+    rows = meaning.rows_of({*scores, *nearest})
+    best, unlisted = max(scores.values(), default=1.0), min(scores.values(), default=0.0) / 2
+    unembedded = sum(nearest.values()) / len(nearest) if nearest else 0.0
+
+    def promise(key: int) -> float:
+        cosine = nearest.get(key) or (meaning.closest(rows[key]) if key in rows else unembedded)
+        return cosine + _COSINE_PER_BM25 * scores.get(key, unlisted) / best
+
+    candidates = wording.load(
+        db, sorted(scores | nearest, key=promise, reverse=True)[:limit], history=history
+    )
+    for candidate in candidates:
+        if candidate.key in rows:
+            meaning.add_cosines(candidate, rows[candidate.key])
+    return candidates

@@ -1,0 +1,109 @@
+"""Signals from vectors."""
+
+import sqlite3
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from afterword.models.encoder.embedding import Floats
+from afterword.models.encoder.encoder import Encoder
+from afterword.recall.ranking.candidate import Candidate
+from afterword.recall.ranking.trivial import CHAT
+from afterword.store.index.exchange import tokens_of
+from afterword.store.index.matrix import Matrix
+from afterword.store.index.space import unit
+from afterword.text.terms import terms
+
+_SYNONYM = 0.5  # tokens this alike count as the same
+_TELLING = 1.5
+
+
+class Meaning:
+    """One prompt, compared with every passage."""
+
+    def __init__(
+        self, db: sqlite3.Connection, encoder: Encoder, matrix: Matrix, text: str, left_out: frozenset[int]
+    ) -> None:
+        self._db, self._encoder, self._text = db, encoder, text
+        self._vectors = matrix.current(db)
+        vector = matrix.space.project(encoder.embed(text, query=True).vector)
+        self.chat = float(vector @ _chat_direction(encoder, matrix))
+        """How much the prompt sounds like talk about the work in hand."""
+        self._cosines = self._vectors.cosines(vector)
+        self._cosines[self._vectors.unselected(left_out)] = -np.inf
+
+    def nearest(self, limit: int) -> dict[int, float]:
+        """The keys of the closest notes, best first, each with the cosine of its closest passage."""
+        cosines, wanted = self._cosines, 4 * limit
+        while True:
+            rows = (
+                np.argpartition(cosines, -wanted)[-wanted:]
+                if wanted < len(cosines)
+                else np.arange(len(cosines))
+            )
+            rows = rows[np.argsort(-cosines[rows], kind="stable")]
+            rows = rows[np.isfinite(cosines[rows])]
+            found: dict[int, float] = {}
+            for key, cosine in zip(self._vectors.keys[rows].tolist(), cosines[rows].tolist(), strict=True):
+                found.setdefault(key, cosine)
+            if len(found) >= limit or len(rows) < wanted:
+                return dict(list(found.items())[:limit])
+            wanted *= 8
+
+    def rows_of(self, keys: Collection[int]) -> dict[int, list[int]]:
+        """The rows of those of these notes that have vectors."""
+        rows = self._vectors.rows_of(keys)
+        found: dict[int, list[int]] = {}
+        for key, row in zip(self._vectors.keys[rows].tolist(), rows.tolist(), strict=True):
+            found.setdefault(key, []).append(row)
+        return found
+
+    def closest(self, rows: list[int]) -> float:
+        """The highest cosine among some rows."""
+        return float(self._cosines[rows].max())
+
+    def add_cosines(self, candidate: Candidate, rows: list[int]) -> None:
+        """Measure the note's closest passage, and the note as a whole."""
+        cosines = self._cosines[rows].tolist()
+        candidate.cosines = dict(zip(self._vectors.numbers[rows].tolist(), cosines, strict=True))
+        length = float(np.linalg.norm(self._vectors.rows(rows).sum(axis=0))) if len(rows) > 1 else 1.0
+        candidate.signals |= {"cosine": max(cosines), "topic": sum(cosines) / max(length, 1e-6)}
+
+    def add_synonyms(self, candidates: Sequence[Candidate], weights: Mapping[str, float]) -> None:
+        """Measure how much of the prompt has a like word in each best passage."""
+        asked = self._weighted_tokens(weights)
+        held = [self._tokens(candidate) for candidate in candidates]
+        if not asked or not held:
+            return
+        distinct, places = np.unique(np.concatenate(held), return_inverse=True)
+        likeness = self._encoder.token_likeness(distinct, np.array(list(asked)))[places]
+        best = np.maximum.reduceat(likeness, np.cumsum([0, *map(len, held[:-1])]))
+        shares = np.array(list(asked.values())) / sum(asked.values())
+        for candidate, value in zip(candidates, np.minimum(best / _SYNONYM, 1) @ shares, strict=True):
+            candidate.signals["synonyms"] = float(value)
+
+    def _weighted_tokens(self, weights: Mapping[str, float]) -> dict[int, float]:
+        found: dict[int, float] = {}
+        for word, tokens in self._encoder.words(self._text):
+            weight = max((weights.get(term, 0) for term in terms(word)), default=0)
+            if weight > _TELLING:
+                found |= dict.fromkeys(tokens, weight / min(len(tokens), 4) ** 0.5)
+        return found
+
+    def _tokens(self, candidate: Candidate) -> NDArray[np.uint32]:
+        cosines = candidate.cosines
+        number = candidate.passage if candidate.passage in cosines else max(cosines, key=cosines.__getitem__)
+        query = "SELECT data FROM passages JOIN vectors USING (digest) WHERE key = ? AND number = ?"
+        row = self._db.execute(query, (candidate.key, number)).fetchone()
+        return tokens_of(row[0]) if row else np.zeros(1, np.uint32)  # the matrix may be ahead of this view
+
+
+@lru_cache(maxsize=4)
+def _chat_vectors(encoder: Encoder) -> Floats:
+    return encoder.encode(CHAT, query=True)
+
+
+def _chat_direction(encoder: Encoder, matrix: Matrix) -> Floats:
+    return unit(matrix.space.project(_chat_vectors(encoder)).sum(axis=0))

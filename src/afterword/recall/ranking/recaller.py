@@ -1,0 +1,152 @@
+"""Search and recall over one home."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from afterword.home import Home
+from afterword.home.projects import EVERYWHERE, Scope
+from afterword.recall.ranking.candidate import Candidate
+from afterword.recall.ranking.choosing import PLACES, arranged, choose
+from afterword.recall.ranking.excerpts import excerpt, history_excerpt
+from afterword.recall.ranking.gathering import Gathered, Gatherer, Method
+from afterword.recall.ranking.hits import Hit, Recall
+from afterword.recall.ranking.muting import is_muted
+from afterword.recall.ranking.query import Query
+from afterword.recall.ranking.trivial import is_trivial
+from afterword.recall.ranking.weights import Weights, load_weights, probability, set_odds
+from afterword.store.index.index import Index
+from afterword.store.index.records import note_with_key
+from afterword.store.index.selection import Selection
+
+if TYPE_CHECKING:
+    from afterword.recall.ranking.rereading import Rereader
+
+_EXPLAINED = 4  # beyond those that could be injected
+_TOLD = "It was given earlier in this session."
+
+
+class Recaller:
+    """Finds notes in the index as it stands. Safe across threads.
+
+    With `vectors=False` it uses keywords alone, and loads neither numpy nor a model.
+    """
+
+    def __init__(self, home: Home, *, vectors: bool = True, weights: Weights | None = None) -> None:
+        self.home = home
+        self.index = Index(home)
+        self.gatherer = Gatherer(self.index)
+        self._vectors, self._weights = vectors, weights
+        self._rereader: Rereader | None = None
+
+    def warm(self) -> None:
+        """Load now what the first prompt would otherwise wait for."""
+        if self._vectors:
+            self.index.encoder()
+        Recaller.search(self, "how to warm up", EVERYWHERE, 1)
+
+    def search(
+        self,
+        query: str,
+        scope: Scope,
+        limit: int = 10,
+        *,
+        method: Method = "whole",
+        places: Iterable[str] | None = None,
+        types: Iterable[str] | None = None,
+        history: bool = False,
+    ) -> list[Hit]:
+        """The best notes in order, however far off. With `history`, what notes used to say matches too."""
+        if limit <= 0 or (method == "vectors" and not self._vectors):
+            return []
+        selection, asked = Selection.of(scope, places, types, searching=True), Query.of(query)
+        with self.index.store.reading() as db:
+            found = self.gatherer.gather(db, asked, selection, self._method(method), limit, history=history)
+            if method == "vectors":
+                ranked = sorted(found.candidates, key=lambda candidate: -candidate.signals["cosine"])
+                hits = [_hit(db, candidate, found) for candidate in ranked[:limit]]
+                return [replace(hit, score=min(max(hit.similarity or 0, 0), 1)) for hit in hits]
+            ranked = self._ranked(db, asked, found, method)
+            if method == "whole":
+                ranked = arranged(ranked, min(limit, PLACES))
+            return [_hit(db, candidate, found) for candidate in ranked[:limit]]
+
+    def similar(self, text: str, scope: Scope, limit: int = 8) -> list[Hit]:
+        """The notes closest in meaning to a text. None without vectors."""
+        return Recaller.search(self, text, scope, limit, method="vectors")
+
+    def recall(
+        self,
+        prompt: str,
+        scope: Scope,
+        *,
+        exclude: Collection[str] = (),
+        previous: str = "",
+        limit: int | None = None,
+    ) -> Recall:
+        """The notes to put in front of an agent, if any are close.
+
+        Notes whose ids are in `exclude` are left out, and no weaker ones take their places.
+        """
+        if is_trivial(prompt):
+            return Recall([], "trivial", "The prompt names no subject to look up.")
+        settings, asked = self.home.config.recall, Query.of(prompt, previous)
+        with self.index.store.reading() as db:
+            found = self.gatherer.gather(db, asked, Selection(scope, searching=True), self._method("whole"))
+            ranked = self._ranked(db, asked, found, "whole")[: _EXPLAINED + settings.max_notes]
+            hits = {candidate.key: _hit(db, candidate, found) for candidate in ranked}
+        chosen, reasons = choose(
+            ranked,
+            settings.max_notes,
+            settings.strictness,
+            lambda each: is_muted(self.home, hits[each.key].note),
+        )
+        reasons |= {each.key: _TOLD for each in chosen if hits[each.key].note.id in exclude}
+        hits = {key: replace(hit, reason=reasons[key]) for key, hit in hits.items()}
+        new = [each.key for each in chosen if reasons[each.key] != _TOLD][:limit]
+        injected, rest = [hits.pop(key) for key in new], list(hits.values())
+        if injected:
+            return Recall(injected, "injected", "", rest)
+        if chosen:
+            return Recall([], "already_told", "The close notes were given earlier in this session.", rest)
+        if not ranked and not self.index.count(scope):
+            return Recall([], "no_notes", "There are no notes here yet.")
+        return Recall([], "nothing_close", "No note is close to this prompt.", rest)
+
+    def _method(self, wanted: Method) -> Method:
+        return wanted if self._vectors else "keywords"
+
+    def _ranked(
+        self, db: sqlite3.Connection, query: Query, found: Gathered, method: Method
+    ) -> list[Candidate]:
+        set_odds(found.candidates, found.context, self._weights or load_weights(self.home))
+        ranked = sorted(found.candidates, key=_worst_last)
+        settings = self.home.config.recall
+        if settings.reranker and self._method(method) == "whole":
+            from afterword.recall.ranking.rereading import REREAD, Rereader
+
+            self._rereader = self._rereader or Rereader()
+            hits = [_hit(db, candidate, found) for candidate in ranked[:REREAD]]
+            texts = [f"{hit.note.title}\n{hit.excerpt}" for hit in hits]
+            seconds = settings.reranker_seconds
+            self._rereader.reorder(settings.reranker, seconds, query.text, ranked[:REREAD], texts)
+            ranked[:REREAD] = sorted(ranked[:REREAD], key=_worst_last)
+        return ranked
+
+
+def _worst_last(candidate: Candidate) -> float:
+    return -candidate.odds
+
+
+def _hit(db: sqlite3.Connection, candidate: Candidate, found: Gathered) -> Hit:
+    note = note_with_key(db, candidate.key)
+    query = "SELECT start, end FROM passages WHERE key = ? AND number = ?"
+    if span := db.execute(query, (candidate.key, candidate.passage)).fetchone():
+        text = excerpt(note, *span)
+    else:
+        text = history_excerpt(note, found.weights)
+    signals = {name: round(value, 3) for name, value in (candidate.signals | found.context).items()}
+    return Hit(note, probability(candidate.odds), text, "", candidate.signals.get("cosine"), signals)

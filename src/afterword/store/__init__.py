@@ -1,0 +1,1 @@
+"""Everything that one home keeps."""

@@ -1,0 +1,71 @@
+"""Erasing from the archive, so that no byte stays and the host's transcript cannot bring it back."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain
+
+from afterword.home import Home
+from afterword.store.archive import catalogue, files, search
+
+
+def erase_turns(home: Home, session: str, numbers: Iterable[int]) -> int:
+    """Erase some turns of a session, and return how many there were. The others keep their numbers."""
+    with home.lock("archive"):
+        known = catalogue.checked(home, session)
+        path, wanted = files.path_of(home, session), set(numbers)
+        found = {turn.number for turn in files.read_turns(path) if turn.number in wanted}
+        if known is None or not found:
+            return 0
+        search.drop(home, session)
+        known = replace(known, title="")  # it may be made of the erased words
+        with home.transaction() as db:  # first, since a second run would find no turn left to erase
+            db.execute("UPDATE captures SET lessons = NULL WHERE session = ?", (session,))
+            forget_tasks = "json_remove(cursor, '$.host_state.tasks')"
+            db.execute(f"UPDATE sessions SET title = '', cursor = {forget_tasks} WHERE key = ?", (session,))
+        kept = (
+            {"number": line["number"]} if line["number"] in found else line
+            for line in files.read_lines(path)
+            if "number" in line
+        )
+        files.rewrite(path, chain([known.header()], kept))
+        for turn in files.read_turns(path):
+            if known.title:
+                break
+            known = replace(known, title=known.after(turn).title)
+        catalogue.save(home, known)
+        return len(found)
+
+
+def erase_session(home: Home, session: str) -> bool:
+    """Erase a session for good, later turns included, and return whether it was archived."""
+    with home.lock("archive"):
+        search.drop(home, session)
+        return _remove(home, session, last_turn=None)
+
+
+def expire(home: Home) -> int:
+    """Erase the sessions that are older than `archive.keep_days`, unless the model has yet to see them."""
+    days = home.config.archive.keep_days
+    if not days:
+        return 0
+    with home.lock("archive"):
+        old = home.db.execute(
+            "SELECT key, turns FROM sessions LEFT JOIN captures ON session = key "
+            "WHERE archived_at < ? AND (due IS NULL OR failures)",
+            (time.time() - days * 86400,),
+        ).fetchall()
+        if old:
+            search.discard(home)
+        return sum(_remove(home, key, last_turn) for key, last_turn in old)
+
+
+def _remove(home: Home, key: str, last_turn: int | None) -> bool:
+    with home.transaction() as db:
+        db.execute(
+            "INSERT OR REPLACE INTO erased_sessions VALUES (?, ?)", (catalogue.key_hash(key), last_turn)
+        )
+        db.execute("DELETE FROM captures WHERE session = ?", (key,))
+    files.remove(files.path_of(home, key))
+    with home.transaction() as db:
+        return db.execute("DELETE FROM sessions WHERE key = ?", (key,)).rowcount > 0

@@ -1,0 +1,82 @@
+"""Giving passages their vectors, in short batches that leave the index free for others."""
+
+import random
+import sqlite3
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+from afterword.models.encoder.embedding import Embedder
+from afterword.store.index.exchange import pack
+from afterword.store.index.passages import passages
+from afterword.store.index.records import note_with_key
+from afterword.store.index.store import Store, get_meta, set_meta, tick
+
+_BATCH = 32
+_QUEUE_HEAD = 8 * _BATCH
+
+
+def embed_pending(
+    store: Store,
+    encoder: Embedder,
+    limit: int | None,
+    seconds: float | None,
+    threads: int,
+    progress: Callable[[int, int], None] | None,
+) -> int:
+    """Embed waiting passages until there are none or a bound is reached, and say how many."""
+    deadline = None if seconds is None else time.monotonic() + seconds
+    keep(store, encoder.id, {})
+    done = 0
+    with ThreadPoolExecutor(threads) as pool:
+        while limit is None or done < limit:
+            size = _BATCH * threads if limit is None else min(_BATCH * threads, limit - done)
+            with store.reading() as db:
+                texts = _next_texts(store, db, size, at_random=done > 0)
+                waiting = count_pending(db) if progress else 0
+            if not texts:
+                break
+            if progress:
+                progress(done, done + waiting)
+            packed = pool.map(lambda text: pack(encoder.embed(text)), texts.values())
+            keep(store, encoder.id, dict(zip(texts, packed, strict=True)))
+            done += len(texts)
+            if deadline is not None and time.monotonic() >= deadline:
+                break
+    return done
+
+
+def keep(store: Store, model: str, vectors: Mapping[str, bytes]) -> None:
+    """Store a model's vectors by passage digest. Those of any other model are dropped first."""
+    with store.writing() as db:
+        if get_meta(db, "model") != model:
+            db.execute("DELETE FROM vectors")
+            db.execute("UPDATE passages SET filled = NULL WHERE filled")
+            set_meta(db, "model", model)
+        if vectors:
+            now = tick(db)
+            db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", vectors.items())
+            query = (
+                "UPDATE passages INDEXED BY passages_by_digest SET filled = ? "
+                "WHERE digest = ? AND filled IS NULL"
+            )
+            db.executemany(query, [(now, digest) for digest in vectors])
+
+
+def count_pending(db: sqlite3.Connection) -> int:
+    """How many passages wait for a vector."""
+    count: int = db.execute("SELECT count(*) FROM passages WHERE filled IS NULL").fetchone()[0]
+    return count
+
+
+def _next_texts(store: Store, db: sqlite3.Connection, size: int, *, at_random: bool) -> dict[str, str]:
+    query = "SELECT key, digest FROM passages WHERE filled IS NULL ORDER BY turn, key DESC LIMIT ?"
+    rows = db.execute(query, (max(size, _QUEUE_HEAD),)).fetchall()
+    # Drawing from near the head lets `afterword index` and the worker share the queue without a lock.
+    rows = random.sample(rows, min(size, len(rows))) if at_random else rows[:size]
+    texts: dict[str, str] = {}
+    for key in {row["key"] for row in rows}:
+        texts |= {passage.digest: passage.text for passage in passages(note_with_key(db, key))}
+    if any(row["digest"] not in texts for row in rows):
+        raise store.condemn("a passage no longer matches its note")
+    return {row["digest"]: texts[row["digest"]] for row in rows}

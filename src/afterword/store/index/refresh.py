@@ -1,0 +1,215 @@
+"""Bringing the index into line with the files. Files are only ever read."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from afterword.home import Home
+from afterword.home.errors import AfterwordError
+from afterword.home.files import stamp
+from afterword.store.index import keywords, records
+from afterword.store.index.records import Record
+from afterword.store.index.selection import under
+from afterword.store.index.store import Store, get_meta, set_meta, tick
+from afterword.store.vault.files import Root, is_note_path, note_files
+from afterword.store.vault.folders import roots
+from afterword.store.vault.parse import read_note
+from afterword.text.plain import well_formed
+
+Progress = Callable[[int, int], None]
+
+_BATCH_FILES = 1000
+_BATCH_CHARACTERS = 4_000_000
+
+
+@dataclass
+class _Plan:
+    """What differs between the files and the index."""
+
+    generation: int
+    read: dict[Path, Root] = field(default_factory=dict)
+    drop: set[Path] = field(default_factory=set)
+    problems: dict[Path, str] = field(default_factory=dict)
+    looked_at: list[Path] = field(default_factory=list)
+
+
+def refresh(store: Store, paths: Iterable[Path] | None, progress: Progress | None) -> tuple[int, int]:
+    """Index what has changed under `paths`, or everywhere. Gives the numbers changed and removed."""
+    trees = roots(store.home)
+    with store.reading() as db:
+        plan = _plan(store.home, db, trees, paths)
+    changed = done = 0
+    for batch in _batches(plan):
+        changed += _commit(store, plan, batch, ())[0]
+        done += len(batch)
+        if progress:
+            progress(done, len(plan.read))
+    removed = _commit(store, plan, [], plan.drop)[1] if plan.drop else 0
+    # Not straight after a removal: the files may be on their way to another folder.
+    _finish(store, plan, trees, tidy=bool(changed))
+    return changed, removed
+
+
+def is_away(home: Home, db: sqlite3.Connection, root: Root) -> bool:
+    """Whether a tree has vanished or is unmounted. Its notes then stay as they were last seen."""
+    if root.path.is_relative_to(home.root) and not root.path.is_symlink():
+        return False
+    try:
+        with os.scandir(root.path) as entries:
+            if next(entries, None):
+                return False
+        # An unmounted disk leaves an empty folder, on another device.
+        device = str(root.path.stat().st_dev)
+        return bool(device != json.loads(get_meta(db, "devices", "{}")).get(str(root.path), device))
+    except OSError:
+        return True
+
+
+def _plan(home: Home, db: sqlite3.Connection, trees: list[Root], paths: Iterable[Path] | None) -> _Plan:
+    plan = _Plan(get_meta(db, "generation", 0))
+    starts = [Path("/")] if paths is None else [Path(os.path.abspath(path)) for path in paths]
+    away = [root.path for root in trees if is_away(home, db, root)]
+    for start in dict.fromkeys(starts):
+        known = _known_under(db, start)
+        for root, path in _files_under(start, [root for root in trees if root.path not in away], plan):
+            try:
+                current = stamp(path)
+            except OSError:
+                current = None  # reading it will say why
+            if known.pop(os.fsencode(path), None) != (_name_of(root), current):
+                plan.read[path] = root
+        unseen = [*away, *plan.problems]
+        gone = (Path(os.fsdecode(path)) for path in known)
+        plan.drop.update(path for path in gone if not any(map(path.is_relative_to, unseen)))
+        plan.looked_at.append(start)
+    return plan
+
+
+def _files_under(start: Path, trees: list[Root], plan: _Plan) -> Iterator[tuple[Root, Path]]:
+    def report(path: Path, error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            plan.problems[path] = error.strerror or str(error)
+
+    for root in trees:
+        if root.path.is_relative_to(start):
+            yield from ((root, path) for path in note_files(root, report))
+        elif os.path.isdir(start) and is_note_path(root, start / "note.md"):
+            yield from ((root, path) for path in note_files(Root(start, "folder"), report))
+        elif is_note_path(root, start) and os.path.isfile(start):
+            yield root, start
+
+
+def _known_under(db: sqlite3.Connection, start: Path) -> dict[bytes, tuple[str, str]]:
+    condition, bounds = under(start)
+    rows = db.execute(f"SELECT path, root, stamp FROM notes WHERE {condition}", bounds)
+    return {path: (root, seen) for path, root, seen in rows}
+
+
+def _name_of(root: Root) -> str:
+    """All about a root that shapes how its files are read."""
+    return well_formed(f"{root.place} {root.project or ''}")
+
+
+def _batches(plan: _Plan) -> Iterator[list[Record]]:
+    batch: list[Record] = []
+    size = 0
+    for path in plan.read:
+        if record := _read(plan, path):
+            batch.append(record)
+            size += len(record.note.body)
+        if len(batch) >= _BATCH_FILES or size >= _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _read(plan: _Plan, path: Path) -> Record | None:
+    root = plan.read[path]
+    try:
+        before, modified = stamp(path), path.stat().st_mtime
+        return records.analyse(
+            read_note(path, root.place, root.project), _name_of(root), before or "", modified
+        )
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        plan.problems[path] = error.strerror or str(error)
+    except AfterwordError as error:
+        plan.problems[path] = str(error).removeprefix(f"{path} ")
+    plan.drop.add(path)
+    return None
+
+
+def _commit(store: Store, plan: _Plan, batch: list[Record], drop: Iterable[Path]) -> tuple[int, int]:
+    """Write one batch. Files were read without the lock, so each is checked again under it."""
+    added, replaced, removed = list[int](), list[int](), list[int]()
+    with store.writing() as db:
+        generation = tick(db)
+        for record in batch:
+            path = record.note.path
+            current = record if stamp(path) == record.stamp else _read(plan, path)
+            if current and not _restamp(db, current):
+                replaced += filter(None, [records.key_of(db, path)])
+                added.append(records.put(db, current, generation))
+        for path in drop:
+            if not _has_returned(db, plan, path):
+                removed += filter(None, [records.remove(db, path)])
+        if added or removed:
+            keywords.update(store.home, db, replaced + removed, added)
+            set_meta(db, "generation", generation)
+        if replaced or removed:
+            set_meta(db, "residue", generation)
+    return len(added), len(removed)
+
+
+def _restamp(db: sqlite3.Connection, record: Record) -> bool:
+    """Note the new stamp of a file that was touched and not changed."""
+    same = (os.fsencode(record.note.path), record.note.revision, record.root)
+    query = "UPDATE notes SET stamp = ?, modified = ? WHERE path = ? AND revision = ? AND root = ?"
+    return bool(db.execute(query, (record.stamp, record.modified, *same)).rowcount)
+
+
+def _has_returned(db: sqlite3.Connection, plan: _Plan, path: Path) -> bool:
+    """Whether the file is back, and another writer has indexed it since this refresh began."""
+    query = "SELECT 1 FROM notes WHERE path = ? AND generation > ?"
+    return bool(db.execute(query, (os.fsencode(path), plan.generation)).fetchone()) and os.path.exists(path)
+
+
+def _finish(store: Store, plan: _Plan, trees: list[Root], *, tidy: bool) -> None:
+    with store.writing() as db:
+        for start in plan.looked_at:
+            condition, bounds = under(start)
+            db.execute(f"DELETE FROM problems WHERE {condition}", bounds)
+        problems = [(os.fsencode(path), well_formed(why)) for path, why in plan.problems.items()]
+        db.executemany("INSERT OR REPLACE INTO problems VALUES (?, ?)", problems)
+        _remember_devices(store.home, db, trees)
+        keywords.sweep(store.home, db)
+        if not keywords.is_intact(store.home, db):
+            keywords.rebuild(store.home, db)
+        if tidy:
+            _drop_unused_vectors(db)
+
+
+def _remember_devices(home: Home, db: sqlite3.Connection, trees: list[Root]) -> None:
+    known = get_meta(db, "devices", "{}")
+    devices = {
+        path: device for path, device in json.loads(known).items() if any(str(r.path) == path for r in trees)
+    }
+    for root in trees:
+        if os.path.isdir(root.path) and not is_away(home, db, root):
+            devices[str(root.path)] = str(root.path.stat().st_dev)
+    if json.dumps(devices) != known:
+        set_meta(db, "devices", json.dumps(devices))
+
+
+def _drop_unused_vectors(db: sqlite3.Connection) -> None:
+    """Some are kept, so that a note which is moved, or restored, is not embedded again."""
+    used, stored = (
+        db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("passages", "vectors")
+    )
+    if stored > used * 1.25 + 500:
+        db.execute("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages)")

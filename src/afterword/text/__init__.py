@@ -1,0 +1,1 @@
+"""Reading plain text: sentences, cues, links, terms and secrets."""

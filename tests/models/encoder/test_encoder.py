@@ -1,0 +1,122 @@
+"""Our graphs against `transformers`, and what happens when a model's files are not whole."""
+
+import hashlib
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from afterword.home.settings.recall import DEFAULT_ENCODER, EncoderSettings
+from afterword.models.encoder import download
+from afterword.models.encoder.encoder import Encoder, load_encoder
+from afterword.models.encoder.models import (
+    ModelError,
+    model_folder,
+    model_problem,
+    prepare_encoder,
+    prepare_reranker,
+)
+from afterword.models.encoder.probes import BACKGROUND
+from afterword.models.encoder.reranker import Reranker
+
+SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+CROSS = "cross-encoder/ms-marco-MiniLM-L6-v2"
+# The long one reaches past ModernBERT's local window.
+TEXTS = [*BACKGROUND[:6], *BACKGROUND[-2:], "ok", " ".join(BACKGROUND[:14])]
+
+
+def cosines(ours, theirs):
+    return np.sum(ours * theirs, axis=1) / np.linalg.norm(theirs, axis=1)
+
+
+@pytest.mark.parametrize("name", [DEFAULT_ENCODER, SMALL])
+def test_our_graph_agrees_with_transformers(name):
+    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+    settings = EncoderSettings(model=name)
+    pooling, source = prepare_encoder(settings).pooling, download.fetch(settings)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=str(source / "tokenizer.json"))
+    model = transformers.AutoModel.from_pretrained(source, dtype=torch.float32)
+    with torch.no_grad():
+        states = [model(torch.tensor([tokenizer.encode(text)])).last_hidden_state[0] for text in TEXTS]
+    theirs = np.stack([each[0] if pooling == "cls" else each.mean(0) for each in states])
+    assert cosines(load_encoder(settings).encode(TEXTS), theirs).min() >= 0.99
+
+
+def test_the_cross_encoder_prefers_the_answer():
+    reranker = Reranker(prepare_reranker(CROSS))
+    scores = [
+        reranker.score("How long are backups kept?", text) for text in ("Backups stay 30 days.", TEXTS[0])
+    ]
+    assert scores[0] > 0 > scores[1]
+
+
+@pytest.fixture
+def local(tmp_path, monkeypatch):
+    """Settings for a copy of a small model in a folder, with a cache of its own."""
+    folder = shutil.copytree(download.fetch(EncoderSettings(model=SMALL)), tmp_path / "model")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return EncoderSettings(model=str(folder))
+
+
+def test_cut_off_weights_are_refused(local, tmp_path):
+    with (tmp_path / "model/model.safetensors").open("r+b") as file:
+        file.truncate(30_000_000)
+    with pytest.raises(ModelError, match="cut short"):
+        prepare_encoder(local)
+    assert not model_folder(local).exists()
+
+
+def test_weights_of_the_right_size_that_hold_nothing_are_refused(local, tmp_path):
+    weights = tmp_path / "model/model.safetensors"
+    size = weights.stat().st_size
+    with weights.open("r+b") as file:
+        file.truncate(1_000_000)
+        file.truncate(size)
+    with pytest.raises(ModelError, match="ranks known sentences wrongly"):
+        prepare_encoder(local)
+
+
+def test_a_damaged_prepared_model_is_named_and_repaired(local):
+    graph = prepare_encoder(local).folder / "graph.onnx"
+    with graph.open("r+b") as file:
+        file.seek(5_000_000)
+        file.write(b"rot")
+    assert "graph.onnx has changed" in model_problem(local)
+    graph.write_bytes(b"short")
+    with pytest.raises(ModelError, match=r"graph\.onnx is missing or cut short"):
+        load_encoder(local)
+    assert Encoder(prepare_encoder(local)).encode(["whole again"]).shape == (1, 384)
+
+
+def test_a_file_in_the_hubs_cache_is_checked_against_its_own_hash(tmp_path):
+    stored, blob = tmp_path / ("a" * 64), tmp_path / hashlib.sha256(b"weights").hexdigest()
+    stored.write_bytes(b"weights")
+    blob.symlink_to(stored)
+    (tmp_path / "model.safetensors").symlink_to(blob)
+    (tmp_path / "config.json").touch()
+    (tmp_path / "tokenizer.json").touch()
+    assert download.fetch(EncoderSettings(model=str(tmp_path))) == tmp_path
+    stored.write_bytes(b"weighed")
+    with pytest.raises(ModelError, match="arrived damaged"):
+        download.fetch(EncoderSettings(model=str(tmp_path)))
+
+
+def test_telemetry_is_off_before_onnx_runtime_loads(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    script = "import os, sys, afterword.models.encoder\n"
+    script += "print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1 False\n"
+
+
+def test_a_folder_without_a_model_is_explained(tmp_path):
+    with pytest.raises(ModelError, match=r"has no config\.json"):
+        prepare_encoder(EncoderSettings(model=str(tmp_path)))
+
+
+def test_a_ready_onnx_file_gives_the_same_vectors():
+    ready = EncoderSettings(model="Xenova/all-MiniLM-L6-v2", onnx_file="onnx/model.onnx")
+    built = EncoderSettings(model=SMALL)
+    first, second = (Encoder(prepare_encoder(each)).encode(TEXTS) for each in (ready, built))
+    assert cosines(first, second).min() >= 0.99

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.index.shelf import Shelf
-
-
-@pytest.fixture
-def shelf(home, tmp_path):
-    return Shelf(home, tmp_path / "notes")

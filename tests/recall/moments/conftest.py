@@ -1,0 +1,57 @@
+import pytest
+
+from afterword.hosts.events import HookEvent
+from afterword.recall.moments.answer import Moments
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.vault.changes import Add, SetFields
+from afterword.store.vault.note import Draft
+from afterword.store.vault.store import Vault
+
+
+class Agent:
+    """One session in the repository github.com/acme/shop, and the notes around it."""
+
+    def __init__(self, home, project):
+        self.home = home
+        self.project = project
+        self.recaller = Recaller(home, vectors=False)
+        self.moments = Moments(self.recaller)
+
+    def note(self, title, body, *, marks=None, **fields):
+        """Save a note. `marks` are header fields that only a person sets."""
+        vault = Vault(self.home)
+        note = vault.get(vault.apply(Add(Draft(title=title, body=body, **fields)), actor="test").id)
+        if marks:
+            vault.apply(SetFields(note.id, marks, "edit", note.revision), actor="user")
+        self.recaller.index.refresh()
+        return note
+
+    def write_notes(self, count, header, text):
+        """Write many notes at once. `{}` in the text stands for each one's number."""
+        self.home.vault.mkdir(parents=True, exist_ok=True)
+        first = len(list(self.home.vault.iterdir()))
+        for number in range(first, first + count):
+            path = self.home.vault / f"note-{number}.md"
+            path.write_text(f"---\n{header}\n---\n{text.format(number)}\n", encoding="utf-8")
+        self.recaller.index.refresh()
+
+    def event(self, moment, **fields):
+        usual = {"host": "claude", "session": "claude/one", "cwd": str(self.project)}
+        return self.moments.answer(HookEvent(moment=moment, name=moment, **usual | fields))
+
+    def start(self, source="startup", **fields):
+        return self.event("start", source=source, **fields)
+
+    def ask(self, prompt, **fields):
+        return self.event("prompt", prompt=prompt, **fields)
+
+    def try_command(self, command, **fields):
+        return self.event("before_command", command=command, **fields)
+
+    def ran(self, command, exit_code, output, **fields):
+        return self.event("after_command", command=command, exit_code=exit_code, output=output, **fields)
+
+
+@pytest.fixture
+def agent(home, make_repository):
+    return Agent(home, make_repository())

@@ -1,0 +1,137 @@
+import sqlite3
+import time
+
+import pytest
+
+from afterword.home import notices
+from afterword.home.config import set_config
+from afterword.home.errors import NotFoundError
+from afterword.hosts.events import Reply
+from afterword.recall.moments import erase, log
+from afterword.recall.moments.answer import Moments
+
+PROMPT = "why does the invoice export drop umlauts in the csv file?"
+BODY = "The invoice export drops umlauts when the csv file is written as ASCII. Pass encoding=utf-8."
+
+
+@pytest.fixture
+def note(agent):
+    return agent.note("Invoice export drops umlauts", BODY, type="gotcha")
+
+
+def test_a_note_is_given_once_and_the_person_sees_its_title(agent, note):
+    reply = agent.ask(PROMPT)
+    assert BODY in reply.context and str(note.path) in reply.context
+    assert reply.message == "Afterword recalled: Invoice export drops umlauts"
+    assert agent.ask(PROMPT) == Reply()
+    assert BODY in agent.ask(PROMPT, session="claude/two").context
+
+
+@pytest.mark.parametrize(("source", "again"), [("compact", True), ("clear", True), ("resume", False)])
+def test_a_note_returns_once_the_host_has_dropped_it(agent, note, source, again):
+    agent.ask(PROMPT)
+    agent.start(source)
+    assert (BODY in agent.ask(PROMPT).context) is again
+
+
+def test_a_rewritten_note_is_news_again(agent, note):
+    agent.ask(PROMPT)
+    note.path.write_text(note.path.read_text().replace("utf-8", "utf-8-sig"))
+    agent.recaller.index.refresh()
+    assert "utf-8-sig" in agent.ask(PROMPT).context
+
+
+def test_nothing_close_is_said_once_and_assent_gets_nothing(agent, note):
+    assert agent.ask("yes, go on") == agent.ask("") == Reply()
+    assert "No saved note is close" in agent.ask("Suggest a name for a kitten").context
+    assert agent.ask("Plan three days in Lisbon") == Reply()
+    assert len(log.entries(agent.home)) == 2
+
+
+def test_a_follow_up_is_offered_the_last_prompt_with_a_subject(agent, note, monkeypatch):
+    offered, recall = [], agent.recaller.recall
+    monkeypatch.setattr(
+        agent.recaller,
+        "recall",
+        lambda *args, **more: offered.append(more["previous"]) or recall(*args, **more),
+    )
+    for prompt in (PROMPT, "ok", "and for staging?"):
+        agent.ask(prompt)
+    agent.ask("and for staging?", session="claude/two")
+    assert offered == ["", PROMPT, PROMPT, ""]
+
+
+def test_titles_can_be_hidden(agent, note):
+    set_config(agent.home.config_file, "moments.show_titles", "false")
+    reply = agent.ask(PROMPT)
+    assert BODY in reply.context and not reply.message
+
+
+def test_a_reply_that_comes_too_late_is_not_recorded_as_said(agent, note):
+    notices.announce(agent.home, "news", "Two notes wait for review.")
+    patient, agent.moments = agent.moments, Moments(agent.recaller, patience=-1)
+    agent.start()
+    agent.ask(PROMPT)
+    agent.moments = patient
+    assert "wait for review" in agent.start().message
+    assert BODY in agent.ask(PROMPT).context
+
+
+def test_a_locked_database_does_not_cost_the_reply(agent, note):
+    agent.start()
+    other = sqlite3.connect(agent.home.state_file)
+    other.execute("BEGIN IMMEDIATE")
+    assert BODY in agent.ask(PROMPT).context
+    other.close()
+
+
+def test_a_fault_is_told_once_and_only_to_the_person(agent):
+    notices.report_fault(agent.home, "capture", "Claude Code is not logged in.")
+    assert agent.start(session="claude/afterword-doctor") == Reply()
+    assert agent.start() == Reply(message="Afterword: Claude Code is not logged in.")
+    assert agent.start(session="claude/two") == Reply()
+
+
+def test_a_flood_of_notices_is_cut_short_and_faults_come_first(agent):
+    for number in range(300):
+        notices.announce(agent.home, f"outside/{number}", f"Note {number} was edited.")
+    notices.report_fault(agent.home, "capture", "The disk is full.")
+    message = agent.start().message
+    assert message.startswith("Afterword: The disk is full.") and "293 more" in message
+    assert len(message) < 300
+
+
+def test_the_log_says_what_was_given_and_holds_no_secret(agent, note):
+    token = "ghp_" + "aB3" * 12
+    agent.ask(f"{PROMPT} {token}")
+    (entry,) = log.entries(agent.home, note_id=note.id)
+    assert (entry.moment, entry.project, entry.notes[0].injected) == ("prompt", "github.com/acme/shop", True)
+    assert PROMPT in entry.query and token not in entry.query
+    assert log.use_counts(agent.home)[note.id].injected == 1
+
+
+@pytest.mark.parametrize("key", ["moments.log_days", "capture.exclude"])
+def test_nothing_is_logged_when_the_log_is_off_or_the_folder_excluded(agent, note, key):
+    set_config(agent.home.config_file, key, "0" if key == "moments.log_days" else f'["{agent.project}"]')
+    assert BODY in agent.ask(PROMPT).context
+    assert log.entries(agent.home) == []
+
+
+def test_only_marked_entries_outlive_the_log(agent, note, monkeypatch):
+    agent.ask(PROMPT)
+    agent.ask(PROMPT, session="claude/two")
+    unmarked, marked = log.entries(agent.home)
+    log.set_mark(agent.home, marked.id, note.id, "helpful")
+    later = time.time() + 91 * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
+    log.prune(agent.home)
+    assert [entry.notes[0].mark for entry in log.entries(agent.home)] == ["helpful"]
+    with pytest.raises(NotFoundError, match="expired"):
+        log.set_mark(agent.home, unmarked.id, note.id, "wrong")
+
+
+def test_erasing_a_note_takes_the_prompts_that_called_it_up(agent, note):
+    agent.start()
+    agent.ask(PROMPT)
+    erase.erase_note(agent.home, note.id)
+    assert not [line for line in agent.home.db.iterdump() if "recall" in line and "umlauts" in line]
