@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from afterword.hosts.events import HookEvent, Moment, Reply
+from afterword.text.machine import is_machine_turn
 from afterword.text.plain import one_line, visible, well_formed
 
 _CODEX_EVENTS: dict[str, Moment] = {
@@ -42,7 +43,6 @@ CONTEXT_LIMIT = 9_800
 """Bytes. From 10,000, Claude Code swaps the text for a preview and Codex cuts out its middle."""
 
 _SPEAKING: tuple[Moment, ...] = ("start", "prompt", "before_command", "after_command")
-_MACHINE_TURNS = ("<task-notification>", "<command-name>", "<local-command-", "<subagent_notification>")
 _CLAUDE_EXIT = re.compile(r"Exit code (-?\d{1,9})\n?")
 _GEMINI_EXIT = re.compile(r"^Exit Code: (-?\d{1,9})$", re.MULTILINE)
 _GEMINI_FOOTER = re.compile(r"(?:\n(?:Exit Code|Signal|Background PIDs|Process Group PGID): [^\n]*)*\Z")
@@ -118,7 +118,7 @@ def _typed(prompt: str) -> str:
     if prompt.startswith("<hook_context>"):
         prompt = prompt.rpartition("</hook_context>")[2]
     prompt = prompt.strip()
-    return "" if prompt.startswith(_MACHINE_TURNS) else prompt
+    return "" if is_machine_turn(prompt) else prompt
 
 
 def _with_command(event: HookEvent, payload: Mapping[str, Any]) -> HookEvent | None:

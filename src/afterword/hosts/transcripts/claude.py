@@ -9,18 +9,8 @@ from afterword.hosts.transcripts.parser import Parser
 from afterword.hosts.transcripts.records import Record, record, records, string, text_of, texts
 from afterword.hosts.transcripts.tools import split_exit_code, tool_call, with_result
 from afterword.hosts.transcripts.turn import Turn, clean
+from afterword.text.machine import is_machine_turn
 
-_NOT_TYPED = (
-    "<command-",
-    "<local-command-",
-    "<bash-",
-    "<task-notification>",
-    "<teammate-message",
-    "[Request interrupted by user",
-    "Caveat: The messages below were generated",
-    "This session is being continued from a previous conversation",
-    "Stop hook feedback:",
-)
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _TASK_ID = re.compile(r"<task-id>(\w{1,100})</task-id>")
 
@@ -94,7 +84,7 @@ class ClaudeParser(Parser):
             yield from self._said(content)
 
     def _said(self, content: object) -> Iterator[Turn]:
-        if typed := [text for text in texts(content) if not text.lstrip().startswith(_NOT_TYPED)]:
+        if typed := [text for text in texts(content) if not is_machine_turn(text)]:
             yield from self.prompt("\n".join(typed))
 
     def _result(self, call: Turn, block: Record, details: Record) -> Iterator[Turn]:

@@ -5,7 +5,6 @@ Current releases record each step as a completed item. Older ones have only the 
 """
 
 import hashlib
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +13,8 @@ from afterword.hosts.transcripts.parser import Parser
 from afterword.hosts.transcripts.records import Record, record, string, text_of, texts
 from afterword.hosts.transcripts.tools import split_exit_code, tool_call, with_result
 from afterword.hosts.transcripts.turn import Turn
+from afterword.text.machine import is_machine_turn, is_tagged_context
 
-_NOT_TYPED = re.compile(r"\s*(?:<[a-z]+_[a-z_]+[ >]|<skill>|<INSTRUCTIONS>|# AGENTS\.md instructions)")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output", "tool_result", "function_result")
 _HAS_NO_ITEM = ("update_plan",)
@@ -104,7 +103,8 @@ class CodexParser(Parser):
 
     def _response_message(self, role: object, content: object) -> Iterator[Turn]:
         if role == "user":
-            yield from self._message(True, "\n".join(t for t in texts(content) if not _NOT_TYPED.match(t)))
+            typed = (t for t in texts(content) if not (is_machine_turn(t) or is_tagged_context(t)))
+            yield from self._message(True, "\n".join(typed))
         elif role == "assistant":
             self._held = next(self._message(False, text_of(content)), None)
 

@@ -1,9 +1,9 @@
 """One step of a session, and the cleaning that its text gets before anything else sees it."""
 
-import re
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
+from afterword.text.machine import without_added_blocks
 from afterword.text.plain import visible
 from afterword.text.secrets import redact
 
@@ -15,11 +15,6 @@ MESSAGE_LIMIT = 50_000
 OUTPUT_LIMIT = 16_000
 COMMAND_LIMIT = 4_000
 _LONGEST_SECRET = 8_000
-# What hooks inject (ours included), and what hosts add to a message. Nobody in the session said it.
-_ADDED = re.compile(
-    r"(<|&lt;)(afterword[\w-]{0,40}|hook_context|system-reminder|session_context|state_snapshot"
-    r"|ide_selection|ide_opened_file|user-prompt-submit-hook|session-start-hook)(?=[\s>&])"
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +81,7 @@ def clean(text: str, limit: int) -> str:
     if not text:
         return text
     # A cut can split a secret beyond recognition, so the second cut removes the edges of the first.
-    roomy = clip(_without_added_blocks(text), limit + 3 * _LONGEST_SECRET)
+    roomy = clip(without_added_blocks(text), limit + 3 * _LONGEST_SECRET)
     return clip(redact(visible(roomy)).strip(), limit)
 
 
@@ -96,16 +91,3 @@ def clip(text: str, limit: int) -> str:
         return text
     half = max(limit // 2 - 3, 0)
     return f"{text[:half]}\n[…]\n{text[len(text) - half :]}"
-
-
-def _without_added_blocks(text: str) -> str:
-    kept, position = [], 0
-    unclosed: set[str] = set()
-    while len(unclosed) < 20 and (opening := _ADDED.search(text, position)):
-        closing = f"{opening[1]}/{opening[2]}{'>' if opening[1] == '<' else '&gt;'}"
-        end = -1 if closing in unclosed else text.find(closing, opening.end())
-        if end < 0:  # a mention of the tag, not a block
-            unclosed.add(closing)
-        kept.append(text[position : opening.end() if end < 0 else opening.start()])
-        position = opening.end() if end < 0 else end + len(closing)
-    return "".join(kept) + text[position:]

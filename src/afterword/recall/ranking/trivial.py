@@ -2,6 +2,8 @@
 
 import re
 
+from afterword.text.machine import is_machine_turn, opens_with_added_block
+
 # Words of assent, thanks and pointing. None names a subject, so a prompt made only of them has none.
 _STEERING = frozenset(
     """
@@ -19,10 +21,7 @@ _STEERING = frozenset(
     """.split()  # noqa: SIM905 - as a list it would fill pages
 )
 _WORD = re.compile(r"\w+(?:['+#]+\w*)?")
-_MACHINE = re.compile(
-    r"\s*(?:<(?:task-notification|system-reminder|local-command|command-(?:name|message)|bash-(?:std|input)"
-    r"|teammate-message|afterword)|\[Request interrupted|/[\w:-]+\s*\Z)"
-)
+_SLASH_COMMAND = re.compile(r"\s*/[\w:-]+\s*")
 _LONGEST = 200
 
 CHAT = (
@@ -60,8 +59,9 @@ CHAT = (
 
 def is_trivial(prompt: str) -> bool:
     """Whether a prompt is a reply such as "yes, go on", a bare slash command, or a host's own message."""
-    if _MACHINE.match(prompt[:_LONGEST]):
+    start = prompt[:_LONGEST]
+    if is_machine_turn(start) or opens_with_added_block(start) or _SLASH_COMMAND.fullmatch(start):
         return True
-    words = _WORD.findall(prompt[:_LONGEST].casefold().replace("’", "'"))
+    words = _WORD.findall(start.casefold().replace("’", "'"))
     is_short = len(prompt.strip()) <= _LONGEST
     return is_short and all(word in _STEERING or (word.isdigit() and len(word) < 3) for word in words)
