@@ -12,6 +12,7 @@ from typing import Any
 import typer
 
 from afterword.home.config import Config
+from afterword.interfaces.cli.lazy import LazyGroup
 from afterword.interfaces.cli.main import app
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -24,7 +25,7 @@ def commands(command: Any = None, name: str = "afterword") -> Iterator[tuple[str
     if not hasattr(command, "commands"):
         yield name, command
     for word, each in getattr(command, "commands", {}).items():
-        yield from commands(each, f"{name} {word}")
+        yield from commands(command.load(word) if isinstance(command, LazyGroup) else each, f"{name} {word}")
 
 
 def pages() -> dict[Path, str]:

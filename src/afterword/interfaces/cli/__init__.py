@@ -1,1 +1,1 @@
-"""The `afterword` command. Commands import what they need when they run, so that `--help` is quick."""
+"""The `afterword` command. `table.py` lists the commands, and only the one that runs is imported."""

@@ -1,34 +1,18 @@
 """Commands that turn sessions into notes."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, progress, say, warn
-
-if TYPE_CHECKING:
-    from afterword.learn.capture import Report
+from afterword.home import Home
+from afterword.interfaces.cli.common import JsonFlag, print_json, progress, say, warn
+from afterword.learn.capture import Report, capture_queued, capture_transcripts
+from afterword.recall.moments.overview import write_overviews
+from afterword.recall.ranking.recaller import Recaller
+from afterword.text.plain import plural
 
 app = typer.Typer()
-
-
-@app.command()
-def demo(as_json: JsonFlag = False) -> None:
-    """Show capture and recall on sample sessions, in a temporary home."""
-    from afterword.interfaces.demo import run_demo
-
-    scenes = []
-    for scene in run_demo():
-        scenes.append(scene)
-        if not as_json:
-            say("\n    ".join([scene.heading, *scene.lines]) + "\n")
-    if as_json:
-        print_json({"scenes": scenes})
-    else:
-        say("The temporary home is gone. Next, `afterword setup` connects your own agents.")
 
 
 @app.command()
@@ -39,11 +23,6 @@ def capture(
     as_json: JsonFlag = False,
 ) -> None:
     """Turn these sessions, or those that are queued, into notes now."""
-    from afterword.home import Home
-    from afterword.learn.capture import capture_queued, capture_transcripts
-    from afterword.recall.moments.overview import write_overviews
-    from afterword.recall.ranking.recaller import Recaller
-
     recaller = Recaller(Home())
     recaller.home.require_writable()
     recaller.index.refresh()
@@ -67,8 +46,6 @@ def capture(
 
 def describe_report(report: Report) -> None:
     """Print the moves and the counts."""
-    from afterword.text.plain import plural
-
     for outcome in report.outcomes:
         say(f"{outcome.move:<9}{outcome.id or '':<10}{outcome.title or outcome.reason}")
     if report.sessions:
@@ -86,57 +63,3 @@ def describe_report(report: Report) -> None:
         say(report.reason)
     if report.outcomes:
         say("`afterword show ID` prints a note, and `afterword undo` takes a change back.")
-
-
-@app.command()
-def pause(as_json: JsonFlag = False) -> None:
-    """Stop capturing. What is said until `resume` is never read. Recall goes on."""
-    from afterword.home import Home
-    from afterword.store.archive.consent import set_paused
-
-    set_paused(Home(), True)
-    if as_json:
-        print_json({"paused": True})
-    else:
-        say("Capture is paused. `afterword resume` starts it again.")
-
-
-@app.command()
-def resume(as_json: JsonFlag = False) -> None:
-    """Start capturing again after `pause`."""
-    from afterword.home import Home
-    from afterword.store.archive.consent import set_paused
-
-    set_paused(Home(), False)
-    if as_json:
-        print_json({"paused": False})
-    else:
-        say("Capture is on. What was said during the pause stays unread.")
-
-
-@app.command()
-def sessions(
-    session: Annotated[str | None, typer.Argument(help="A session's key or id, or the start of one.")] = None,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many to list.")] = 20,
-    as_json: JsonFlag = False,
-) -> None:
-    """List the archived sessions, or print the turns of one."""
-    from afterword.home import Home
-    from afterword.store.archive import Archive
-
-    archive = Archive(Home())
-    if session:
-        found = archive.session(session)
-        if as_json:
-            print_json({"session": found, "turns": list(archive.turns(found.key))})
-        for turn in () if as_json else archive.turns(found.key):
-            say(turn.render())
-        return
-    newest = archive.sessions(limit=limit)
-    if as_json:
-        print_json({"sessions": newest})
-    elif newest:
-        rows = ((s.key, s.ended[:10], s.turns, s.project or "", s.title[:60]) for s in newest)
-        print_table(("session", "date", "turns", "project", "first prompt"), rows)
-    else:
-        say("No session is archived yet. `afterword setup` connects your agents.")

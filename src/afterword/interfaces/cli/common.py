@@ -1,35 +1,21 @@
 """What all commands share: options, output and questions."""
 
-from __future__ import annotations
-
 import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import asdict, is_dataclass
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
+from afterword.home.errors import InputError
+from afterword.text.plain import decode, visible
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesFlag = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 NoteArgument = Annotated[str, typer.Argument(metavar="NOTE", help="A note's id, path or file name.")]
-
-
-def open_memory(*, vectors: bool = True) -> Recaller:
-    """The home's recaller, with an index that matches the files wherever it can be written."""
-    from afterword.home import Home
-    from afterword.recall.ranking.recaller import Recaller
-    from afterword.store.vault.store import Vault
-
-    recaller = Recaller(Home(), vectors=vectors)
-    if recaller.home.is_writable():
-        Vault(recaller.home).reconcile()
-        recaller.index.refresh()
-    return recaller
 
 
 def when(seconds: float) -> str:
@@ -39,15 +25,11 @@ def when(seconds: float) -> str:
 
 def say(text: str = "") -> None:
     """Print a line of plain text. Terminal codes in a note never reach the terminal."""
-    from afterword.text.plain import visible
-
     print(visible(text), flush=True)
 
 
 def warn(text: str) -> None:
     """Print a line of plain text to stderr."""
-    from afterword.text.plain import visible
-
     print(visible(text), file=sys.stderr, flush=True)
 
 
@@ -57,8 +39,6 @@ def print_json(value: object) -> None:
 
 
 def _plain(value: Any) -> object:
-    from dataclasses import asdict, is_dataclass
-
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)
     return sorted(value) if isinstance(value, set | frozenset) else str(value)
@@ -82,16 +62,12 @@ def on_terminal() -> bool:
 
 def require_person(action: str) -> None:
     """Refuse what only a person may do, such as approving, when there is no terminal."""
-    from afterword.home.errors import InputError
-
     if not on_terminal():
         raise InputError(f"{action} is for a person to do; run this in a terminal, or use `afterword ui`.")
 
 
 def confirm(question: str, *, yes: bool) -> None:
     """Ask, and stop unless the answer is yes."""
-    from afterword.home.errors import InputError
-
     if yes:
         return
     if not sys.stdin.isatty():
@@ -101,9 +77,6 @@ def confirm(question: str, *, yes: bool) -> None:
 
 def batch_lines() -> Iterator[dict[str, Any]]:
     """The JSON objects on stdin, one a line."""
-    from afterword.home.errors import InputError
-    from afterword.text.plain import decode
-
     for number, line in enumerate(sys.stdin.buffer, 1):
         if not line.strip():
             continue

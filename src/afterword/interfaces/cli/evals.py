@@ -1,27 +1,36 @@
 """Commands that measure recall on this vault."""
 
-from __future__ import annotations
-
+import math
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from afterword.home.errors import InputError
 from afterword.interfaces.cli.common import (
     JsonFlag,
     YesFlag,
     confirm,
-    open_memory,
     print_json,
     print_table,
     progress,
     say,
     warn,
 )
-
-if TYPE_CHECKING:
-    from afterword.manage.evals.measure import Result
-    from afterword.recall.ranking.recaller import Recaller
+from afterword.interfaces.cli.opening import open_memory
+from afterword.manage.evals.answers import calls_needed, compare_answers, sample_cases
+from afterword.manage.evals.daily import record
+from afterword.manage.evals.live import usage
+from afterword.manage.evals.make import NOTES_PER_CALL, sample_notes, write_questions
+from afterword.manage.evals.measure import Result, measure
+from afterword.manage.evals.question_file import read_questions
+from afterword.manage.evals.questions import add_questions, load_questions
+from afterword.manage.evals.tune import tune as tune_ranker
+from afterword.models import llm
+from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.ranking.weights import reset_weights
+from afterword.text.plain import plural
 
 app = typer.Typer()
 eval_app = typer.Typer(help="Measure recall on your own notes.", no_args_is_help=True)
@@ -38,13 +47,6 @@ def make(
     as_json: JsonFlag = False,
 ) -> None:
     """Have the model write questions about sampled notes, or take them from a file."""
-    import math
-
-    from afterword.manage.evals.make import NOTES_PER_CALL, sample_notes, write_questions
-    from afterword.manage.evals.question_file import read_questions
-    from afterword.manage.evals.questions import add_questions, load_questions
-    from afterword.text.plain import plural
-
     recaller = open_memory()
     if file:
         added = add_questions(recaller.home, read_questions(recaller, file))
@@ -71,9 +73,6 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     """Ask every question and score the notes that come back. Calls no model."""
-    from afterword.manage.evals.daily import record
-    from afterword.manage.evals.measure import measure
-
     recaller = open_memory()
     if recaller.index.pending() and recaller.home.config.encoder.model != "none":
         warn("Some notes have no vectors yet, which lowers these figures; `afterword index` adds them.")
@@ -96,15 +95,12 @@ def tune(
     as_json: JsonFlag = False,
 ) -> None:
     """Fit the ranker on half of the questions, and keep it if the other half improves."""
-    from afterword.manage.evals.tune import tune
-    from afterword.recall.ranking.weights import reset_weights
-
     recaller = open_memory()
     if reset:
         reset_weights(recaller.home)
         print_json({"reset": True}) if as_json else say("Recall uses the shipped ranker again.")
         return
-    tuned = tune(recaller)
+    tuned = tune_ranker(recaller)
     if as_json:
         print_json({"kept": tuned.kept, "before": _public(tuned.before), "after": _public(tuned.after)})
         return
@@ -123,8 +119,6 @@ def answers(
     as_json: JsonFlag = False,
 ) -> None:
     """Have a judge compare answers with and without recall, blind."""
-    from afterword.manage.evals.answers import calls_needed, compare_answers, sample_cases
-
     recaller = open_memory()
     cases = sample_cases(recaller, count, seed)
     _require_calls(recaller, calls_needed(cases), "use `afterword eval run`")
@@ -145,8 +139,6 @@ def live(
     days: Annotated[float, typer.Option(min=0, help="How far to look back.")] = 30, as_json: JsonFlag = False
 ) -> None:
     """Report how often agents opened or used the notes that they were given."""
-    from afterword.manage.evals.live import usage
-
     found = usage(open_memory(), days)
     if as_json:
         print_json(found)
@@ -159,9 +151,6 @@ def live(
 
 
 def _require_calls(recaller: Recaller, calls: int, otherwise: str) -> None:
-    from afterword.home.errors import InputError
-    from afterword.models import llm
-
     home = recaller.home
     if not llm.is_configured(home):
         raise InputError(f"This needs a writing model; set llm.backend, or {otherwise}.")
@@ -171,14 +160,10 @@ def _require_calls(recaller: Recaller, calls: int, otherwise: str) -> None:
 
 
 def _public(result: Result) -> dict[str, object]:
-    from dataclasses import asdict
-
     return {key: value for key, value in asdict(result).items() if key != "in_top4"}
 
 
 def _print_result(result: Result) -> None:
-    from afterword.text.plain import plural
-
     say(f"{plural(result.questions, 'question')}, with 95% intervals:\n")
     rows = [
         (

@@ -1,17 +1,18 @@
 """Commands that choose what is indexed, and index it."""
 
-from __future__ import annotations
-
 import os
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from afterword.home import Home
 from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, progress, say, warn
-
-if TYPE_CHECKING:
-    from afterword.store.index.index import Index
+from afterword.models.encoder.models import NO_MODEL, ModelError, prepare_encoder, prepare_reranker
+from afterword.store.index.index import Index
+from afterword.store.vault.folders import add_folder, remove_folder, roots
+from afterword.text.plain import plural
 
 app = typer.Typer()
 folders = typer.Typer(
@@ -32,10 +33,6 @@ def index(
     as_json: JsonFlag = False,
 ) -> None:
     """Bring the index fully up to date, downloading the encoder if it is missing."""
-    from dataclasses import asdict
-
-    from afterword.text.plain import plural
-
     notes = _writable_index()
     notes.repair()
     with progress("Reading notes") as advance:
@@ -64,10 +61,6 @@ def add(
     as_json: JsonFlag = False,
 ) -> None:
     """Index a folder. Its notes are found by keywords as soon as this returns."""
-    from afterword.models.encoder.models import NO_MODEL
-    from afterword.store.vault.folders import add_folder
-    from afterword.text.plain import plural
-
     notes = _writable_index()
     root = add_folder(notes.home, path, "" if everywhere else None)
     with progress("Reading notes") as advance:
@@ -86,10 +79,6 @@ def add(
 @folders.command("list")
 def list_folders(as_json: JsonFlag = False) -> None:
     """List the folders, with their projects and how many notes each holds."""
-    from afterword.home import Home
-    from afterword.store.index.index import Index
-    from afterword.store.vault.folders import roots
-
     notes = Index(Home())
     rows = [
         {
@@ -120,9 +109,6 @@ def list_folders(as_json: JsonFlag = False) -> None:
 @folders.command("remove")
 def remove(path: _Folder, as_json: JsonFlag = False) -> None:
     """Stop indexing a folder. Its files stay as they are."""
-    from afterword.store.vault.folders import remove_folder
-    from afterword.text.plain import plural
-
     notes = _writable_index()
     remove_folder(notes.home, path)
     removed = notes.refresh().removed
@@ -134,9 +120,6 @@ def remove(path: _Folder, as_json: JsonFlag = False) -> None:
 
 
 def _writable_index() -> Index:
-    from afterword.home import Home
-    from afterword.store.index.index import Index
-
     home = Home()
     home.require_writable()
     return Index(home)
@@ -149,7 +132,6 @@ def _name_unreadable(notes: Index) -> None:
 
 def _embed(notes: Index) -> int:
     from afterword.models.encoder.encoder import load_encoder
-    from afterword.models.encoder.models import NO_MODEL, ModelError, prepare_encoder, prepare_reranker
 
     config = notes.home.config
     if config.encoder.model == NO_MODEL:

@@ -1,41 +1,25 @@
-"""The entry point: gathers the commands, and turns errors into one line on stderr."""
+"""The entry point: runs a command, and turns errors into one line on stderr."""
 
 import io
 import os
+import sqlite3
 import sys
 from typing import Annotated
 
 import typer
 
-from afterword.interfaces.cli import (
-    assistants,
-    capture,
-    compound,
-    evals,
-    health,
-    install,
-    latent,
-    moments,
-    notes,
-    search,
-    server,
-    team,
-    transfer,
-    web,
-)
+from afterword.home.errors import AfterwordError
 from afterword.interfaces.cli.common import say, warn
+from afterword.interfaces.cli.table import Commands
 
 app = typer.Typer(
     name="afterword",
+    cls=Commands,
     no_args_is_help=True,
     rich_markup_mode=None,  # importing Rich would triple the time that --help takes
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},
 )
-for area in (install, health, notes, search, capture, moments, compound, web, evals, assistants, transfer):
-    app.add_typer(area.app)
-for area in (team, server, latent):
-    app.add_typer(area.app)
 
 
 def _print_version(wanted: bool) -> None:
@@ -74,10 +58,6 @@ def main() -> None:
 
 
 def _explain(error: Exception) -> str | None:
-    import sqlite3
-
-    from afterword.home.errors import AfterwordError
-
     if isinstance(error, AfterwordError):
         return str(error)
     if isinstance(error, OSError):

@@ -1,25 +1,42 @@
 """Commands that write and read single notes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
+from afterword import memory
+from afterword.home import Home
+from afterword.home.errors import AfterwordError, InputError
+from afterword.home.files import read_text
+from afterword.home.projects import Scope, scope_at
 from afterword.interfaces.cli.common import (
     JsonFlag,
     NoteArgument,
     on_terminal,
     print_json,
-    print_table,
+    require_person,
     say,
     warn,
 )
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
-    from afterword.store.vault.changes import Change
-    from afterword.store.vault.note import Note
+from afterword.learn.moves.commit import commit
+from afterword.memory import find_note
+from afterword.recall.moments.overview import write_overviews
+from afterword.recall.moments.pins import set_muted_in_config
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.vault.changes import Change, Rewrite, SetFields
+from afterword.store.vault.ledger import grants
+from afterword.store.vault.note import MAX_NOTE_BYTES, TYPES, Note
+from afterword.store.vault.outside import announce_grants
+from afterword.store.vault.parse import parse_note
+from afterword.text.plain import decode
 
 app = typer.Typer()
 
@@ -43,14 +60,6 @@ def remember(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a note now."""
-    import os
-    import sys
-
-    from afterword import memory
-    from afterword.home.projects import Scope, scope_at
-    from afterword.store.vault.note import MAX_NOTE_BYTES, TYPES
-    from afterword.text.plain import decode
-
     recaller = _recaller()
     recaller.home.require_writable()
     recaller.index.refresh([recaller.home.vault])
@@ -82,49 +91,9 @@ def remember(
         )
 
 
-@app.command("list")
-def list_notes(
-    kind: Annotated[str | None, typer.Option("--type", help="Only notes of this type.")] = None,
-    status: Annotated[str, typer.Option(help="active, proposed, superseded or all.")] = "active",
-    all_projects: Annotated[bool, typer.Option("--all", help="Include other projects' notes.")] = False,
-    limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="At most this many.")] = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """List the vault's notes that apply here, newest first."""
-    import os
-
-    from afterword.home import Home
-    from afterword.home.projects import EVERYWHERE, scope_at
-    from afterword.store.vault.store import Vault
-    from afterword.text.plain import one_line, plural
-
-    if status not in ("active", "proposed", "superseded", "all"):
-        raise typer.BadParameter("use active, proposed, superseded or all", param_hint="--status")
-    home = Home()
-    scope = EVERYWHERE if all_projects else scope_at(home, os.getcwd())
-    every = sorted(Vault(home).notes(), key=lambda note: note.updated or note.created, reverse=True)
-    notes = [
-        n for n in every if scope.admits(n.project) and kind in (None, n.type) and status in ("all", n.status)
-    ]
-    if as_json:
-        print_json({"notes": [_summary(note) for note in notes[:limit]]})
-    elif notes:
-        rows = [(note.id, note.type, note.updated[:10], one_line(note.title, 80)) for note in notes[:limit]]
-        print_table(("ID", "TYPE", "UPDATED", "TITLE"), rows)
-    elif every:
-        say(f"None of the vault's {plural(len(every), 'note')} fits; try --all or --status all.")
-    else:
-        say("No notes yet. Sessions add them after `afterword setup`, and `afterword remember` adds one now.")
-
-
 @app.command()
 def show(note: NoteArgument, as_json: JsonFlag = False) -> None:
     """Print a note."""
-    from dataclasses import asdict
-
-    from afterword.home.files import read_text
-    from afterword.memory import find_note
-
     found = find_note(_recaller(), note)
     text = read_text(found.path)
     if as_json:
@@ -136,16 +105,6 @@ def show(note: NoteArgument, as_json: JsonFlag = False) -> None:
 @app.command()
 def edit(note: NoteArgument) -> None:
     """Open a note in $VISUAL or $EDITOR. The change can be undone."""
-    import os
-    import shlex
-    import shutil
-    import subprocess
-    import tempfile
-    from pathlib import Path
-
-    from afterword.home.errors import AfterwordError, InputError
-    from afterword.home.files import read_text
-
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("vi" if on_terminal() else "")
     if not editor:
         raise InputError("There is no terminal for an editor; set EDITOR, or edit the note's file directly.")
@@ -181,10 +140,6 @@ def unmute(note: NoteArgument, as_json: JsonFlag = False) -> None:
 
 
 def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:
-    from afterword.memory import find_note
-    from afterword.recall.moments.pins import set_muted_in_config
-    from afterword.store.vault.changes import SetFields
-
     recaller = _recaller()
     note = find_note(recaller, reference)
     verb = "mute" if muted else "unmute"
@@ -200,12 +155,6 @@ def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:
 
 def _save_edit(recaller: Recaller, note: Note, text: str) -> None:
     """With no terminal the editor may be an agent: it cannot approve, pin or share, and is announced."""
-    from afterword.interfaces.cli.common import require_person
-    from afterword.store.vault.changes import Rewrite
-    from afterword.store.vault.ledger import grants
-    from afterword.store.vault.outside import announce_grants
-    from afterword.store.vault.parse import parse_note
-
     edited = parse_note(text, note.path)
     if any(getattr(edited, name) != getattr(note, name) for name in ("vouched", "status", "audience")):
         require_person("Changing a note's origin, approval, pin, status or audience")
@@ -216,16 +165,10 @@ def _save_edit(recaller: Recaller, note: Note, text: str) -> None:
 
 def _recaller() -> Recaller:
     """Keywords are enough here, and loading the encoder would take longer than the command."""
-    from afterword.home import Home
-    from afterword.recall.ranking.recaller import Recaller
-
     return Recaller(Home(), vectors=False)
 
 
 def _vault_note(recaller: Recaller, reference: str) -> Note:
-    from afterword.home.errors import InputError
-    from afterword.memory import find_note
-
     note = find_note(recaller, reference)
     if note.place != "vault":
         raise InputError(f"Afterword never writes to {note.path}; edit it with another tool.")
@@ -233,13 +176,5 @@ def _vault_note(recaller: Recaller, reference: str) -> Note:
 
 
 def _apply(recaller: Recaller, change: Change) -> None:
-    from afterword.learn.moves.commit import commit
-    from afterword.recall.moments.overview import write_overviews
-
     commit(recaller, change, actor="cli")
     write_overviews(recaller)
-
-
-def _summary(note: Note) -> dict[str, object]:
-    names = ("id", "path", "title", "type", "status", "origin", "project", "description", "updated")
-    return {name: getattr(note, name) for name in names}

@@ -1,24 +1,24 @@
-"""Commands that index and search."""
-
-from __future__ import annotations
+"""`search` and `recall`."""
 
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from textwrap import fill
+from typing import Annotated, Any
 
 import typer
 
-from afterword.interfaces.cli import indexing
+from afterword.home import Home
+from afterword.home.errors import InputError
+from afterword.home.projects import EVERYWHERE, Scope, scope_at
 from afterword.interfaces.cli.common import JsonFlag, batch_lines, print_json, progress, say, warn
-
-if TYPE_CHECKING:
-    from afterword.home import Home
-    from afterword.home.projects import Scope
-    from afterword.recall.ranking.hits import Hit, Recall
-    from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.ranking.hits import Hit, Recall
+from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.ranking.render import render
+from afterword.runtime.remote import connect, is_answering
+from afterword.store.archive.store import Archive
+from afterword.text.plain import one_line, plural
 
 app = typer.Typer()
-app.add_typer(indexing.app)
 
 _Batch = Annotated[
     bool, typer.Option("--batch", help='Read one {"prompt": ...} a line, and print one JSON result a line.')
@@ -37,9 +37,6 @@ def search(
     as_json: JsonFlag = False,
 ) -> None:
     """List the notes that best match, however far off."""
-    from afterword.home import Home
-    from afterword.home.projects import EVERYWHERE, scope_at
-
     home, queries = Home(), _prompts(query, batch)
     scope = EVERYWHERE if everywhere else scope_at(home, os.getcwd())
     if transcripts:
@@ -69,10 +66,6 @@ def recall(
     as_json: JsonFlag = False,
 ) -> None:
     """Print what the prompt hook would inject in a new session."""
-    from afterword.home import Home
-    from afterword.home.projects import scope_at
-    from afterword.recall.ranking.render import render
-
     home, prompts = Home(), _prompts(prompt, batch)
     recaller, scope = _recaller(home), scope_at(home, os.getcwd())
     for text in prompts:
@@ -92,8 +85,6 @@ def _prompts(words: list[str] | None, batch: bool) -> Iterator[str]:
 
 
 def _batch_prompts() -> Iterator[str]:
-    from afterword.home.errors import InputError
-
     for number, item in enumerate(batch_lines(), 1):
         if not isinstance(prompt := item.get("prompt"), str):
             raise InputError(
@@ -104,8 +95,6 @@ def _batch_prompts() -> Iterator[str]:
 
 def _recaller(home: Home) -> Recaller:
     """The service's recaller if one runs. Otherwise nothing has watched the files, so look at them now."""
-    from afterword.runtime.remote import connect, is_answering
-
     recaller = connect(home, start=False)
     index = recaller.index
     if home.is_writable() and not is_answering(home):
@@ -127,8 +116,6 @@ def _why_none(recaller: Recaller, scope: Scope) -> str:
 
 
 def _show(hit: Hit) -> None:
-    from afterword.text.plain import one_line
-
     note = hit.note
     say(f"{hit.score:4.2f}  {one_line(note.title, 100)}{' (possibly stale)' if note.stale else ''}")
     say(f"      {note.path}")
@@ -144,10 +131,6 @@ def _recall_json(found: Recall, explain: bool) -> dict[str, Any]:
 
 
 def _explain(found: Recall) -> None:
-    from textwrap import fill
-
-    from afterword.text.plain import one_line, plural
-
     say(found.reason or f"{plural(len(found.hits), 'note')} would be injected.")
     for mark, hits in (("+", found.hits), ("-", found.passed_over)):
         for hit in hits:
@@ -158,9 +141,6 @@ def _explain(found: Recall) -> None:
 
 
 def _search_transcripts(home: Home, query: str, scope: Scope, limit: int, as_json: bool) -> None:
-    from afterword.store.archive.store import Archive
-    from afterword.text.plain import one_line
-
     archive = Archive(home)
     turns = archive.search(query, scope, limit)
     if as_json:

@@ -1,19 +1,29 @@
 """Commands that import and export."""
 
-from __future__ import annotations
-
 import sys
+from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from afterword.home import Home
+from afterword.home.errors import InputError
+from afterword.home.projects import scope_at
+from afterword.interfaces.cli.capture import describe_report
 from afterword.interfaces.cli.common import JsonFlag, YesFlag, confirm, print_json, progress, say, warn
-
-if TYPE_CHECKING:
-    from afterword.home import Home
-    from afterword.manage.transfer.importer import Chosen
-    from afterword.manage.transfer.items import Counts, Report
+from afterword.interfaces.mcp import guide
+from afterword.learn import capture
+from afterword.manage.transfer.backup.export import Exported, export_home, new_file, write_note_lines
+from afterword.manage.transfer.backup.layout import is_export
+from afterword.manage.transfer.backup.restore import restore
+from afterword.manage.transfer.distil import plan_distilling
+from afterword.manage.transfer.importer import Chosen, import_path
+from afterword.manage.transfer.items import Counts, Report
+from afterword.models import llm
+from afterword.recall.moments.overview import write_overviews
+from afterword.recall.ranking.recaller import Recaller
+from afterword.text.plain import plural
 
 app = typer.Typer()
 
@@ -34,12 +44,6 @@ def import_(
     Recognised by content: sessions of Claude Code, Codex and Gemini CLI; exports of ChatGPT, Claude.ai and
     Notion; mem0 JSON; Claude Code memory folders; Claude Note vaults; and what `afterword export` writes.
     """
-    from afterword.home import Home
-    from afterword.manage.transfer.backup.layout import is_export
-    from afterword.manage.transfer.importer import import_path
-    from afterword.recall.moments.overview import write_overviews
-    from afterword.recall.ranking.recaller import Recaller
-
     home = Home()
     chosen = _chosen(home, project, everywhere)
     recaller = Recaller(home)
@@ -57,10 +61,6 @@ def import_(
 
 
 def _chosen(home: Home, project: str | None, everywhere: bool) -> Chosen | None:
-    from afterword.home.errors import InputError
-    from afterword.home.projects import scope_at
-    from afterword.manage.transfer.importer import Chosen
-
     if project is None:
         return Chosen(None) if everywhere else None
     if everywhere:
@@ -72,9 +72,6 @@ def _chosen(home: Home, project: str | None, everywhere: bool) -> Chosen | None:
 
 
 def _restore(home: Home, path: Path, chosen: Chosen | None, yes: bool) -> Report:
-    from afterword.interfaces.mcp import guide
-    from afterword.manage.transfer.backup.restore import restore
-
     if chosen:
         raise typer.BadParameter("an export is restored whole; leave out --project and --global.")
     confirm(
@@ -85,8 +82,6 @@ def _restore(home: Home, path: Path, chosen: Chosen | None, yes: bool) -> Report
 
 
 def _describe(report: Report, *, needs_vectors: bool) -> None:
-    from afterword.text.plain import plural
-
     is_restore = report.formats == ["afterword"]
     say("Restored an Afterword export." if is_restore else f"Recognised: {', '.join(report.formats)}.")
     for noun, counts in (("Sessions", report.sessions), ("Notes", report.notes)):
@@ -136,15 +131,6 @@ def distil(
     as_json: JsonFlag = False,
 ) -> None:
     """Make notes of imported sessions: show the cost, ask, and keep to the daily cap."""
-    from afterword.home import Home
-    from afterword.interfaces.cli.capture import describe_report
-    from afterword.learn import capture
-    from afterword.manage.transfer.distil import plan_distilling
-    from afterword.models import llm
-    from afterword.recall.moments.overview import write_overviews
-    from afterword.recall.ranking.recaller import Recaller
-    from afterword.text.plain import plural
-
     home, tell, report = Home(), warn if as_json else say, None
     with progress("Estimating"):
         keys, cost = plan_distilling(home, sessions or [], source or [], limit)
@@ -184,12 +170,6 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Write all your data as one zip that `import` restores, or the notes as JSON Lines."""
-    from datetime import date
-
-    from afterword.home import Home
-    from afterword.manage.transfer.backup.export import Exported, export_home, new_file, write_note_lines
-    from afterword.text.plain import plural
-
     home = Home()
     if notes and path in (None, Path("-")):
         write_note_lines(home, sys.stdout.buffer)

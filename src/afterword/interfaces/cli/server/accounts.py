@@ -6,6 +6,8 @@ import typer
 
 from afterword.interfaces.cli.common import JsonFlag, YesFlag, confirm, print_json, print_table, say, warn
 from afterword.interfaces.cli.server.opening import as_utc, opened, transaction
+from afterword.team.server import accounts, intake
+from afterword.text.plain import plural
 
 app = typer.Typer()
 user = typer.Typer(no_args_is_help=True, help="Add, list and remove members.")
@@ -26,8 +28,6 @@ def add_user(
 ) -> None:
     """Add a member, and print their token."""
     with transaction() as db:
-        from afterword.team.server import accounts
-
         name = accounts.add_member(db, name, groups or [])
         number, secret = accounts.issue_token(db, name, read_only=read_only)
         joined = accounts.groups_of(db, name)
@@ -38,8 +38,6 @@ def add_user(
 def list_users(as_json: JsonFlag = False) -> None:
     """List the members and their groups."""
     with opened() as server, server.database.read() as db:
-        from afterword.team.server import accounts
-
         members = accounts.list_members(db)
     if as_json:
         print_json({"users": [{"user": name, "groups": groups} for name, groups in members.items()]})
@@ -58,9 +56,6 @@ def remove_user(
 ) -> None:
     """End a member's access. What they shared with others stays; their notes for "me" are deleted."""
     with opened() as server:
-        from afterword.team.server import accounts, intake
-        from afterword.text.plain import plural
-
         if erase:
             confirm(f"Remove {name}, and withdraw every note of theirs for good?", yes=yes)
         with server.database.write() as db:
@@ -79,8 +74,6 @@ def add_to_group(
 ) -> None:
     """Put members in a group. A group exists by being named."""
     with transaction() as db:
-        from afterword.team.server import accounts
-
         for member in members:
             accounts.join_group(db, member, name)
     if as_json:
@@ -95,8 +88,6 @@ def remove_from_group(
 ) -> None:
     """Take members out of a group."""
     with transaction() as db:
-        from afterword.team.server import accounts
-
         for member in members:
             accounts.leave_group(db, member, name)
     if as_json:
@@ -114,8 +105,6 @@ def add_token(
 ) -> None:
     """Give a member another token."""
     with transaction() as db:
-        from afterword.team.server import accounts
-
         name = accounts.find_member(db, name)
         number, secret = accounts.issue_token(db, name, label=label, read_only=read_only)
         joined = accounts.groups_of(db, name)
@@ -126,8 +115,6 @@ def add_token(
 def list_tokens(as_json: JsonFlag = False) -> None:
     """List the tokens, and the assistants that were let in with OAuth."""
     with opened() as server, server.database.read() as db:
-        from afterword.team.server import accounts
-
         found = accounts.list_tokens(db)
     if as_json:
         print_json({"tokens": found})
@@ -155,8 +142,6 @@ def revoke_token(
 ) -> None:
     """Revoke a token at once, with every assistant that it let in."""
     with transaction() as db:
-        from afterword.team.server import accounts
-
         accounts.revoke_token(db, number)
     if as_json:
         print_json({"revoked": number})

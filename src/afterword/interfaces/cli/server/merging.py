@@ -1,17 +1,16 @@
 """Commands that run the team merge, show its moves and take them back."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, progress, say, warn
 from afterword.interfaces.cli.server.opening import opened, transaction, try_encoder
-
-if TYPE_CHECKING:
-    from afterword.team.server.journal import Line
+from afterword.team.server import journal
+from afterword.team.server.journal import Line
+from afterword.team.server.merge import merge as run_merge
+from afterword.text.plain import one_line, plural
 
 app = typer.Typer()
 
@@ -23,9 +22,6 @@ def merge(
 ) -> None:
     """Merge what was pushed since the last merge, now. Several of these may run at once."""
     with opened() as server:
-        from afterword.team.server.merge import merge as run_merge
-        from afterword.text.plain import plural
-
         try_encoder(server)
         with progress("Merging") as show:
             report = run_merge(server, dry_run=dry_run, progress=show)
@@ -55,8 +51,6 @@ def log(
 ) -> None:
     """Show the merge's journal."""
     with opened() as server, server.database.read() as db:
-        from afterword.team.server import journal
-
         found = journal.lines(db, limit, run)
     if as_json:
         print_json({"moves": found})
@@ -75,9 +69,6 @@ def undo(
 ) -> None:
     """Take back one move or a whole run. Each of its notes then stands alone."""
     with transaction() as db:
-        from afterword.team.server import journal
-        from afterword.text.plain import plural
-
         count = journal.undo(db, what)
     if as_json:
         print_json({"undone": count})
@@ -86,8 +77,6 @@ def undo(
 
 
 def _print_lines(lines: Sequence[Line]) -> None:
-    from afterword.text.plain import one_line
-
     rows = [
         (
             line.entry or "",

@@ -1,28 +1,22 @@
 """What the server's commands start with."""
 
-from __future__ import annotations
-
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
 
+from sqlalchemy import Connection
+
+from afterword.home import Home
+from afterword.home.errors import needs_extra
 from afterword.interfaces.cli.common import warn
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-    from afterword.team.server.context import Server
+from afterword.models.encoder.models import ModelError
+from afterword.team.server.context import Server
 
 
 @contextmanager
 def opened(*, check: bool = True) -> Iterator[Server]:
-    """This home's server. Import the rest of `team.server` inside the block, which names the extra."""
-    from afterword.home import Home
-    from afterword.home.errors import needs_extra
-
+    """This home's server. A missing database driver is reported as the missing extra."""
     with needs_extra("server"):
-        from afterword.team.server.context import Server
-
         server = Server.of(Home())
         with closing(server.database):
             if check:
@@ -39,8 +33,6 @@ def transaction() -> Iterator[Connection]:
 
 def try_encoder(server: Server) -> None:
     """Load the encoder, or say why the work goes on without it."""
-    from afterword.models.encoder.models import ModelError
-
     try:
         server.load_encoder()
     except ModelError as error:
@@ -49,6 +41,4 @@ def try_encoder(server: Server) -> None:
 
 def as_utc(seconds: float) -> str:
     """A time as logs show it."""
-    import time
-
     return time.strftime("%Y-%m-%d %H:%M:%SZ", time.gmtime(seconds))

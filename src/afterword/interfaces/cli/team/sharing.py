@@ -5,6 +5,10 @@ from typing import Annotated
 
 import typer
 
+from afterword.home import Home
+from afterword.home.errors import InputError
+from afterword.home.files import read_text
+from afterword.home.projects import project_at
 from afterword.interfaces.cli.common import (
     JsonFlag,
     NoteArgument,
@@ -13,6 +17,16 @@ from afterword.interfaces.cli.common import (
     require_person,
     say,
 )
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.skills.review import review_text
+from afterword.store.vault.parse import revision_of
+from afterword.team import approve as approving
+from afterword.team import sharing
+from afterword.team.approve import offers
+from afterword.team.protocol import audience_name, groups_in
+from afterword.team.rules import set_rule
+from afterword.team.sharing import checked_audience
+from afterword.text.plain import one_line
 
 app = typer.Typer()
 
@@ -40,13 +54,6 @@ def rule(
     as_json: JsonFlag = False,
 ) -> None:
     """Share a project's gotchas, patterns, decisions, references and project notes without marking each."""
-    from afterword.home import Home
-    from afterword.home.errors import InputError
-    from afterword.home.projects import project_at
-    from afterword.team.protocol import groups_in
-    from afterword.team.rules import set_rule
-    from afterword.team.sharing import checked_audience
-
     if bool(groups) == remove:
         raise typer.BadParameter("Give groups or --remove; `afterword team status` shows the rules.")
     here = project_at(Path.cwd())
@@ -66,10 +73,6 @@ def rule(
 @app.command("skills")
 def list_skills(as_json: JsonFlag = False) -> None:
     """List the skills that the team has shared."""
-    from afterword.home import Home
-    from afterword.team.approve import offers
-    from afterword.text.plain import one_line
-
     found = [
         {"name": (skill := offer.skill()).name, "author": offer.author, "key": offer.key}
         | {"approved": offer.is_approved, "description": skill.description}
@@ -94,13 +97,6 @@ def approve(
     note: Annotated[str, typer.Argument(help="A team note's id or path, or a skill's name.")],
 ) -> None:
     """Read a teammate's note or skill, and take it as your own: only then can it guard or be installed."""
-    from afterword.home import Home
-    from afterword.home.files import read_text
-    from afterword.recall.ranking.recaller import Recaller
-    from afterword.store.skills.review import review_text
-    from afterword.store.vault.parse import revision_of
-    from afterword.team import approve as approving
-
     home = Home()
     offer = approving.find_offer(home, note)
     require_person("Approving")
@@ -117,11 +113,6 @@ def approve(
 
 
 def _set_audience(name: str, groups: list[str], is_skill: bool, as_json: bool) -> None:
-    from afterword.home import Home
-    from afterword.recall.ranking.recaller import Recaller
-    from afterword.team import sharing
-    from afterword.team.protocol import audience_name, groups_in
-
     if is_skill:
         sharing.share_skill(Home(), name, groups)
     else:

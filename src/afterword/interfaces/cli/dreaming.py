@@ -1,11 +1,16 @@
-"""`dream` and `ask`."""
+"""`dream`."""
 
 from typing import Annotated
 
 import typer
 
-from afterword.interfaces.cli.common import JsonFlag, open_memory, print_json, progress, say
-from afterword.interfaces.cli.compound.display import diff_of, entry_json
+from afterword.home import Home
+from afterword.interfaces.cli.common import JsonFlag, print_json, progress, say
+from afterword.interfaces.cli.display import diff_of, entry_json
+from afterword.learn.dream import run
+from afterword.models import llm
+from afterword.recall.ranking.recaller import Recaller
+from afterword.text.plain import one_line, plural
 
 app = typer.Typer()
 _CHANGES_SHOWN = 20
@@ -19,12 +24,6 @@ def dream(
     as_json: JsonFlag = False,
 ) -> None:
     """Check notes against new sessions, merge duplicates, flag what is stale and write pages."""
-    from afterword.home import Home
-    from afterword.learn.dream import run
-    from afterword.models import llm
-    from afterword.recall.ranking.recaller import Recaller
-    from afterword.text.plain import one_line, plural
-
     home = Home()
     with progress("Dreaming") as advance:
         report = run.dream(Recaller(home), dry_run=dry_run, progress=advance)
@@ -44,22 +43,3 @@ def dream(
         say("No model is set up (llm.backend), so sessions were not reread and only repeats were merged.")
     if report.changes:
         say("Nothing was changed." if dry_run else "`afterword undo dream` takes it all back.")
-
-
-@app.command()
-def ask(
-    question: Annotated[list[str], typer.Argument(metavar="QUESTION", help="What you want to know.")],
-    as_json: JsonFlag = False,
-) -> None:
-    """Answer a question from notes and past sessions, with checked citations."""
-    import os
-
-    from afterword.home.projects import scope_at
-    from afterword.recall.ask import answer as asking
-
-    recaller = open_memory()
-    answer = asking.ask(recaller, " ".join(question), scope_at(recaller.home, os.getcwd()))
-    if as_json:
-        print_json(answer)
-    else:
-        say(answer.render())

@@ -1,26 +1,24 @@
 """`review`: the inbox, one key an item."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from afterword.home.errors import ChangedError, InputError, NotFoundError
 from afterword.interfaces.cli.common import (
     JsonFlag,
     on_terminal,
-    open_memory,
     print_json,
     print_table,
     say,
     warn,
 )
-from afterword.interfaces.cli.compound.display import note_json, print_sources
-
-if TYPE_CHECKING:
-    from afterword.learn.moves.review import Item
-    from afterword.recall.ranking.recaller import Recaller
-    from afterword.store.vault.note import Note
+from afterword.interfaces.cli.display import note_json, print_sources
+from afterword.interfaces.cli.opening import open_memory
+from afterword.learn.moves.review import LABELS, Item, inbox, resolve
+from afterword.recall.moments.overview import write_overviews
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.vault.note import Note
 
 app = typer.Typer()
 _KEYS = {
@@ -41,8 +39,6 @@ def review(
     as_json: JsonFlag = False,
 ) -> None:
     """Walk through proposals, conflicts and stale notes. Answering needs a terminal."""
-    from afterword.learn.moves.review import inbox
-
     recaller = open_memory()
     items = inbox(recaller)
     if as_json:
@@ -64,10 +60,6 @@ def _item_json(item: Item) -> dict[str, object]:
 
 
 def _walk(recaller: Recaller, items: list[Item]) -> None:
-    from afterword.home.errors import ChangedError, InputError, NotFoundError
-    from afterword.learn.moves.review import LABELS, resolve
-    from afterword.recall.moments.overview import write_overviews
-
     answered = 0
     for number, item in enumerate(items, 1):
         _show(item, f"{number} of {len(items)}")

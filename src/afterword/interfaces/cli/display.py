@@ -1,20 +1,14 @@
 """Journal entries and notes as these commands show them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from difflib import unified_diff
 
 from afterword.interfaces.cli.common import say
-
-if TYPE_CHECKING:
-    from afterword.store.vault.journal import Entry
-    from afterword.store.vault.note import Note
+from afterword.store.vault.journal import Entry
+from afterword.store.vault.note import Note
 
 
 def diff_of(entry: Entry) -> str:
     """What an entry changed, as a unified diff."""
-    from difflib import unified_diff
-
     before, after = ((text or "").splitlines() for text in (entry.before, entry.after))
     old, new = ("/dev/null" if text is None else str(entry.path) for text in (entry.before, entry.after))
     return "\n".join(unified_diff(before, after, old, new, lineterm=""))

@@ -4,7 +4,10 @@ from typing import Annotated
 
 import typer
 
-from afterword.interfaces.cli.common import JsonFlag, YesFlag, confirm, open_memory, print_json, say, warn
+from afterword.interfaces.cli.common import JsonFlag, YesFlag, confirm, print_json, say, warn
+from afterword.interfaces.cli.opening import open_memory
+from afterword.manage.forget import carry_out, plan_note, plan_session
+from afterword.text.plain import plural
 
 app = typer.Typer()
 
@@ -23,9 +26,6 @@ def forget(
     """Erase a note or a session from every store. This cannot be undone."""
     if bool(note and note.strip()) == bool(session and session.strip()):
         raise typer.BadParameter("Name either a note or a --session.")
-    from afterword.manage.forget import carry_out, plan_note, plan_session
-    from afterword.text.plain import plural
-
     recaller = open_memory()
     recaller.home.require_writable()
     plan = plan_note(recaller, note) if note else plan_session(recaller, str(session))

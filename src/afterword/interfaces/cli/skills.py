@@ -1,12 +1,13 @@
-"""Commands for MCP and skills."""
+"""`skills`."""
 
-from __future__ import annotations
-
+import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from afterword.home import Home
+from afterword.hosts.locations import HOSTS, found_clients
 from afterword.interfaces.cli.common import (
     JsonFlag,
     YesFlag,
@@ -15,13 +16,13 @@ from afterword.interfaces.cli.common import (
     print_json,
     print_table,
     say,
-    warn,
 )
-
-if TYPE_CHECKING:
-    from afterword.home import Home
-    from afterword.store.skills.copies import Step
-    from afterword.store.skills.library import Entry
+from afterword.store.skills import library
+from afterword.store.skills.copies import Step
+from afterword.store.skills.folder import MAIN_FILE, read_skill
+from afterword.store.skills.library import Entry
+from afterword.store.skills.review import concerns, review_text
+from afterword.text.plain import one_line
 
 app = typer.Typer()
 skills = typer.Typer(
@@ -30,28 +31,11 @@ skills = typer.Typer(
 app.add_typer(skills, name="skills")
 
 
-@app.command()
-def mcp() -> None:
-    """Serve the memory over MCP on stdin and stdout. `setup` registers this with each client."""
-    from afterword.home import Home
-    from afterword.interfaces.mcp.server import make_server
-
-    if on_terminal():
-        warn("Waiting for an MCP client on stdin; Ctrl-D ends it.")
-    make_server(Home(), Path.cwd()).run()
-
-
 @skills.command("add")
 def add_skill(
     path: Annotated[Path, typer.Argument(help="A folder that holds SKILL.md.")], as_json: JsonFlag = False
 ) -> None:
     """Copy a skill into the vault. It is installed once you have read and approved it."""
-    import os
-
-    from afterword.home import Home
-    from afterword.store.skills import library
-    from afterword.store.skills.folder import MAIN_FILE, read_skill
-
     home, folder = Home(), Path(os.path.abspath(path.expanduser()))
     added = library.add_skill(home, read_skill(folder.parent if folder.name == MAIN_FILE else folder))
     steps = _review(home, added) if added.status != "approved" and on_terminal() and not as_json else []
@@ -61,10 +45,6 @@ def add_skill(
 @skills.command("list")
 def list_skills(as_json: JsonFlag = False) -> None:
     """List the vault's skills, and whether each is approved."""
-    from afterword.home import Home
-    from afterword.store.skills import library
-    from afterword.text.plain import one_line
-
     found = library.entries(Home())
     if as_json:
         print_json({"skills": [_as_json(entry) for entry in found]})
@@ -80,9 +60,6 @@ def list_skills(as_json: JsonFlag = False) -> None:
 @skills.command("sync")
 def sync_skills(as_json: JsonFlag = False) -> None:
     """Show each new or changed skill for approval, then bring every host's copies up to date."""
-    from afterword.home import Home
-    from afterword.store.skills import library
-
     home = Home()
     waiting = [entry for entry in library.entries(home) if entry.waiting and on_terminal() and not as_json]
     steps = [step for entry in waiting for step in _review(home, entry)]
@@ -92,9 +69,6 @@ def sync_skills(as_json: JsonFlag = False) -> None:
 @skills.command("remove")
 def remove_skill(name: str, yes: YesFlag = False, as_json: JsonFlag = False) -> None:
     """Uninstall a skill, and move it from the vault to the backups."""
-    from afterword.home import Home
-    from afterword.store.skills import library
-
     home = Home()
     confirm(f"Remove {library.entry(home, name).folder} and our copies of it?", yes=yes)
     steps = library.remove_skill(home, name)
@@ -105,9 +79,6 @@ def remove_skill(name: str, yes: YesFlag = False, as_json: JsonFlag = False) -> 
 
 
 def _review(home: Home, entry: Entry) -> list[Step]:
-    from afterword.store.skills import library
-    from afterword.store.skills.review import review_text
-
     assert entry.skill
     say(f"\n=== Skill {entry.name} ({entry.status})\n\n{review_text(entry.skill)}\n")
     if typer.confirm(f"Install {entry.name}?"):
@@ -117,9 +88,6 @@ def _review(home: Home, entry: Entry) -> list[Step]:
 
 
 def _report(found: list[Entry], steps: list[Step], as_json: bool) -> None:
-    from afterword.hosts.locations import HOSTS, found_clients
-    from afterword.store.skills.review import concerns
-
     steps = list(dict.fromkeys(steps))
     if as_json:
         print_json({"skills": [_as_json(entry) for entry in found], "steps": steps})
@@ -139,8 +107,6 @@ def _report(found: list[Entry], steps: list[Step], as_json: bool) -> None:
 
 
 def _as_json(entry: Entry) -> dict[str, object]:
-    from afterword.store.skills.review import concerns
-
     return {
         "name": entry.name,
         "path": entry.folder,

@@ -1,6 +1,4 @@
-"""Commands for latent memory."""
-
-from __future__ import annotations
+"""Commands for latent memory. Importing torch takes seconds, so each checks its input before that."""
 
 import os
 import sys
@@ -8,20 +6,28 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+from afterword.home import Home
+from afterword.home.errors import needs_extra
+from afterword.home.projects import Scope, scope_at
 from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, progress, say, warn
-
-if TYPE_CHECKING:
-    from afterword.home import Home
-    from afterword.home.projects import Scope
-    from afterword.recall.ranking.recaller import Recaller
+from afterword.latent.checkpoint import default_checkpoint, plan_to_start, read_usable_record
+from afterword.latent.gathering import checked_question, gather_chunks, readable_notes
+from afterword.latent.plan import Choices
+from afterword.latent.reports import (
+    arms_table,
+    describe_answer,
+    describe_training,
+    describe_verdict,
+    doubt_about,
+    speed_table,
+)
+from afterword.recall.ranking.recaller import Recaller
 
 app = typer.Typer()
-latent = typer.Typer(no_args_is_help=True, help="Answer from notes through 16 vectors, with a local model.")
-app.add_typer(latent, name="latent")
 
 Checkpoint = Annotated[
     Path | None, typer.Option(help="The checkpoint. Default: latent/memory.safetensors in the home.")
@@ -30,7 +36,7 @@ MovedModel = Annotated[str | None, typer.Option(help="Where the checkpoint's mod
 _SECONDS_BETWEEN_LINES = 30
 
 
-@latent.command()
+@app.command()
 def train(
     minutes: Annotated[
         float | None, typer.Option(help="The time budget, with loading and embedding.")
@@ -53,14 +59,6 @@ def train(
     as_json: JsonFlag = False,
 ) -> None:
     """Train the memory module on synthetic facts, or go on with a run that was stopped."""
-    from afterword.home.errors import needs_extra
-
-    with needs_extra("latent"):
-        from afterword.latent.checkpoint import plan_to_start
-        from afterword.latent.gathering import readable_notes
-        from afterword.latent.plan import Choices
-        from afterword.latent.reports import describe_training
-
     home, path = _locate(checkpoint)
     choices = Choices(
         preset=preset,
@@ -93,7 +91,7 @@ def train(
         say(describe_training(record, path))
 
 
-@latent.command()
+@app.command()
 def ask(
     question: Annotated[str, typer.Argument(metavar="QUESTION")],
     pure: Annotated[bool, typer.Option("--pure", help="Use the vectors alone, with no excerpts.")] = False,
@@ -103,13 +101,6 @@ def ask(
     as_json: JsonFlag = False,
 ) -> None:
     """Answer from the notes that apply here, and show which of them the answer rests on."""
-    from afterword.home.errors import needs_extra
-
-    with needs_extra("latent"):
-        from afterword.latent.checkpoint import read_usable_record
-        from afterword.latent.gathering import checked_question, gather_chunks
-        from afterword.latent.reports import describe_answer, doubt_about
-
     home, path = _locate(checkpoint)
     question, record = checked_question(question), read_usable_record(home, path)
     recaller, scope = _vault_here(home)
@@ -128,7 +119,7 @@ def ask(
         say(describe_answer(result))
 
 
-@latent.command("eval")
+@app.command("eval")
 def evaluate(
     questions: Annotated[int, typer.Option(min=10, max=10_000, help="Held-out questions to ask.")] = 300,
     chunks: Annotated[int, typer.Option(min=1, max=4096, help="Chunks in each store.")] = 256,
@@ -140,14 +131,8 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Measure what the vectors carry, against a wrong store, no memory and plain text."""
-    from afterword.home.errors import needs_extra
-
-    with needs_extra("latent"):
-        from afterword.latent.checkpoint import read_usable_record
-        from afterword.latent.reports import arms_table, describe_verdict, speed_table
-
     home, path = _locate(checkpoint)
-    read_usable_record(home, path)  # before the seconds that importing torch takes
+    read_usable_record(home, path)
     with needs_extra("latent"):
         from afterword.latent import evaluation
         from afterword.latent.speed import measure_speed
@@ -173,17 +158,11 @@ def evaluate(
 
 
 def _locate(checkpoint: Path | None) -> tuple[Home, Path]:
-    from afterword.home import Home
-    from afterword.latent.checkpoint import default_checkpoint
-
     home = Home()
     return home, Path(os.path.abspath(checkpoint.expanduser())) if checkpoint else default_checkpoint(home)
 
 
 def _vault_here(home: Home) -> tuple[Recaller, Scope]:
-    from afterword.home.projects import scope_at
-    from afterword.recall.ranking.recaller import Recaller
-
     recaller = Recaller(home)
     if home.is_writable():
         recaller.index.refresh()

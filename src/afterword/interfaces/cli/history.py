@@ -1,8 +1,6 @@
-"""`why`, `log` and `undo`."""
+"""`why` and `undo`."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,18 +8,18 @@ from afterword.interfaces.cli.common import (
     JsonFlag,
     NoteArgument,
     on_terminal,
-    open_memory,
     print_json,
-    print_table,
     say,
     warn,
     when,
 )
-from afterword.interfaces.cli.compound.display import diff_of, entry_json, note_json, print_sources
-
-if TYPE_CHECKING:
-    from afterword.learn.dream.provenance import Provenance
-    from afterword.store.vault.journal import Entry
+from afterword.interfaces.cli.display import entry_json, note_json, print_sources
+from afterword.interfaces.cli.opening import open_memory
+from afterword.learn.dream import provenance
+from afterword.learn.dream.provenance import Provenance
+from afterword.learn.moves import undo as undoing
+from afterword.recall.moments.overview import write_overviews
+from afterword.text.plain import one_line
 
 app = typer.Typer()
 _INJECTIONS_SHOWN = 10
@@ -30,8 +28,6 @@ _INJECTIONS_SHOWN = 10
 @app.command()
 def why(note: NoteArgument, as_json: JsonFlag = False) -> None:
     """Show a note's sources, its moves, and when it was injected."""
-    from afterword.learn.dream import provenance
-
     record = provenance.why(open_memory(), note)
     if not as_json:
         _print_record(record)
@@ -46,33 +42,6 @@ def why(note: NoteArgument, as_json: JsonFlag = False) -> None:
 
 
 @app.command()
-def log(
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=10**9, help="How many entries.")] = 20,
-    diff: Annotated[bool, typer.Option("--diff", help="Show what each one changed.")] = False,
-    as_json: JsonFlag = False,
-) -> None:
-    """Show what was learned and changed lately."""
-    from afterword.home import Home
-    from afterword.store.vault import journal
-    from afterword.store.vault.store import Vault
-
-    home = Home()
-    if home.is_writable():
-        Vault(home).reconcile()
-    entries = journal.entries(home, limit=limit)
-    if as_json:
-        print_json({"entries": [entry_json(entry, with_diff=diff) for entry in entries]})
-    elif not entries:
-        say("Nothing has been learned yet. Work in a session, or run `afterword remember TEXT`.")
-    elif diff:
-        for entry in entries:
-            say(f"{'  '.join(_row(entry))}\n{diff_of(entry)}\n")
-    else:
-        print_table(("ENTRY", "WHEN", "MOVE", "BY", "NOTE", "WHAT"), map(_row, entries))
-        say("\n`afterword why NOTE` shows the evidence, and `afterword undo ENTRY` takes one back.")
-
-
-@app.command()
 def undo(
     what: Annotated[
         str | None,
@@ -81,9 +50,6 @@ def undo(
     as_json: JsonFlag = False,
 ) -> None:
     """Take back one move or a whole dream. Later edits stay."""
-    from afterword.learn.moves import undo as undoing
-    from afterword.recall.moments.overview import write_overviews
-
     recaller = open_memory()
     undone = undoing.undo(recaller, what, actor="cli", by_person=on_terminal())
     write_overviews(recaller)
@@ -100,17 +66,7 @@ def undo(
         raise typer.Exit(1)
 
 
-def _row(entry: Entry) -> tuple[str, ...]:
-    from afterword.text.plain import one_line
-
-    what = ": ".join(filter(None, (one_line(entry.title, 60), one_line(entry.reason, 80))))
-    move = f"{entry.move} (undone)" if entry.undone_by else entry.move
-    return str(entry.id), when(entry.time), move, entry.actor, entry.note or "", what
-
-
 def _print_record(record: Provenance) -> None:
-    from afterword.text.plain import one_line
-
     note = record.note
     state = "removed" if record.is_gone else note.status
     approval = ", approved by a person" if note.approved else ""

@@ -1,0 +1,58 @@
+"""Commands that wire Afterword into hosts, and out again."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from afterword.interfaces.cli.common import JsonFlag, YesFlag
+from afterword.interfaces.cli.install.setup import run_setup
+from afterword.interfaces.cli.install.uninstall import run_uninstall
+
+app = typer.Typer()
+
+DryRunFlag = Annotated[
+    bool, typer.Option("--dry-run", help="Print the changes as a diff, and write nothing.")
+]
+
+
+class PastSessions(StrEnum):
+    """What `setup` does with the sessions that hosts have kept."""
+
+    skip = "skip"
+    archive = "archive"
+    learn = "learn"
+
+
+@app.command()
+def setup(
+    host: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="claude, codex, gemini, cursor, vscode or claude-desktop. Repeatable. Default: all found.",
+        ),
+    ] = None,
+    llm: Annotated[
+        str | None,
+        typer.Option(
+            metavar="BACKEND",
+            help="What writes notes: claude, codex, gemini, anthropic, openai, command or none.",
+        ),
+    ] = None,
+    past_sessions: Annotated[
+        PastSessions | None,
+        typer.Option(help="Skip the sessions already here, archive them (free), or also learn from them."),
+    ] = None,
+    dry_run: DryRunFlag = False,
+    yes: YesFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Wire Afterword into the agents on this machine. Safe to run again."""
+    run_setup(host or [], llm, past_sessions, dry_run=dry_run, yes=yes, as_json=as_json)
+
+
+@app.command()
+def uninstall(dry_run: DryRunFlag = False, yes: YesFlag = False, as_json: JsonFlag = False) -> None:
+    """Take Afterword out of every agent's settings. Notes stay."""
+    run_uninstall(dry_run=dry_run, yes=yes, as_json=as_json)

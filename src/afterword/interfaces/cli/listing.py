@@ -1,0 +1,48 @@
+"""`list`."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from afterword.home import Home
+from afterword.home.projects import EVERYWHERE, scope_at
+from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, say
+from afterword.store.vault.note import Note
+from afterword.store.vault.store import Vault
+from afterword.text.plain import one_line, plural
+
+app = typer.Typer()
+
+
+@app.command("list")
+def list_notes(
+    kind: Annotated[str | None, typer.Option("--type", help="Only notes of this type.")] = None,
+    status: Annotated[str, typer.Option(help="active, proposed, superseded or all.")] = "active",
+    all_projects: Annotated[bool, typer.Option("--all", help="Include other projects' notes.")] = False,
+    limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="At most this many.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the vault's notes that apply here, newest first."""
+    if status not in ("active", "proposed", "superseded", "all"):
+        raise typer.BadParameter("use active, proposed, superseded or all", param_hint="--status")
+    home = Home()
+    scope = EVERYWHERE if all_projects else scope_at(home, os.getcwd())
+    every = sorted(Vault(home).notes(), key=lambda note: note.updated or note.created, reverse=True)
+    notes = [
+        n for n in every if scope.admits(n.project) and kind in (None, n.type) and status in ("all", n.status)
+    ]
+    if as_json:
+        print_json({"notes": [_summary(note) for note in notes[:limit]]})
+    elif notes:
+        rows = [(note.id, note.type, note.updated[:10], one_line(note.title, 80)) for note in notes[:limit]]
+        print_table(("ID", "TYPE", "UPDATED", "TITLE"), rows)
+    elif every:
+        say(f"None of the vault's {plural(len(every), 'note')} fits; try --all or --status all.")
+    else:
+        say("No notes yet. Sessions add them after `afterword setup`, and `afterword remember` adds one now.")
+
+
+def _summary(note: Note) -> dict[str, object]:
+    names = ("id", "path", "title", "type", "status", "origin", "project", "description", "updated")
+    return {name: getattr(note, name) for name in names}

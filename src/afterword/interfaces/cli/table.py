@@ -1,0 +1,57 @@
+"""Every command. A new one is a row here, and a function on the `app` of the module that the row names."""
+
+from afterword.interfaces.cli.lazy import LazyGroup, Row
+
+
+class Commands(LazyGroup):
+    """What `afterword` can be followed by."""
+
+    rows = (
+        Row("setup", "install.commands", "Wire Afterword into the agents on this machine."),
+        Row("uninstall", "install.commands", "Take Afterword out of every agent's settings."),
+        Row("doctor", "doctor", "Test every stage, and name what is broken."),
+        Row("status", "status", "Show notes, processes, the queue and model spend."),
+        Row("stop", "processes", "Stop the service and the worker."),
+        Row("hook", "processes", ""),
+        Row("config", "config", "Read and change settings."),
+        Row("remember", "notes", "Write a note now."),
+        Row("list", "listing", "List the notes that apply here, newest first."),
+        Row("show", "notes", "Print a note."),
+        Row("edit", "notes", "Open a note in your editor."),
+        Row("mute", "notes", "Keep a note out of injections."),
+        Row("unmute", "notes", "Let a muted note be injected again."),
+        Row("search", "search", "List the notes that best match."),
+        Row("recall", "search", "Print what a prompt would be given."),
+        Row("index", "indexing", "Bring the index fully up to date."),
+        Row("folders", "indexing", "Index other Markdown trees in place."),
+        Row("demo", "demo", "Show capture and recall on sample sessions."),
+        Row("capture", "capture", "Turn sessions into notes now."),
+        Row("pause", "sessions", "Stop capturing."),
+        Row("resume", "sessions", "Start capturing again."),
+        Row("sessions", "sessions", "List the archived sessions, or print one."),
+        Row("brief", "moments", "Print what an agent is told when a session starts."),
+        Row("pin", "moments", "State a note in every brief where it applies."),
+        Row("unpin", "moments", "Take a pin back."),
+        Row("handover", "handover", "Print where this project's last session stood."),
+        Row("scratch", "scratch", "Add to this project's working pad, or print it."),
+        Row("guard", "moments", "List the guards here, or test a command line."),
+        Row("sentinel", "sentinel", "Find the notes that explain a command's failure."),
+        Row("why", "history", "Show a note's sources, moves and injections."),
+        Row("log", "log", "Show what was learned and changed lately."),
+        Row("undo", "history", "Take back one change or a whole dream."),
+        Row("review", "review", "Answer proposals, conflicts and stale notes."),
+        Row("forget", "forgetting", "Erase a note or a session from every store."),
+        Row("dream", "dreaming", "Merge duplicates, flag what is stale and write pages."),
+        Row("ask", "ask", "Answer a question from notes and past sessions."),
+        Row("ui", "web", "Open the web app, on this machine only."),
+        Row("map", "map", "Write the map as one HTML file."),
+        Row("eval", "evals", "Measure recall on your own notes."),
+        Row("mcp", "mcp", "Serve the memory over MCP on stdin and stdout."),
+        Row("skills", "skills", "Keep Agent Skills, and install them in each host."),
+        Row("import", "transfer", "Import sessions, chats and notes, or restore an export."),
+        Row("distil", "transfer", "Make notes of imported sessions."),
+        Row("export", "transfer", "Write all your data as one zip."),
+        Row("team", "team", "Share notes with a team, and recall theirs."),
+        Row("server", "server", "Run a team server."),
+        Row("latent", "latent", "Answer through 16 vectors, with a local model."),
+    )
