@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afterword.home import Home
-from afterword.home.config import set_config, unset_config
+from afterword.home.config import Config, load_config, set_config, unset_config
 from afterword.home.errors import ConfigError, NewerFormatError, StorageError
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import clear_fault, faults, report_fault, take_untold
@@ -140,3 +140,42 @@ def test_one_bad_byte_does_not_garble_a_utf8_file():
 @given(st.binary())
 def test_any_bytes_become_text_that_can_be_stored(data):
     assert b"\0" not in visible(decode(data) + "\ud800").encode()
+
+
+@pytest.mark.parametrize(
+    "content", ["recall = 5", 'recall = "x"', "recall = [1]", "[[recall]]\nmax_notes = 1"]
+)
+def test_a_section_that_is_no_table_is_named_and_left_as_it_is(tmp_path, content):
+    path = tmp_path / "config.toml"
+    path.write_text(content)
+    for change in (
+        lambda: set_config(path, "recall.max_notes", "3"),
+        lambda: unset_config(path, "recall.max_notes"),
+    ):
+        with pytest.raises(ConfigError, match=r"recall must be a table.*\[recall\]"):
+            change()
+    assert path.read_text() == content
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "recall = { max_notes = 1 }",
+        "recall.max_notes = 1",
+        "[recall.max_notes]\na = 1",
+        "[recall]\nmax_notes = 1\n[llm]\n[recall.other]\n",
+    ],
+)
+def test_a_setting_can_be_changed_however_its_section_is_written(tmp_path, content):
+    path = tmp_path / "config.toml"
+    path.write_text(content)
+    set_config(path, "recall.max_notes", "2")
+    assert load_config(path).recall.max_notes == 2
+    unset_config(path, "recall.max_notes")
+    assert load_config(path).recall == Config().recall
+
+
+@pytest.mark.parametrize("value", ["[" * 5000, "9" * 5000, "1\nother = 2"], ids=["deep", "long", "lines"])
+def test_a_value_that_cannot_be_read_is_refused(tmp_path, value):
+    with pytest.raises(ConfigError, match="must be a whole number"):
+        set_config(tmp_path / "config.toml", "recall.max_notes", value)

@@ -1,7 +1,7 @@
 """config.toml: typed settings with defaults, and edits that keep the user's comments."""
 
 import tomllib
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -59,7 +59,7 @@ def load_config(path: Path) -> Config:
     """Read and check the file. A missing file gives the defaults."""
     try:
         document = tomllib.loads(_read(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise _not_toml(path, error) from error
     version = document.pop("format", FORMAT)
     if not isinstance(version, int) or version > FORMAT:
@@ -88,24 +88,26 @@ def set_config(path: Path, key: str, value: object) -> None:
         value = _from_text(value, getattr(getattr(defaults, section), setting.name))
     checked = _checked(defaults, section, setting, value, path)
     stored = list(checked) if isinstance(checked, tuple) else checked
-    _edit(path, lambda document: document.setdefault(section, {}).update({setting.name: stored}))
+    _edit(path, section, lambda document: document.setdefault(section, {}).update({setting.name: stored}))
 
 
 def unset_config(path: Path, key: str) -> None:
     """Give one dotted key its default again."""
     section, setting = _find(Config(), key)
-    _edit(path, lambda document: document.get(section, {}).pop(setting.name, None))
+    _edit(path, section, lambda document: document.get(section, {}).pop(setting.name, None))
 
 
-def _edit(path: Path, change: Callable[[MutableMapping[str, Any]], object]) -> None:
+def _edit(path: Path, section: str, change: Callable[[MutableMapping[str, Any]], object]) -> None:
     import tomlkit  # slow to import, and only writers need it
 
     try:
         document = tomlkit.parse(_read(path) or f"format = {FORMAT}\n")
-    except tomlkit.exceptions.TOMLKitError as error:
+    except (tomlkit.exceptions.TOMLKitError, RecursionError) as error:
         raise _not_toml(path, error) from error
     if document.get("format", FORMAT) != FORMAT:
         raise NewerFormatError(path)
+    if not isinstance(document.get(section, {}), Mapping):
+        raise ConfigError(f"{section} must be a table in {path}; replace it with [{section}] in an editor.")
     change(document)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     write_atomic(path, tomlkit.dumps(document))
@@ -145,9 +147,10 @@ def _from_text(text: str, default: object) -> object:
     if isinstance(default, tuple) and not text.startswith("["):
         return [item.strip() for item in text.split(",") if item.strip()]
     try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+        (value,) = tomllib.loads(f"value = {text}").values()
+    except (ValueError, RecursionError):
         return text
+    return value
 
 
 def _checked(defaults: Config, section: str, setting: Field[Any], value: Any, path: Path) -> Any:
