@@ -22,7 +22,7 @@ from afterword.store.vault.clean import clean_text
 from afterword.store.vault.note import ORIGINS, Draft, Note, Origin, Source
 from afterword.store.vault.sections import split_title
 from afterword.store.vault.store import Vault
-from afterword.text.plain import first_sentence
+from afterword.text.sentences import first_sentence
 
 if TYPE_CHECKING:
     from afterword.learn.capture import Report

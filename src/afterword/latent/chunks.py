@@ -10,11 +10,11 @@ from markdown_it import MarkdownIt
 
 from afterword.latent.facts import titled
 from afterword.store.vault.note import Note
+from afterword.text.sentences import sentences as sentences_of
 
 MAX_CHUNK_CHARACTERS = 400
 MAX_CHUNKS_PER_NOTE = 256
 _MAX_TITLE_CHARACTERS = 120
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?![a-z])|(?<=[。！？])")
 _FIELD_START = re.compile(r"\n(?=[\w *-]{1,40}:\**\s)")
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 
@@ -48,7 +48,7 @@ def split_note(note: Note, *, sentences: bool = True) -> list[Chunk]:
     pieces = (
         piece
         for block in (note.description, *_blocks(body))
-        for part in (_SENTENCE_END.split(block) if sentences else [block])
+        for part in (sentences_of(" ".join(block.split())) if sentences else [block])
         for piece in textwrap.wrap(" ".join(part.split()), MAX_CHUNK_CHARACTERS)
         if any(map(str.isalnum, piece))
     )

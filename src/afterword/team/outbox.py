@@ -27,10 +27,10 @@ from afterword.team.protocol import (
     refusal,
 )
 from afterword.team.rules import RULE_TYPES, current_name, rules
+from afterword.text.links import WIKILINK, name_in
 
 SKILL = "skill:"
 """What the id of a skill starts with."""
-_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300})(?:#[^\[\]|\n]{0,300})?(?:\|([^\[\]\n]{0,300}))?\]\]")
 
 
 @dataclass(frozen=True)
@@ -149,12 +149,12 @@ def _unlinked(text: str, audience: str, by_name: dict[str, list[str]]) -> str:
     """The text without the names of notes that some of its readers may not see."""
 
     def keep_or_hide(link: re.Match[str]) -> str:
-        name = link[1].strip().rpartition("/")[2].removesuffix(".md").casefold()
+        name = name_in(link).casefold()
         if audience == ME or all(covers(other, audience) for other in by_name.get(name, ())):
             return link[0]
-        return link[2] or "(a note that is not shared)"
+        return link["alias"] or "(a note that is not shared)"
 
-    return _WIKILINK.sub(keep_or_hide, text)
+    return WIKILINK.sub(keep_or_hide, text)
 
 
 def _skills(home: Home) -> Iterator[Outgoing]:

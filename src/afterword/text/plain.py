@@ -1,18 +1,12 @@
 """Turning bytes and untrusted strings into plain text."""
 
-import codecs
 import hashlib
 import re
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]
+_ANY_MESS = 100.0  # by default, text full of symbols (a table, a log) is rejected in every encoding
 _SURROGATES = re.compile("[\ud800-\udfff]")
-_SENTENCE_END = re.compile(r"(?<=\w\w[.!?])\s|(?<=[。！？])|\n")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]")
 # Joiners (U+200C, U+200D) and one variation selector (U+FE0F) stay: Persian and emoji need them.
 _INVISIBLE = re.compile(
@@ -23,21 +17,16 @@ _INVISIBLE = re.compile(
 
 def decode(data: bytes) -> str:
     """Decode UTF-8, UTF-16, UTF-32 or cp1252, with or without a byte-order mark. Never raises."""
-    for bom, encoding in _BOMS:
-        if data.startswith(bom):
-            return data.decode(encoding, "replace")
-    sample = data[:2000]
-    if sample.count(0) > len(sample) // 5:
-        little_endian = sample[1::2].count(0) > sample[::2].count(0)
-        return data.decode("utf-16-le" if little_endian else "utf-16-be", "replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        text = data.decode(errors="replace")
-    # A few bad bytes in a UTF-8 file must not turn all of its accents into mojibake.
+    text = data.decode("utf-8-sig", "replace")
+    # UTF-8 is never left to a guess: one stray byte would make mojibake of every accent.
     damaged = text.count("\ufffd")
-    intact = sum(character > "\x7f" for character in text) - damaged
-    return text if intact > damaged else data.decode("cp1252", "replace")
+    if "\0" not in text and (not damaged or sum(character > "\x7f" for character in text) > 2 * damaged):
+        return text
+    from charset_normalizer import from_bytes  # too slow to import for hooks, which never get here
+
+    # Almost any bytes pass for Chinese in UTF-16, so that is on offer only where zero bytes suggest it.
+    encodings = _ENCODINGS + _UNMARKED_UTF_16 * ("\0" in text)
+    return str(from_bytes(data, cp_isolation=encodings, threshold=_ANY_MESS).best() or text)
 
 
 def well_formed(text: str) -> str:
@@ -54,11 +43,6 @@ def one_line(text: str, limit: int = 200) -> str:
     """Collapse white space, and cut to `limit` characters with an ellipsis."""
     line = " ".join(text.split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
-
-
-def first_sentence(text: str) -> str:
-    """A title for a text that has none."""
-    return one_line(_SENTENCE_END.split(text.strip()[:400])[0].rstrip(".。"), 80)
 
 
 def plural(count: int, noun: str) -> str:

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 
+from afterword.text.sentences import sentences
 from afterword.text.terms import terms
 
 _FENCE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
 _BLOCK_END = re.compile(r"\n\s*\n|\n(?=[ \t]*(?:[-*+>|#]|\d+[.)] ))")
 _HEADING = re.compile(r"^(#{1,6} .*)$", re.MULTILINE)
 _LIST_MARK = re.compile(r"^(?:[-*+>]|#{1,6}|\d+[.)])\s+")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[。！？])")
 _CODE = re.compile(r"`([^`\n]+)`")
 _TOKEN = re.compile(r"[A-Za-z0-9_$@~/.-][A-Za-z0-9_$@~/.:=+#%\\-]*")
 _LITERAL = re.compile(r"\d|_|^--?[A-Za-z]|[A-Za-z][./=\\][A-Za-z]|^[$~/.@][A-Za-z]|[a-z][A-Z]|^[A-Z]{3,}$")
@@ -33,16 +33,9 @@ def statements(text: str) -> list[str]:
 
 
 def _prose(text: str) -> list[str]:
-    found: list[str] = []
-    for block in _BLOCK_END.split(_HEADING.sub("\n\\1\n", text)):
-        inside_code = False
-        for piece in _SENTENCE_END.split(_LIST_MARK.sub("", " ".join(block.split()))):
-            if inside_code:
-                found[-1] += f" {piece}"
-            elif any(character.isalnum() for character in piece):
-                found.append(piece)
-            inside_code = bool(found) and (inside_code ^ (piece.count("`") % 2 == 1))
-    return found
+    blocks = (" ".join(block.split()) for block in _BLOCK_END.split(_HEADING.sub("\n\\1\n", text)))
+    found = (sentence for block in blocks for sentence in sentences(_LIST_MARK.sub("", block)))
+    return [sentence for sentence in found if any(map(str.isalnum, sentence))]
 
 
 def wording(statement: str) -> tuple[str, ...]:

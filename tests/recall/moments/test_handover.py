@@ -6,6 +6,7 @@ import pytest
 from afterword.home.config import set_config
 from afterword.home.errors import InputError, LimitError
 from afterword.hosts.transcripts import Turn
+from afterword.recall.compaction.rules import summarise_by_rule
 from afterword.recall.moments import scratch
 from afterword.recall.moments.handover import handover_text
 from afterword.store.archive import Archive
@@ -129,3 +130,10 @@ def test_the_pad_expires_and_is_bounded(agent, monkeypatch):
     assert scratch.read(agent.home, agent.project) == []
     scratch.prune(agent.home)
     assert not agent.home.db.execute("SELECT 1 FROM scratch").fetchone()
+
+
+def test_the_hand_over_and_a_summary_keep_a_sentence_with_an_abbreviation_whole(home):
+    rule, choice = "Never touch generated files, e.g. schema.py.", "I chose a cache, i.e. Redis, for this."
+    summary = summarise_by_rule([{"role": "user", "content": rule}, {"role": "assistant", "content": choice}])
+    assert summary.decisions == [rule, choice]
+    assert f"- {choice}" in handover_text(home, [Turn(role="assistant", text=choice)], "").splitlines()

@@ -17,6 +17,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from afterword.text.links import WIKILINK
 from afterword.text.plain import visible
 
 RENDER_LIMIT = 200_000
@@ -25,7 +26,6 @@ RENDER_LIMIT = 200_000
 LinkFinder = Callable[[str], str | None]
 """Gives the address of the note that a link names, or None if there is none."""
 
-_WIKILINK = re.compile(r"!?\[\[([^\[\]|\n]{1,300}?)(?:\\?\|([^\[\]\n]{0,300}))?\]\]")
 _OUTSIDE = re.compile(r"(?:https?://|mailto:)", re.IGNORECASE)
 _CLEANER = nh3.Cleaner(
     tags={"a", "blockquote", "br", "code", "em", "hr", "li", "ol", "p", "pre", "s", "strong", "ul"}
@@ -46,12 +46,14 @@ def render_markdown(text: str, find_link: LinkFinder = lambda name: None) -> Mar
 
 
 def _parse_wikilink(state: StateInline, silent: bool) -> bool:
-    match = _WIKILINK.match(state.src, state.pos, state.posMax)
+    is_embed = state.src.startswith("!", state.pos)
+    match = WIKILINK.match(state.src, state.pos + is_embed, state.posMax)
     if match is None:
         return False
     if not silent:
         token = state.push("wikilink", "a", 0)
-        token.meta, token.content = {"name": match[1].strip()}, (match[2] or match[1]).strip()
+        name = (match["target"] + (match["heading"] or "")).strip()
+        token.meta, token.content = {"name": name}, (match["alias"] or name).strip()
     state.pos = match.end()
     return True
 

@@ -8,14 +8,15 @@ from collections.abc import Iterator
 
 from afterword.hosts.transcripts.turn import Turn
 from afterword.store.vault.note import Draft, Source
+from afterword.text.cues import WISH
 from afterword.text.plain import one_line
 from afterword.text.secrets import REDACTED
+from afterword.text.sentences import first_sentence, sentences
 
 _TYPED_LENGTH = 1500
 """A longer message is mostly pasted (a plan, a log, a review), and its "always" is not the person's."""
 _LONGEST = 600
 _NOT_OWN_WORDS = re.compile(r"```.*?(?:```|\Z)|<(\w{1,30})>.{0,5000}?</\1>|^(?:>|\t|    )[^\n]*", re.S | re.M)
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<! vs\.)\s+|(?<=[。！？])")
 _OPENING = (
     r"(?:(?:ok(?:ay)?|also|and|but|oh|so|no|yes|please|pls|btw|by the way|thanks|great|good|important|note"
     r"|one more thing|just|bitte|und)\b[\s,:;!–—-]*){0,4}"
@@ -65,7 +66,6 @@ _FORBIDDEN = re.compile(
     re.I,
 )
 _ABOUT_SELF = re.compile(r"(?:i am|i'm|i work|i live|my (?:name|role|job|time ?zone))\b", re.IGNORECASE)
-_WISH = re.compile(r"\b(?:always|never|prefer|don't|do not|i (?:like|want|hate))\b", re.IGNORECASE)
 
 
 def stated(turn: Turn, session: str, project: str | None, *, headless: bool = False) -> Iterator[Draft]:
@@ -73,15 +73,15 @@ def stated(turn: Turn, session: str, project: str | None, *, headless: bool = Fa
     is_typed = len(turn.text) <= _TYPED_LENGTH
     text = _NOT_OWN_WORDS.sub("", turn.text if is_typed else turn.text[:_LONGEST].partition("\n")[0])
     for line in re.sub(r"(?i)(remember(?: this| that)?:)\s*\n", r"\1 ", text).splitlines():
-        sentences = [sentence for part in _SENTENCE_END.split(line) if (sentence := part.strip())]
-        for position, sentence in enumerate(sentences):
+        said = sentences(line)
+        for position, sentence in enumerate(said):
             plain = sentence.replace("’", "'")
             if request := _REQUEST.match(plain):
-                fact = " ".join([sentence[request.end() :], *_reason(sentences[position + 1 :])])
+                fact = " ".join([sentence[request.end() :], *_reason(said[position + 1 :])])
                 if not sentence.endswith("?") or re.search(r"(?i)(?:can|could) you", request[0]):
                     yield from _draft(fact.rstrip("?"), sentence, turn, session, project)
             elif is_typed and not headless and _is_preference(plain):
-                fact = " ".join([sentence, *_reason(sentences[position + 1 :])])
+                fact = " ".join([sentence, *_reason(said[position + 1 :])])
                 yield from _draft(re.sub(f"(?i)^{_OPENING}", "", fact), sentence, turn, session, project)
 
 
@@ -110,10 +110,10 @@ def _draft(fact: str, sentence: str, turn: Turn, session: str, project: str | No
     first_word = fact.split()[0].rstrip(",")
     if first_word.lower() in ("the", "we", "our", "my", "i", "always", "never", "from", "in", "going", "you"):
         fact = fact[0].upper() + fact[1:]
-    is_wish = not is_request(sentence) or _WISH.search(fact)
+    is_wish = not is_request(sentence) or WISH.search(fact)
     kind = "user" if _ABOUT_SELF.match(fact) else "feedback" if is_wish else "reference"
     yield Draft(
-        title=one_line(_SENTENCE_END.split(fact)[0].rstrip(".。"), 90),
+        title=first_sentence(fact, 90),
         body=fact,
         type=kind,
         project=None if kind == "user" or _EVERYWHERE.search(fact) else project,

@@ -7,24 +7,13 @@ from collections.abc import Sequence
 from afterword.hosts.transcripts.records import records, string, text_of
 from afterword.recall.compaction.messages import Call, Message, Result, calls_in, results_in
 from afterword.recall.compaction.summary import Summary, after_summary
+from afterword.text.cues import OPEN_PROBLEM, decisions, open_problems
 from afterword.text.plain import one_line
 
 FAILED = "It failed: "
 """What follows this in a cleared result is its error."""
 _PATH_ARGUMENTS = ("path", "file_path", "filepath", "filename", "file", "notebook_path", "new_path")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update) File: (.+)$", re.MULTILINE)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
-_DECIDED = re.compile(
-    r"\b(?:decid\w+|decision|agreed|chose|settled on|go(?:ing)? with|switch(?:ed|ing) to"
-    r"|instead of|rather than|(?:we|i)(?:'ll| will) (?:use|keep)|let's (?:use|keep)|from now on)\b",
-    re.IGNORECASE,
-)
-_RULE = re.compile(r"\b(?:always|never|must|do not|don't)\b", re.IGNORECASE)
-_OPEN = re.compile(
-    r"\b(?:todo|fixme|unresolved|unfixed|not (?:yet )?fixed|(?:open|known|remaining) (?:bug|issue|problem)s?"
-    r"|still (?:fail|broken|crash|leak|flak|open|need|does ?n|wrong)\w*)\b|^\W{0,4}bug:",
-    re.IGNORECASE,
-)
 # OpenAI's results have no flag for a failure. A file that merely mentions an error must not count as one.
 _STARTS_AS_FAILURE = re.compile(
     r"\s*(?:\w*(?:error|exception)\b|traceback \(|fatal:|failed\b|\{\s*\"error\")", re.I
@@ -83,13 +72,10 @@ def _note_result(summary: Summary, call: Call, result: Result) -> None:
 
 
 def _note_sentences(summary: Summary, text: str, *, is_users: bool) -> None:
-    for sentence in _SENTENCE_END.split(text):
-        if _OPEN.search(sentence):
-            summary.open_bugs.append(sentence)
-        elif not sentence.endswith("?") and (
-            _DECIDED.search(sentence) or (is_users and _RULE.search(sentence))
-        ):
-            summary.decisions.append(sentence)
+    summary.open_bugs += open_problems(text)
+    summary.decisions += [
+        found for found in decisions(text, is_users=is_users) if not OPEN_PROBLEM.search(found)
+    ]
 
 
 def _files(call: Call) -> list[str]:

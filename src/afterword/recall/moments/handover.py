@@ -1,7 +1,6 @@
 """The hand-over: what an agent needs to carry on a session's work, built without a model call."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,14 +13,11 @@ from afterword.recall.moments.fitting import clipped, size, within
 from afterword.recall.moments.progress import Progress, read_progress
 from afterword.recall.ranking.trivial import is_trivial
 from afterword.store.archive import Archive, Session
+from afterword.text.cues import INSTRUCTION
 
 _INSTRUCTION_BYTES = 1_500
 _PAD_BYTES = 1_200
 _PASTE_CHARACTERS = 800
-_RULE = re.compile(
-    r"(?i)\b(?:never|always|don['’]?t|do not|must|only|no longer|instead|make sure|keep|avoid"
-    r"|from now on|actually|let['’]?s use|go with|decided)\b"
-)
 
 
 @dataclass(frozen=True)
@@ -82,7 +78,7 @@ def _instructions(prompts: Sequence[str]) -> list[str]:
     lines = [f"> {clipped(prompt, limit)}" for prompt in prompts]
     newest_first = range(len(prompts) - 1, -1, -1)
     # A long prompt is mostly a paste, whose "must" is not the user's.
-    is_rule = [len(prompt) < _PASTE_CHARACTERS and bool(_RULE.search(prompt)) for prompt in prompts]
+    is_rule = [len(prompt) < _PASTE_CHARACTERS and bool(INSTRUCTION.search(prompt)) for prompt in prompts]
     ranked = sorted(newest_first, key=lambda at: (at < len(prompts) - 2, not is_rule[at]))
     kept, budget = [], _INSTRUCTION_BYTES
     for position in ranked:

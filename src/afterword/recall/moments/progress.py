@@ -10,13 +10,9 @@ from afterword.hosts.transcripts import Turn
 from afterword.recall.moments.fitting import clipped
 from afterword.recall.moments.sentinel import diagnose
 from afterword.recall.moments.sentinel.programs import CommandLine
+from afterword.text.cues import decisions, prose
 
 _KEPT = 200
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n")
-_DECISION = re.compile(
-    r"(?i)\b(?:decided|decision|chose|chosen|settled on|opted|go(?:ing)? with|switch(?:ed|ing) to|instead of"
-    r"|rather than|root cause|(?:we|i)(?:['’]ll| will) (?:use|keep|stick)|agreed)\b"
-)
 _CHECKBOX = re.compile(r"(?m)^[ \t]*[-*] \[([ xX])\] (.+)")
 
 
@@ -61,16 +57,8 @@ def read_progress(home: Home, turns: Iterable[Turn]) -> Progress:
 
 def _take_answer(progress: Progress, text: str) -> None:
     progress.last_words = text
-    prose = " ".join(text.split("```")[::2])
-    if _DECISION.search(prose):
-        parts = _SENTENCE_END.split(prose.replace("**", ""))
-        sentences = (sentence.strip("-* ") for sentence in parts if not sentence.startswith("#"))
-        progress.decisions.extend(
-            sentence
-            for sentence in sentences
-            if len(sentence.split()) > 3 and _DECISION.search(sentence) and not sentence.endswith(("?", ":"))
-        )
-    if boxes := _CHECKBOX.findall(prose):
+    progress.decisions.extend(decisions(text))
+    if boxes := _CHECKBOX.findall(prose(text)):
         progress.todos = [item for mark, item in boxes if mark == " "]
 
 

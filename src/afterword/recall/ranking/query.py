@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from afterword.recall.ranking.excerpts import size
 from afterword.text.plain import well_formed
+from afterword.text.sentences import sentences
 from afterword.text.terms import terms
 
 # Bytes. The encoder's time grows with the length, so it reads less than the keywords do.
@@ -14,7 +15,7 @@ _ENDS = 100_000  # characters at each end of a paste that are looked at
 _BORROWED = 0.6
 _SHORT_FOLLOW_UP = 60
 
-_PIECE = re.compile(r"\S[^\n]{0,199}?(?:[.?!](?=\s|\Z)|[。？！]|$)|\S[^\n]{0,199}", re.MULTILINE)
+_PIECE = re.compile(r"\S.{0,199}")
 _FAILURE = re.compile(
     r"error|exception|fatal|panic|fail|denied|refused|cannot|can't|unable|not found|no such|timed out", re.I
 )
@@ -52,8 +53,9 @@ def gist(text: str, limit: int) -> str:
     text = well_formed(text if len(text) <= 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}").strip()
     if size(text) <= limit:
         return text
+    found = (piece for sentence in sentences(text) for piece in _PIECE.findall(sentence))
     # Log lines that differ only in their numbers say the same thing.
-    pieces = list({re.sub(r"\d+", "0", piece): piece for piece in _PIECE.findall(text)}.values())
+    pieces = list({re.sub(r"\d+", "0", piece): piece for piece in found}.values())
     last = len(pieces) - 1
     from_ends = sorted(range(len(pieces)), key=lambda n: min(n, last - n - 0.5))
     failures = [n for n in from_ends if _FAILURE.search(pieces[n])]

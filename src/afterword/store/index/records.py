@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 from afterword.store.index.passages import Passage, passages
 from afterword.store.vault.note import Note, Source
+from afterword.text.links import linked_names
 from afterword.text.plain import well_formed
 from afterword.text.terms import terms
 
 NOTE_COLUMNS = "notes.path, texts.fields, texts.body, texts.history"
 """What `to_note` needs, from `notes JOIN texts USING (key)`."""
 
-_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,300})[^\[\]\n]{0,600}\]\]")
 _LONGEST_EMBEDDED = 500  # passages; what follows in a longer note is found by keywords
 
 
@@ -152,7 +152,7 @@ def _labels(note: Note) -> Iterator[tuple[str, str | bytes]]:
     hidden = {Path(os.path.expanduser(path)) for path in note.supersedes if "\0" not in path} - {note.path}
     yield from (("supersedes", os.fsencode(path)) for path in hidden)
     yield from (("name", link_name(name)) for name in (note.path.stem, note.title, *note.aliases))
-    yield from (("link", link_name(link.rpartition("/")[2])) for link in _WIKILINK.findall(note.body))
+    yield from (("link", link_name(name)) for name in linked_names(note.body))
     yield from (("field", name) for name in ("errors", "files", "stale") if getattr(note, name))
 
 

@@ -11,7 +11,8 @@ from afterword.manage.transfer.formats.fields import branch, identifier, moment
 from afterword.manage.transfer.formats.markdown import foreign_page
 from afterword.manage.transfer.items import Chat, Item, Page, Skipped
 from afterword.store.vault.note import Draft
-from afterword.text.plain import digest, first_sentence, visible
+from afterword.text.plain import digest, visible
+from afterword.text.sentences import first_sentence
 
 FORMAT = "claude-ai"
 _MEMORY_KEYS = {"conversations_memory", "project_memories", "memory_files"}

@@ -11,10 +11,11 @@ from afterword.store.vault.header import split_header
 from afterword.store.vault.note import Draft
 from afterword.store.vault.parse import parse_note
 from afterword.store.vault.sections import split_title
+from afterword.text.links import WIKILINK
 
 _CODE_OR_LINK = re.compile(
     r"```.*?(?:```|\Z)|`[^`\n]*`"
-    r"|\[\[(?P<name>[^\[\]|#\n]{1,300})(?P<heading>#[^\[\]|\n]{0,300})?(?:\|(?P<alias>[^\[\]\n]{0,300}))?\]\]"
+    rf"|{WIKILINK.pattern}"
     r"|(?<!!)\[(?P<label>[^\[\]\n]{0,300})\]\((?P<url>(?![a-z]+://)[^\s\[\]]{1,2000}?\.(?:md|csv))\)",
     re.DOTALL,
 )
@@ -43,10 +44,10 @@ def relinked(text: str, title_of: Callable[[str], str | None]) -> str:
     """Point links at the files that the import makes. `title_of` takes a target's name without its ending."""
 
     def rewrite(link: re.Match[str]) -> str:
-        target = (link["name"] or unquote(link["url"] or "")).strip()
+        target = (link["target"] or unquote(link["url"] or "")).strip()
         stem = re.sub(r"\.(?:md|csv)$", "", target.rpartition("/")[2])
         title = title_of(stem) if stem else None
-        if title is None or (link["name"] and slug(title) == target):
+        if title is None or (link["target"] and slug(title) == target):
             return link[0]
         label = (link["alias"] or link["label"] or stem).replace("|", " ")
         return f"[[{slug(title)}{link['heading'] or ''}|{label}]]"

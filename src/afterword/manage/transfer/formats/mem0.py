@@ -7,7 +7,8 @@ from afterword.hosts.transcripts.records import Record, record, string
 from afterword.manage.transfer.formats.fields import identifier, moment
 from afterword.manage.transfer.items import Item, Page, Skipped
 from afterword.store.vault.note import Draft
-from afterword.text.plain import digest, first_sentence
+from afterword.text.plain import digest
+from afterword.text.sentences import first_sentence
 
 FORMAT = "mem0"
 OWNER = "mem0_user"
