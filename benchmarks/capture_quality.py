@@ -27,6 +27,7 @@ from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.home.projects import Scope
 from afterword.learn import capture
+from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Archive
 from afterword.store.vault.note import Note
@@ -48,7 +49,7 @@ def captured(sessions: Path, names: list[str], folder: Path | None) -> Iterator[
         project = Path(scratch, "shop")
         (project / ".git").mkdir(parents=True)
         (project / ".git" / "config").write_text('[remote "origin"]\nurl = https://example.com/shop.git\n')
-        recaller = Recaller(Home(Path(scratch, "home")))
+        recaller = open_recaller(Home(Path(scratch, "home")))
         for name in names:
             transcript = Path(scratch, name)
             transcript.write_text((sessions / name).read_text("utf-8").replace(PLACEHOLDER, TOKEN), "utf-8")

@@ -20,9 +20,9 @@ from afterword.home.projects import Scope
 from afterword.learn.dream.backlog import Backlog, substance
 from afterword.learn.dream.report import Report
 from afterword.learn.dream.run import dream
-from afterword.learn.moves.commit import MERGED, ids_in
+from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.hits import Hit
-from afterword.recall.ranking.recaller import Recaller
+from afterword.store.flags import MERGED, ids_in
 from afterword.store.vault.files import Root, note_files
 from afterword.store.vault.parse import read_note
 
@@ -36,14 +36,14 @@ def bring(home: Home, folder: Path, paths: list[Path]) -> None:
         copy = home.vault / path.relative_to(folder)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(path, copy)
-    index = Recaller(home).index
+    index = open_recaller(home).index
     index.refresh()
     index.embed_pending()
 
 
 def timed_dream(home: Home, label: str) -> Report:
     wall, processor = time.perf_counter(), time.process_time()
-    report = dream(Recaller(Home(home.root)))
+    report = dream(open_recaller(Home(home.root)))
     wall, processor = time.perf_counter() - wall, time.process_time() - processor
     print(f"  {label:12} {wall:7.2f} s ({processor:.2f} s of CPU)  {report.summary()}", flush=True)
     return report
@@ -51,7 +51,7 @@ def timed_dream(home: Home, label: str) -> Report:
 
 def found(home: Home, questions: list[Question]) -> dict[str, list[bool]]:
     """For each question, whether its note, or the one that it was merged into, is among the first four."""
-    recaller = Recaller(home)
+    recaller = open_recaller(home)
 
     def has(hits: list[Hit], note_id: str) -> bool:
         return any(note_id in (hit.note.id, *ids_in(hit.note, MERGED)) for hit in hits)
@@ -78,9 +78,9 @@ def first_dream(home: Home, asked: list[Question]) -> bool:
 def pass_over(home: Home) -> None:
     """Mark every note as dreamt already, since that first dream takes minutes."""
     with home.transaction():
-        for note in Recaller(home).index.notes():
+        for note in open_recaller(home).index.notes():
             Backlog(home).see(note.id, substance(note))
-    dream(Recaller(home))
+    dream(open_recaller(home))
 
 
 def later_dreams(home: Home, folder: Path, new: list[Path]) -> None:

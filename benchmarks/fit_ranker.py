@@ -19,10 +19,10 @@ from statistics import fmean, linear_regression
 
 from afterword.home.projects import Scope
 from afterword.models.encoder.encoder import load_encoder
+from afterword.recall.opening import open_recaller
 from afterword.recall.ranking import fitting, rarity
 from afterword.recall.ranking.choosing import choose
 from afterword.recall.ranking.gathering import own_share
-from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.trivial import is_trivial
 from afterword.recall.ranking.weights import SHIPPED, Weights, set_odds
 from afterword.store.index.passages import plain
@@ -62,7 +62,7 @@ class Trial:
 
 def priors(corpus: Corpus, prompts: list[Question]) -> dict[str, dict[int, str]]:
     """The common terms of notes, and the terms that are common in every source's prompts."""
-    with corpus.index.store.reading() as db:
+    with corpus.index.database.reading() as db:
         notes = [
             set(f"{title} {text}".split()) for title, text in db.execute("SELECT title, passages FROM words")
         ]
@@ -86,7 +86,7 @@ def _grouped(counts: dict[str, int]) -> dict[int, str]:
 
 
 def ask(corpus: Corpus, vault: str, groups: dict[str, list[Question]]) -> Iterator[Trial]:
-    recaller = Recaller(corpus.home)
+    recaller = open_recaller(corpus.home)
     for group, questions in groups.items():
         for question in questions:
             answers = [corpus.id_of(name) for name in question.answers]

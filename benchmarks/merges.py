@@ -24,7 +24,7 @@ from afterword.home.config import set_config
 from afterword.learn.moves.proposal import BadProposalError
 from afterword.learn.moves.settle import settle
 from afterword.models import llm
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.store.vault.changes import Put
 from afterword.store.vault.compose import new_text, slug
 from afterword.store.vault.note import Draft
@@ -67,7 +67,7 @@ def run_case(case: Case, answer: str | None) -> Result:
     """Settle the incoming note in a fresh home. `answer` is a shell line that prints the model's reply."""
     with tempfile.TemporaryDirectory() as folder:
         home, asked = Home(Path(folder, "home")), Path(folder, "prompt")
-        vault, recaller = Vault(home), Recaller(home)
+        vault, recaller = Vault(home), open_recaller(home)
         keys = {opaque(name_of(case), note["key"]): note["key"] for note in case["existing"]}
         for note_id, note in zip(keys, case["existing"], strict=True):
             text = new_text(draft_of(note), note_id, date.fromisoformat(note["date"]), status="active")

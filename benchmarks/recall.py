@@ -17,7 +17,7 @@ from pathlib import Path
 from statistics import fmean
 
 from afterword.home.projects import Scope
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.store.index.keywords import KeywordReader
 from afterword.store.index.records import note_with_key
 from afterword.store.index.selection import Selection
@@ -29,10 +29,10 @@ DEPTH = 10
 
 
 def methods(corpus: Corpus) -> dict[str, Search]:
-    recaller, reader = Recaller(corpus.home), KeywordReader(corpus.home)
+    recaller, reader = open_recaller(corpus.home), KeywordReader(corpus.home)
 
     def bm25(prompt: str) -> list[str]:
-        with corpus.index.store.reading() as db:
+        with corpus.index.database.reading() as db:
             keys = reader.current(db).best(dict.fromkeys(terms(prompt), 1.0), Selection(Scope()), (), DEPTH)
             return [corpus.name_of(note_with_key(db, key).path) for key in keys]
 
@@ -83,7 +83,7 @@ def report_ranks(searches: dict[str, Search], questions: list[Question]) -> None
 def report_injections(corpus: Corpus, label: str, questions: list[Question]) -> None:
     """The share that get their note, or of unrelated prompts, the share that get any."""
     for vectors in (True, False):
-        recaller = Recaller(corpus.home, vectors=vectors)
+        recaller = open_recaller(corpus.home, vectors=vectors)
         given = [
             {corpus.name_of(hit.note.path) for hit in recaller.recall(q.prompt, Scope()).hits}
             for q in questions

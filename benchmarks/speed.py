@@ -106,10 +106,10 @@ def multiplied(corpus: Corpus, root: Path, times: int) -> Home:
         add_folder(home, root / "notes", "")
     index, chance = Index(home), np.random.default_rng(0)
     index.refresh()
-    with corpus.index.store.reading() as db:
+    with corpus.index.database.reading() as db:
         real = [data for (data,) in db.execute("SELECT data FROM vectors")]
     while True:
-        with index.store.reading() as db:
+        with index.database.reading() as db:
             digests = [
                 d for (d,) in db.execute("SELECT digest FROM passages WHERE filled IS NULL LIMIT 20000")
             ]
@@ -121,7 +121,7 @@ def multiplied(corpus: Corpus, root: Path, times: int) -> Home:
         packed = (
             pack(Embedding(vector, tokens_of(data))) for vector, data in zip(vectors, picks, strict=True)
         )
-        keep(index.store, index.model().id, dict(zip(digests, packed, strict=True)))
+        keep(index.database, index.model().id, dict(zip(digests, packed, strict=True)))
 
 
 def main() -> None:

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import atheris
 
+from afterword.recall.opening import open_recaller
+
 with atheris.instrument_imports(include=["afterword"]):
     from afterword.home import Home
     from afterword.home.errors import AfterwordError
@@ -23,7 +25,6 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.models.llm.exchange import find_object
     from afterword.recall.moments.sentinel.diagnosis import diagnose
     from afterword.recall.moments.shell import commands
-    from afterword.recall.ranking.recaller import Recaller
     from afterword.runtime.events import read_event
     from afterword.store.index.passages import passages
     from afterword.store.vault.header import set_fields
@@ -33,7 +34,7 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.text.terms import terms
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="afterword-fuzz-"))
-RECALLER = Recaller(Home(SCRATCH / "home"), vectors=False)
+RECALLER = open_recaller(Home(SCRATCH / "home"), vectors=False)
 
 
 def note(data: bytes) -> None:

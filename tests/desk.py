@@ -14,16 +14,13 @@ from afterword.home.config import set_config
 from afterword.home.projects import Scope
 from afterword.hosts.events import HookEvent
 from afterword.hosts.transcripts import Turn
-from afterword.learn.capture import backlog
 from afterword.learn.dream.run import dream
-from afterword.learn.moves.commit import commit
 from afterword.models.llm.testing import FakeModel
 from afterword.recall.moments.answer import Moments
-from afterword.recall.ranking.recaller import Recaller
-from afterword.store.archive import Archive
+from afterword.recall.opening import open_recaller
+from afterword.store.archive import Archive, captures
 from afterword.store.vault.changes import Add
 from afterword.store.vault.note import Draft
-from afterword.store.vault.store import Vault
 from tests.rig import wait_for
 
 
@@ -86,14 +83,15 @@ class Desk:
         if not vectors:
             home.require_writable()
             set_config(home.config_file, "encoder.model", "none")
-        self.home, self.vault, self.recaller = home, Vault(home), Recaller(home)
+        self.home, self.recaller = home, open_recaller(home)
+        self.store, self.vault = self.recaller.store, self.recaller.store.vault
 
     def add(self, title, body, **fields):
         """Store a note without asking the decider, and return its id."""
         return self.apply(Add(Draft(title=title, body=body, **fields))).id
 
     def apply(self, change):
-        return commit(self.recaller, change, actor="test")
+        return self.recaller.store.write(change, actor="test")
 
     def remember(self, text, **options):
         return memory.remember(self.recaller, text, Scope(), channel="cli", **options)
@@ -101,7 +99,7 @@ class Desk:
     def session(self, key, *turns):
         """Archive a session as one that capture has been through."""
         if session := Archive(self.home).add_conversation(key, turns):
-            backlog.update(self.home, key, due=None)
+            captures.update(self.home, key, due=None)
         return session
 
     def prompt(self, text, session="claude/later"):

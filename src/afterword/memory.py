@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from afterword.home import Home
@@ -13,7 +12,7 @@ from afterword.home.errors import InputError, NotFoundError
 from afterword.home.projects import Scope, scope_at
 from afterword.learn.moves.settle import settle
 from afterword.recall.moments.brief import build_brief
-from afterword.recall.moments.overview import write_overviews
+from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.hits import Hit, Recall
 from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import render
@@ -21,7 +20,6 @@ from afterword.store.vault.changes import Outcome
 from afterword.store.vault.clean import clean_text
 from afterword.store.vault.note import ORIGINS, Draft, Note, Origin, Source
 from afterword.store.vault.sections import split_title
-from afterword.store.vault.store import Vault
 from afterword.text.sentences import first_sentence
 
 if TYPE_CHECKING:
@@ -50,7 +48,7 @@ class Memory:
         self._home = Home(home)
         self._cwd = os.path.abspath(cwd or os.getcwd())
         self._client = client
-        self._recaller = Recaller(self._home)
+        self._recaller = open_recaller(self._home)
         self._fresh_until = 0.0
 
     def remember(
@@ -100,7 +98,7 @@ class Memory:
     def get(self, note: str) -> Note:
         """An active note that applies here, by its id, path or file name."""
         self._catch_up()
-        found = self._recaller.index.get(find_note(self._recaller, note).id, self._scope())
+        found = self._recaller.index.get(self._recaller.store.note(note).id, self._scope())
         if found is None:
             raise NotFoundError(
                 f"The note {note!r} is not active or belongs to another project; search again."
@@ -115,7 +113,7 @@ class Memory:
     def brief(self) -> str:
         """What an agent should know at the start of a session."""
         self._catch_up()
-        return build_brief(self._recaller, self._scope()).text
+        return build_brief(self._recaller.store, self._scope()).text
 
     def capture(
         self, messages: Sequence[Mapping[str, Any]], *, session: str | None = None, from_person: bool = False
@@ -147,13 +145,13 @@ class Memory:
         """Erase a note from every store. This cannot be undone, so keep it out of an agent's tools."""
         from afterword.manage.forget import forget_note
 
-        return forget_note(self._recaller, note)
+        return forget_note(self._recaller.store, note)
 
     def index(self, progress: Callable[[int, int], None] | None = None) -> None:
         """Download the encoder if it is missing, and embed every note. Until then, recall uses keywords."""
         from afterword.models.encoder.models import prepare_encoder
 
-        self._recaller.index.refresh()
+        self._recaller.store.refresh()
         if self._home.config.encoder.model != "none":
             prepare_encoder(self._home.config.encoder)
             self._recaller.index.embed_pending(progress=progress)
@@ -168,7 +166,7 @@ class Memory:
             return
         index = self._recaller.index
         if started >= self._fresh_until:
-            index.refresh()
+            self._recaller.store.refresh()
             self._fresh_until = started + max(_FRESH_SECONDS, 10 * (time.monotonic() - started))
         if 0 < index.pending() <= _FEW_PASSAGES:
             index.embed_pending(_FEW_PASSAGES)
@@ -204,20 +202,8 @@ def remember(
         audience=_listed(audience),
         sources=(Source(channel),),
     )
-    outcome = settle(recaller, draft, actor=channel, scope=scope, use_model=use_model)
-    write_overviews(recaller)
-    return outcome
-
-
-def find_note(recaller: Recaller, reference: str) -> Note:
-    """A note of any status in the vault, or an active one in a folder or the team's mirror."""
-    try:
-        return Vault(recaller.home).get(reference)
-    except NotFoundError:
-        index = recaller.index
-        if note := index.get(reference) or index.at(Path(os.path.abspath(reference))):
-            return note
-        raise
+    with recaller.store.batch():
+        return settle(recaller, draft, actor=channel, scope=scope, use_model=use_model)
 
 
 def _listed(values: Sequence[str]) -> tuple[str, ...]:

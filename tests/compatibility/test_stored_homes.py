@@ -9,7 +9,7 @@ import pytest
 from afterword import Memory
 from afterword.manage import evals
 from afterword.manage.evals.questions import load_questions
-from afterword.recall.moments import log
+from afterword.store import recall_log
 from afterword.store.archive import Archive
 from afterword.store.vault import journal
 
@@ -40,7 +40,7 @@ def test_a_stored_home_opens_whole(unpack, way, home, cli, tmp_path):
     assert (refunds.origin, refunds.sources[0].session) == ("user", "claude/monday")
     assert [turn.role for turn in Archive(home).turns("claude/monday")] == ["user", "assistant"]
     assert [question.note for question in load_questions(home)] == [seeding.id] and evals.history(home)
-    assert [entry.session for entry in log.entries(home, note_id=seeding.id)] == ["claude/tuesday"]
+    assert [entry.session for entry in recall_log.entries(home, note_id=seeding.id)] == ["claude/tuesday"]
     assert home.db.execute("SELECT count(*) FROM tombstones").fetchone()[0]
     cli("undo", journal.entries(home, note=seeding.id)[0].id)
     assert "seed-local" not in Memory().get(seeding.id).body

@@ -13,8 +13,8 @@ from afterword.home import Home
 from afterword.home.settings.capture import MODEL_CALL_LINE
 from afterword.learn.capture.reply import Lesson
 from afterword.models.encoder.models import prepare_encoder
-from afterword.recall.moments import log
 from afterword.runtime import control, remote
+from afterword.store import recall_log
 from afterword.store.vault.store import Vault
 from tests.e2e.machine import text_of
 from tests.rig import wait_for
@@ -76,7 +76,7 @@ def test_a_lesson_from_claude_reaches_codex_and_gemini(machine):
         )
         after_prompt = sent.partition(prompt)[2]  # the brief, which lists the note too, comes before
         assert str(note.path) in after_prompt and REASON in after_prompt
-    assert len(log.entries(home, note_id=note.id, moment="prompt")) == 2
+    assert len(recall_log.entries(home, note_id=note.id, moment="prompt")) == 2
 
     unrelated = machine.run("codex", "Suggest a name for my sister's new kitten.", consent=False)
     assert not any(REASON in text for text in map(text_of, unrelated.requests) if MODEL_CALL_LINE not in text)

@@ -11,8 +11,8 @@ import pytest
 
 from afterword.home.config import set_config
 from afterword.hosts.wiring import plan_setup
-from afterword.recall.moments import log, scratch
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
+from afterword.store import recall_log, scratch
 from afterword.store.vault.changes import Add
 from afterword.store.vault.note import Draft
 from afterword.store.vault.store import Vault
@@ -43,7 +43,7 @@ def wired(machine, home, rig):
     set_config(home.config_file, "llm.backend", "none")
     for draft in NOTES:
         Vault(home).apply(Add(draft), actor="test")
-    Recaller(home, vectors=False).index.refresh()
+    open_recaller(home, vectors=False).index.refresh()
     for name, text in SCRIPTS.items():
         (machine.project / name).write_text(text)
     for edit in plan_setup(home, list(HOSTS)):
@@ -67,7 +67,7 @@ def test_brief_prompt_guard_and_sentinel(wired, host):
 def test_stepping_aside_grants_no_permission(wired, home):
     script = [{"shell": "sh reset.sh"}, {"shell": "sh reset.sh"}, {"text": "done"}]
     run = wired.run("claude", "go", script, consent=False, arguments=["--permission-mode", "manual"])
-    assert "insisted" in log.entries(home, moment="before_command")[0].reason
+    assert "insisted" in recall_log.entries(home, moment="before_command")[0].reason
     assert RESET not in run.sent
 
 
@@ -135,7 +135,7 @@ def test_hand_over_after_compaction(wired, home, host):
         "input_tokens": 250_000 * (host == "codex") + 9,
     }
     wired.run(host, PROMPT, [{"shell": "sh build.sh"}, done])
-    session = log.entries(home)[0].session.partition("/")[2]
+    session = recall_log.entries(home)[0].session.partition("/")[2]
 
     sent = {"claude": compact_claude, "codex": compact_codex, "gemini": compact_gemini}[host](
         wired, session

@@ -13,7 +13,7 @@ from afterword import Memory
 from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.learn.moves.verdict import Verdict
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.team import joining, sharing
 from afterword.team.protocol import Content, Cursor, Push, SyncRequest
 from afterword.team.server import accounts, tables
@@ -109,7 +109,7 @@ class Laptop:
         self.home = Home(root)
         if not vectors:
             set_config(self.home.config_file, "encoder.model", "none")
-        self.recaller = Recaller(self.home)
+        self.recaller = open_recaller(self.home)
         self.memory = Memory(root)
         self.asked = []
         joining.join(self.home, url, token)
@@ -118,14 +118,14 @@ class Laptop:
         return self.memory.remember(text, audience=audience, **fields)
 
     def share(self, note, *groups):
-        sharing.share(self.recaller, note.id, groups, actor="cli")
+        sharing.share(self.recaller.store, note.id, groups, actor="cli")
 
     def sync(self, answer=True):
         def confirm(items):
             self.asked = [item.push.id for item in items]
             return answer
 
-        return sync(self.recaller, confirm)
+        return sync(self.recaller.store, confirm)
 
     def found(self, query):
         return [hit.note for hit in self.memory.search(query)]

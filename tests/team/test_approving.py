@@ -34,7 +34,7 @@ def test_a_guard_and_the_brief_wait_for_approval(team, laptop):
     bob.sync()
     assert not is_stopped(bob, "terraform destroy", "claude/1")
     assert "terraform" not in bob.memory.brief()
-    approve(bob.recaller, "k3m9q2xa", actor="cli")
+    approve(bob.recaller.store, "k3m9q2xa", actor="cli")
     assert is_stopped(bob, "terraform destroy", "claude/2")
     assert "terraform" in bob.memory.brief()
     assert len(bob.found("terraform destroy")) == 1
@@ -58,13 +58,13 @@ def test_approval_is_of_the_text_that_was_seen(team, laptop):
     bob = laptop("bob")
     bob.sync()
     seen = bob.found("terraform")[0].revision
-    approve(bob.recaller, "k3m9q2xa", actor="cli", revision=seen)
+    approve(bob.recaller.store, "k3m9q2xa", actor="cli", revision=seen)
     team.push("ann", "k3m9q2xa", LESSON, guard=["terraform destroy", "git push"])
     bob.sync()
     assert "has changed since you approved it" in take_untold(bob.home)[0]
     assert not is_stopped(bob, "git push", "claude/1")
     with pytest.raises(ChangedError):
-        approve(bob.recaller, "k3m9q2xa", actor="cli", revision=seen)
+        approve(bob.recaller.store, "k3m9q2xa", actor="cli", revision=seen)
 
 
 def test_a_teammates_note_cannot_hide_mine_by_taking_its_id(team, laptop):

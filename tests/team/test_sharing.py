@@ -44,13 +44,13 @@ def test_only_the_current_text_of_notes_with_an_audience_leaves(team, laptop):
 def test_the_first_sync_asks_and_later_ones_do_not(team, laptop):
     ann = laptop("ann")
     note = ann.remember(LESSON, "eng")
-    assert sync(ann.recaller).unconfirmed == 1  # as the worker runs it
+    assert sync(ann.recaller.store).unconfirmed == 1  # as the worker runs it
     assert "afterword team sync" in take_untold(ann.home)[0]
     assert ann.sync(answer=False).unconfirmed == 1
     assert ann.asked == [note.id] and team.visible("bob") == []
     ann.sync()
     ann.remember("Invoices are numbered per tenant.", "eng")
-    assert sync(ann.recaller).pushed == 1
+    assert sync(ann.recaller.store).pushed == 1
 
 
 def test_an_audience_typed_into_a_file_is_confirmed_first_but_narrowing_is_not(team, laptop):
@@ -58,13 +58,13 @@ def test_an_audience_typed_into_a_file_is_confirmed_first_but_narrowing_is_not(t
     note = di.remember(LESSON, "eng")
     di.sync()
     note.path.write_text(note.path.read_text().replace("eng", "legal"))
-    done = sync(di.recaller)
+    done = sync(di.recaller.store)
     assert (done.withdrawn, done.unconfirmed) == (1, 1)
     assert team.visible("ann") == team.visible("cy") == []
     di.sync()
     assert len(team.visible("cy")) == 1
     note.path.write_text(note.path.read_text() + "\nIt also needs the root certificate.\n")
-    assert sync(di.recaller).pushed == 1
+    assert sync(di.recaller.store).pushed == 1
 
 
 def test_a_rule_shares_a_projects_lessons_but_nothing_personal(team, laptop):
@@ -76,13 +76,13 @@ def test_a_rule_shares_a_projects_lessons_but_nothing_personal(team, laptop):
     write(ann, "elsewhere", "type: gotcha\nproject: github.com/acme/other")
     write(ann, "opted-out", f"type: gotcha\n{project}\nshared: false")
     set_rule(ann.home, "git@github.com:Acme/shop.git", "eng")
-    assert sync(ann.recaller).unconfirmed == 5
+    assert sync(ann.recaller.store).unconfirmed == 5
     ann.sync()
     assert titles(team, "bob") == ["decision", "gotcha", "pattern", "project", "reference"]
     write(ann, "later", f"type: gotcha\n{project}")
-    assert sync(ann.recaller).pushed == 1
+    assert sync(ann.recaller.store).pushed == 1
     set_rule(ann.home, "github.com/acme/shop", "")
-    sync(ann.recaller)
+    sync(ann.recaller.store)
     assert team.visible("bob") == []
 
 

@@ -28,6 +28,10 @@ class ChangedError(AfterwordError):
     """A note changed after the caller read it, so the write was not made."""
 
 
+class UnwritableError(ChangedError):
+    """A note is in an encoding that a change would damage, so the write was not made."""
+
+
 class BusyError(AfterwordError):
     """Another process held a lock for longer than the caller could wait."""
 

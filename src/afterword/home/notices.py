@@ -20,8 +20,18 @@ def report_fault(home: Home, stage: str, message: str) -> None:
 def clear_fault(home: Home, stage: str) -> None:
     """Record that a stage works."""
     if stage in faults(home):
-        with home.transaction() as db:
-            db.execute("DELETE FROM notices WHERE key = ?", (stage,))
+        withdraw(home, stage)
+
+
+def withdraw(home: Home, key: str) -> None:
+    """Remove a fault or an announcement."""
+    with home.transaction() as db:
+        db.execute("DELETE FROM notices WHERE key = ?", (key,))
+
+
+def messages(home: Home) -> dict[str, str]:
+    """Every fault and announcement, by its key."""
+    return dict(home.db.execute("SELECT key, message FROM notices"))
 
 
 def faults(home: Home) -> dict[str, str]:

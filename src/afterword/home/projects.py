@@ -74,6 +74,12 @@ def scope_at(home: Home, folder: str | os.PathLike[str] | None) -> Scope:
     return Scope(project.name, frozenset({*names, project.name, str(project.root)}))
 
 
+def clones_of(home: Home, project: str) -> list[tuple[Path, str]]:
+    """The root and `checkout` of each clone that has gone by this name or path."""
+    rows = home.db.execute("SELECT root, checkout FROM project_names WHERE ? IN (name, root)", (project,))
+    return [(Path(root), checkout) for root, checkout in rows]
+
+
 def normalise_remote(url: str) -> str | None:
     """`git@github.com:Acme/api.git` and its other spellings as `github.com/acme/api`; None for a path."""
     match = _URL.fullmatch(url.strip())

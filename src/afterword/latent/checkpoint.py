@@ -10,6 +10,7 @@ from afterword.home import Home
 from afterword.home.errors import AfterwordError, InputError, NewerFormatError, NotFoundError, StorageError
 from afterword.home.system import exclusive_lock
 from afterword.latent.plan import Choices, Plan
+from afterword.store.vault import ledger
 
 FORMAT = 1
 RECORD_KEY = "afterword.latent"
@@ -77,8 +78,8 @@ class Record(_Versioned):
         """The notes that it was trained on and that have been forgotten since."""
         if not self.note_ids:
             return []
-        rows = home.db.execute("SELECT note FROM tombstones WHERE kind = 'forgotten'")
-        return sorted({row[0] for row in rows}.intersection(self.note_ids))
+        gone = ledger.tombstones(home)
+        return sorted({note_id for note_id in self.note_ids if gone.get(note_id) == "forgotten"})
 
 
 def default_checkpoint(home: Home) -> Path:

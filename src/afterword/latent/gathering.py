@@ -5,6 +5,7 @@ from afterword.home.projects import Scope
 from afterword.latent.chunks import Chunk, split_note
 from afterword.recall.ranking.muting import is_muted
 from afterword.recall.ranking.recaller import Recaller
+from afterword.store.store import Store
 from afterword.store.vault.note import Note
 from afterword.text.plain import well_formed
 
@@ -21,16 +22,16 @@ def checked_question(text: str) -> str:
     return question
 
 
-def readable_notes(recaller: Recaller, scope: Scope) -> list[Note]:
+def readable_notes(store: Store, scope: Scope) -> list[Note]:
     """Every active note in scope that is not muted, newest first."""
-    return [note for note in recaller.index.notes(scope) if not is_muted(recaller.home, note)]
+    return [note for note in store.index.notes(scope) if not is_muted(store.home, note)]
 
 
 def gather_chunks(
     recaller: Recaller, question: str, scope: Scope, limit: int, *, sentences: bool
 ) -> list[Chunk]:
     """Every chunk if there are at most `limit`; else that many, from the notes that search ranks first."""
-    notes = readable_notes(recaller, scope)
+    notes = readable_notes(recaller.store, scope)
     if not notes:
         raise NotFoundError("No note applies in this folder; add one with `afterword remember`.")
     chunks = _split(notes, limit + 1, sentences)

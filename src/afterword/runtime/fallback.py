@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from afterword.home import Home
 from afterword.hosts.events import HookEvent, Reply
+from afterword.recall.opening import open_recaller
 from afterword.runtime import control
 from afterword.runtime.events import read_event, reply_to
 from afterword.runtime.spooler import Spooler
@@ -26,8 +27,7 @@ def answer(root: str, host: str, payload: bytes) -> bytes:
 
     def from_keywords(event: HookEvent) -> Reply:
         from afterword.recall.moments.answer import Moments
-        from afterword.recall.ranking.recaller import Recaller
 
-        return Moments(Recaller(home, vectors=False)).answer(event)
+        return Moments(open_recaller(home, vectors=False)).answer(event)
 
     return reply_to(home, event, from_keywords)[0]

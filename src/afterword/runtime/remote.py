@@ -12,6 +12,7 @@ from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.projects import Scope
 from afterword.home.system import short_socket_path
+from afterword.recall.opening import open_store
 from afterword.recall.ranking.hits import Hit, Recall
 from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime import control
@@ -50,7 +51,7 @@ def _pack(value: Hit | Recall) -> dict[str, Any]:
 
 class _RemoteRecaller(Recaller):
     def __init__(self, home: Home, *, start: bool) -> None:
-        super().__init__(home)
+        super().__init__(open_store(home))
         self._may_start = start
 
     def search(self, query: str, scope: Scope, limit: int = 10, **options: Any) -> list[Hit]:

@@ -15,7 +15,7 @@ from contextlib import suppress
 
 from afterword.home import Home
 from afterword.recall.moments.answer import Moments
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.runtime import control, remote
 from afterword.runtime.build import fingerprint
 from afterword.runtime.events import read_event, reply_to
@@ -36,7 +36,7 @@ class Service:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._build = fingerprint()
-        self._recaller = Recaller(home)
+        self._recaller = open_recaller(home)
         self._moments = Moments(self._recaller, patience=SERVICE_DEADLINE - 0.05)
         self._schedule = Schedule(home)
         self._spooler = Spooler(home)
@@ -60,7 +60,7 @@ class Service:
             # Long-lived threads keep their database connections open between requests.
             for _ in range(_THREADS):
                 threading.Thread(target=self._accept, args=[listener], daemon=True).start()
-            watcher = Watcher(self._recaller, self._schedule.want_worker)
+            watcher = Watcher(self._recaller.store, self._schedule.want_worker)
             threading.Thread(target=watcher.run, daemon=True).start()
             try:
                 self._keep_house()

@@ -6,12 +6,10 @@ from pathlib import Path
 
 import watchfiles
 
-from afterword.recall.moments.overview import write_overviews
-from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime.logs import watched
+from afterword.store.store import Store
 from afterword.store.vault.files import Root, is_note_path
 from afterword.store.vault.folders import roots
-from afterword.store.vault.store import Vault
 
 _FULL_SCAN_SECONDS = 600
 """Network disks and some editors change files without an event."""
@@ -22,9 +20,9 @@ _FEW_PASSAGES = 40
 class Watcher:
     """Refreshes the index when a note, or the list of folders, changes."""
 
-    def __init__(self, recaller: Recaller, want_worker: Callable[[], None]) -> None:
-        self._recaller = recaller
-        self._home = recaller.home
+    def __init__(self, store: Store, want_worker: Callable[[], None]) -> None:
+        self._store = store
+        self._home = store.home
         self._want_worker = want_worker
         self._polling = False
 
@@ -70,11 +68,8 @@ class Watcher:
             self._polling = True  # most often, the system's limit on watches
 
     def _take_in(self, paths: list[Path] | None) -> None:
-        index, vault = self._recaller.index, self._home.vault
-        index.refresh(paths)
-        if paths is None or any(path.is_relative_to(vault) for path in paths):
-            Vault(self._home).reconcile()
-            write_overviews(self._recaller)
+        self._store.refresh(paths)
+        index = self._store.index
         pending = index.pending()
         if pending > _FEW_PASSAGES:
             self._want_worker()

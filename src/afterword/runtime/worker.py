@@ -9,14 +9,16 @@ from afterword import team
 from afterword.home import Home
 from afterword.home.marks import set_mark
 from afterword.home.system import lower_priority
-from afterword.learn import capture, dream
+from afterword.learn import capture
+from afterword.learn.dream import schedule as dream
 from afterword.manage import evals
-from afterword.recall.moments import overview
+from afterword.recall.moments import session
+from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime.absences import report_absences
 from afterword.runtime.logs import watched
 from afterword.runtime.schedule import NEXT_DUE, spooled
-from afterword.store.vault.store import Vault
+from afterword.store import recall_log, scratch
 
 _RETRY_SECONDS = 120
 _EMBEDDING_SECONDS = 20
@@ -28,8 +30,12 @@ Job = Callable[[Recaller], float | None]
 
 def _refresh(recaller: Recaller) -> None:
     report_absences(recaller.home)
-    Vault(recaller.home).reconcile()
-    recaller.index.refresh([recaller.home.vault])
+    recaller.store.refresh([recaller.home.vault])
+
+
+def _prune(recaller: Recaller) -> None:
+    for prune in (recall_log.prune, scratch.prune, session.prune):
+        prune(recaller.home)
 
 
 def _embed(recaller: Recaller) -> float | None:
@@ -42,7 +48,7 @@ JOBS: dict[str, Job] = {
     "capture": capture.run_due,
     "team": team.run_due,
     "dream": dream.run_due,
-    "overview": overview.run_due,
+    "expiry": _prune,
     "embedding": _embed,
     "evaluation": evals.run_due,
 }
@@ -50,7 +56,7 @@ JOBS: dict[str, Job] = {
 
 def work(home: Home) -> None:
     """Run rounds of all jobs until none has anything to do now."""
-    recaller = Recaller(home)
+    recaller = open_recaller(home)
     while True:
         # If this process is killed, the service finds the mark and starts another.
         set_mark(home, NEXT_DUE, time.time() + _RETRY_SECONDS)

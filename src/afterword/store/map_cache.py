@@ -3,8 +3,9 @@
 import io
 import json
 import zipfile
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from afterword.home import Home
 from afterword.home.files import write_atomic
+from afterword.store.part import Erasure, Target
 
 FORMAT = 1
 _ARRAYS = ("positions", "regions")
@@ -88,10 +90,15 @@ def save_atlas(home: Home, atlas: Atlas) -> None:
     write_atomic(atlas_file(home), packed.getvalue())
 
 
-def erase_note(home: Home, note_id: str) -> None:
-    """Take a note's dot off the map, with the region names, which may hold its words. No other dot moves."""
+def erase(home: Home, target: Target) -> Iterator[Erasure]:
+    """The notes' dots, with the region names, which may hold their words. No other dot moves."""
+    if target.notes and (atlas_file(home).exists() or public_names_file(home).exists()):
+        yield Erasure("its dot on the map, and the names of the regions", partial(_drop, home, target.notes))
+
+
+def _drop(home: Home, note_ids: Iterable[str]) -> None:
     with home.lock("map"):
         public_names_file(home).unlink(missing_ok=True)
         if atlas_file(home).exists():
             atlas = load_atlas(home)
-            save_atlas(home, atlas.keeping(set(atlas.ids) - {note_id}).unnamed())
+            save_atlas(home, atlas.keeping(set(atlas.ids).difference(note_ids)).unnamed())

@@ -6,16 +6,15 @@ from pathlib import Path
 from afterword.home import Home
 from afterword.home.errors import ChangedError, InputError, NotFoundError
 from afterword.home.files import read_text
-from afterword.recall.ranking.recaller import Recaller
 from afterword.store.skills import library
 from afterword.store.skills.copies import Step
 from afterword.store.skills.folder import Skill, read_skill
+from afterword.store.store import Store
 from afterword.store.vault import ledger
 from afterword.store.vault.changes import Outcome, Put
 from afterword.store.vault.compose import slug
 from afterword.store.vault.note import OPT_OUT
 from afterword.store.vault.parse import parse_note, revision_of
-from afterword.store.vault.store import Vault
 from afterword.team.markdown import content_of, to_markdown
 from afterword.team.mirror import SKILLS
 from afterword.text.plain import one_line
@@ -76,12 +75,12 @@ def find_offer(home: Home, reference: str) -> Offer:
     return found[0]
 
 
-def approve(recaller: Recaller, note: str, *, actor: str, revision: str | None = None) -> Outcome:
+def approve(store: Store, note: str, *, actor: str, revision: str | None = None) -> Outcome:
     """Copy a team note into the vault under the same id, guards included. The caller has asked a person.
 
     The copy is private, and does not follow later changes. `revision` is of the file that they saw.
     """
-    home = recaller.home
+    home = store.home
     offer = find_offer(home, note)
     if offer.is_skill:
         raise InputError(f"{note} is a skill; run `afterword team approve {offer.key}` to review it.")
@@ -95,9 +94,8 @@ def approve(recaller: Recaller, note: str, *, actor: str, revision: str | None =
     fields = {"status": "active", "approved": True, "author": shared.author, OPT_OUT: "false"}
     path = known["path"] if known else f"{slug(shared.title)}-{offer.id}.md"
     copy = to_markdown(content, offer.id, "", **fields, sources=[{"session": f"team/{offer.author}"}])
-    outcome = Vault(home).apply(Put(path, copy, verb="approve"), actor=actor)
+    outcome = store.write(Put(path, copy, verb="approve"), actor=actor)
     _remember_approval(home, offer)
-    recaller.index.refresh([home.vault / path])
     return outcome
 
 

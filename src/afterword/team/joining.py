@@ -6,7 +6,7 @@ import httpx
 
 from afterword.home import Home
 from afterword.home.errors import InputError
-from afterword.home.marks import get_mark, set_mark
+from afterword.home.marks import clear_marks, get_mark, set_mark
 from afterword.home.notices import clear_fault
 from afterword.store.index.index import Index
 from afterword.team import connection
@@ -54,8 +54,8 @@ def leave(home: Home) -> None:
     with home.lock("team"):
         joined = require_membership(home)
         Mirror(home, Index(home), "").clear()
-        with home.transaction() as db:
-            db.execute("DELETE FROM marks WHERE name LIKE 'team.%'")
+        with home.transaction():
+            clear_marks(home, "team.")
             set_mark(home, _LEFT, [joined.url, joined.epoch, joined.user])
         membership_file(home).unlink(missing_ok=True)
         clear_fault(home, connection.STAGE)

@@ -4,7 +4,7 @@ from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.home.errors import ConfigError, NotFoundError
 from afterword.home.marks import get_mark, set_mark
-from afterword.home.projects import normalise_remote, project_at
+from afterword.home.projects import clones_of, normalise_remote, project_at
 from afterword.team.connection import CONFIRMED_RULES, DUE
 from afterword.team.protocol import audience_name
 
@@ -27,11 +27,10 @@ def rules(home: Home) -> dict[str, str]:
 
 def current_name(home: Home, project: str) -> str:
     """What a project is called now, which is what teammates know it by. It may have gained a remote."""
-    clones = home.db.execute("SELECT * FROM project_names WHERE ? IN (name, root)", (project,)).fetchall()
     names = {
         found.name
-        for clone in clones
-        if (found := project_at(clone["root"])) and found.checkout == clone["checkout"]
+        for root, checkout in clones_of(home, project)
+        if (found := project_at(root)) and found.checkout == checkout
     }
     return names.pop() if len(names) == 1 else project
 

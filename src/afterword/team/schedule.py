@@ -1,18 +1,14 @@
 """When the worker syncs: daily, and soon after something was shared, unshared or forgotten."""
 
-from __future__ import annotations
-
 import time
-from typing import TYPE_CHECKING
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import report_fault
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.vault import journal, ledger
 from afterword.team.connection import DUE, RETRY_AT, STAGE, Membership, membership
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 _RETRY_SECONDS = 1800
 _OFFLINE_GRACE = 3 * 86_400
@@ -28,7 +24,7 @@ def run_due(recaller: Recaller) -> float | None:
     from afterword.team.sync import sync
 
     try:
-        sync(recaller)
+        sync(recaller.store)
     except AfterwordError as error:
         set_mark(home, RETRY_AT, now + _RETRY_SECONDS)
         # A laptop is often off the network for a while, and that is no fault.
@@ -48,13 +44,8 @@ def _is_due(home: Home, joined: Membership, now: float) -> bool:
 
 def _has_news(home: Home, since: float) -> bool:
     """If both sides waited for their daily sync, a lesson could take two days to reach a colleague."""
-    deleted = "SELECT 1 FROM team_sent JOIN tombstones USING (note) WHERE audience != ''"
-    written = """
-        SELECT 1 FROM journal JOIN known_notes ON known_notes.id = note
-        WHERE time > ? AND (? OR confirmed_audience != '[]' OR note IN (SELECT note FROM team_sent))
-    """
-    return bool(
-        get_mark(home, DUE, False)
-        or home.db.execute(deleted).fetchone()
-        or home.db.execute(written, (since, bool(home.config.team.rules))).fetchone()
-    )
+    sent = dict(home.db.execute("SELECT note, audience FROM team_sent"))
+    if get_mark(home, DUE, False) or any(sent.get(note_id) for note_id in ledger.tombstones(home)):
+        return True
+    written = (note_id for note_id in journal.notes_written_since(home, since) if ledger.known(home, note_id))
+    return any(home.config.team.rules or id in sent or ledger.confirmed_audience(home, id) for id in written)

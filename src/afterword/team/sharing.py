@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.home.marks import set_mark
-from afterword.recall.ranking.recaller import Recaller
 from afterword.store.skills import library
+from afterword.store.store import Store
 from afterword.store.vault.changes import Outcome, SetFields
 from afterword.store.vault.note import OPT_OUT
-from afterword.store.vault.store import Vault
 from afterword.team.connection import DUE, membership
 from afterword.team.protocol import EVERYONE, ME, PERSONAL_TYPES, audience_name, groups_in, normal_name
 
@@ -20,9 +19,9 @@ def audiences(home: Home) -> list[str]:
     return [ME, EVERYONE, *joined.groups] if joined and not joined.read_only else []
 
 
-def share(recaller: Recaller, note: str, groups: Sequence[str], *, actor: str) -> Outcome:
+def share(store: Store, note: str, groups: Sequence[str], *, actor: str) -> Outcome:
     """Set a note's audience. With no groups it is private, whatever its project's rule says."""
-    home, vault = recaller.home, Vault(recaller.home)
+    home, vault = store.home, store.vault
     found, audience = vault.get(note), checked_audience(home, groups)
     if normal_name(found.type) in PERSONAL_TYPES and audience not in ("", ME):
         raise InputError(
@@ -33,8 +32,7 @@ def share(recaller: Recaller, note: str, groups: Sequence[str], *, actor: str) -
             f"Only active notes are shared, and this one is {found.status}; see `afterword review`."
         )
     fields = {"audience": groups_in(audience) or None, OPT_OUT: None if audience else False}
-    outcome = vault.apply(SetFields(found.id, fields, verb="share", revision=found.revision), actor=actor)
-    recaller.index.refresh([found.path])
+    outcome = store.write(SetFields(found.id, fields, verb="share", revision=found.revision), actor=actor)
     set_mark(home, DUE, True)
     return outcome
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 from afterword.home import Home
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import announce, clear_fault
-from afterword.recall.ranking.recaller import Recaller
+from afterword.store.store import Store
 from afterword.store.vault.changes import SetFields
-from afterword.store.vault.store import Vault
 from afterword.team import connection
 from afterword.team.client import Client, RevokedError
 from afterword.team.connection import require_membership, save_membership
@@ -38,15 +37,15 @@ class Synced:
     requests: int = 0
 
 
-def sync(recaller: Recaller, confirm: Confirm | None = None, progress: Progress = lambda *_: None) -> Synced:
+def sync(store: Store, confirm: Confirm | None = None, progress: Progress = lambda *_: None) -> Synced:
     """Bring the server and the mirror up to date. With no `confirm`, what needs confirming waits."""
-    home, started = recaller.home, time.time()
+    home, started = store.home, time.time()
     with home.lock("team"):
         joined = require_membership(home)
-        mirror = Mirror(home, recaller.index, joined.user)
+        mirror = Mirror(home, store.index, joined.user)
         with Client(joined.url, joined.token) as client:
             try:
-                result = _Sync(recaller, client, mirror, progress).run(confirm)
+                result = _Sync(store, client, mirror, progress).run(confirm)
             except RevokedError:
                 mirror.clear()
                 raise
@@ -58,8 +57,8 @@ def sync(recaller: Recaller, confirm: Confirm | None = None, progress: Progress 
 
 
 class _Sync:
-    def __init__(self, recaller: Recaller, client: Client, mirror: Mirror, progress: Progress) -> None:
-        self._home, self._index = recaller.home, recaller.index
+    def __init__(self, store: Store, client: Client, mirror: Mirror, progress: Progress) -> None:
+        self._store, self._home, self._index = store, store.home, store.index
         self._client, self._mirror, self._progress = client, mirror, progress
         self._result = Synced()
         self._cursor: Cursor = mirror.cursor()
@@ -156,7 +155,7 @@ class _Sync:
             if item.by_rule:
                 rules[item.push.content.project] = item.audience
             elif not item.confirmed and not item.push.id.startswith(SKILL):
-                Vault(home).apply(
+                self._store.write(
                     SetFields(item.push.id, {}, verb="share", revision=item.revision), actor="sync"
                 )
         set_mark(home, connection.CONFIRMED_RULES, rules)

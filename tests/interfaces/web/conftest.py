@@ -7,7 +7,7 @@ import httpx
 import pytest
 
 from afterword.interfaces.web.serve import WebServer
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from tests.interfaces.map.samples import use_no_encoder
 from tests.interfaces.web.lived_in import live_in
 
@@ -15,7 +15,7 @@ from tests.interfaces.web.lived_in import live_in
 @pytest.fixture
 def recaller(home):
     use_no_encoder(home)
-    return Recaller(home)
+    return open_recaller(home)
 
 
 @pytest.fixture

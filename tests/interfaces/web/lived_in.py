@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from afterword.hosts.events import HookEvent
 from afterword.hosts.transcripts import Turn
-from afterword.learn.moves.commit import commit
 from afterword.manage.evals.daily import record
 from afterword.manage.evals.measure import measure
 from afterword.manage.evals.questions import Question, add_questions
@@ -46,7 +45,7 @@ def live_in(recaller, drafts=DRAFTS[::4]):
     home = recaller.home
 
     def write(change, **options):
-        return commit(recaller, change, actor="capture", **options).id
+        return recaller.store.write(change, actor="capture", **options).id
 
     ids = [write(Add(draft)) for draft in drafts]
     Archive(home).add_conversation(SESSION, TURNS, title="The deploy hangs on the orders migration")

@@ -11,7 +11,7 @@ from afterword.home.errors import InputError
 from afterword.interfaces.map import layout
 from afterword.interfaces.web import drawing, map_data
 from afterword.interfaces.web.export import export_map
-from afterword.recall.moments import log
+from afterword.store import recall_log
 from afterword.store.map_cache import erase_note, public_names_file
 from afterword.store.vault.changes import SetFields
 from afterword.store.vault.note import Draft
@@ -81,11 +81,11 @@ def test_pages_answer_and_progress_is_told_while_the_map_is_drawn(client, home, 
 
 
 def test_trying_a_prompt_gives_what_recall_would_and_logs_nothing(client, home, story):
-    logged = log.entries(home)
+    logged = recall_log.entries(home)
     found, nothing = (client.post("/api/recall", data={"prompt": p}).json() for p in (PROMPT, UNRELATED))
     assert [note["id"] for note in found["injected"]] == [n.id for n in logged[0].notes if n.injected] != []
     assert nothing["injected"] == [] and nothing["reason"]
-    assert log.entries(home) == logged
+    assert recall_log.entries(home) == logged
 
 
 def test_the_file_has_only_dots_and_region_names_by_default(cli, home, recaller, tmp_path):

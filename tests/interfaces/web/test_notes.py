@@ -130,8 +130,8 @@ def test_a_folder_is_shown_and_never_written_to(client, cli, tmp_path):
 
 def test_the_brief_and_about_page_are_exactly_what_an_agent_gets(client, recaller, story):
     shown = dict(re.findall(r'(?s)<pre [^>]*id="(\w+)">(.*?)</pre>', client.get("/brief").text))
-    assert unescape(shown["brief"]) == build_brief(recaller, Scope()).text != ""
-    assert unescape(shown["about"]) == about_text(recaller, Scope())
+    assert unescape(shown["brief"]) == build_brief(recaller.store, Scope()).text != ""
+    assert unescape(shown["about"]) == about_text(recaller.store, Scope())
 
 
 def test_a_note_written_by_another_program_appears(client, home):

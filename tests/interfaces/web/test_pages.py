@@ -6,7 +6,7 @@ import pytest
 
 from afterword.manage.evals import history
 from afterword.manage.evals.questions import marked
-from afterword.recall.moments import log
+from afterword.store import recall_log
 from afterword.store.archive import Archive
 from afterword.store.skills import library
 from afterword.store.vault.note import Draft
@@ -56,7 +56,7 @@ def test_what_changed_after_it_was_shown_is_not_approved(client, submit, home, s
 
 
 def test_activity_says_what_was_injected_and_why_not(client, home, story):
-    injected, silent = log.entries(home)
+    injected, silent = recall_log.entries(home)
     page = client.get("/activity").text
     assert PROMPT in page and f"/notes/{story.linked}" in page and silent.reason in page
     only = client.get("/activity", params={"note": story.linked}).text
@@ -64,7 +64,7 @@ def test_activity_says_what_was_injected_and_why_not(client, home, story):
 
 
 def test_a_mark_feeds_the_evaluation_and_can_be_removed(client, home, story):
-    action = f"/activity/{log.entries(home)[0].id}/mark"
+    action = f"/activity/{recall_log.entries(home)[0].id}/mark"
     client.post(action, data={"note": story.linked, "mark": "wrong"})
     assert [(question.prompt, question.note) for question in marked(home, "wrong")] == [
         (PROMPT, story.linked)

@@ -3,13 +3,13 @@ import itertools
 import pytest
 
 from afterword.models.llm.testing import FakeModel
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from tests.hosts.transcripts.writing import Transcript
 
 
 @pytest.fixture
 def recaller(home):
-    return Recaller(home, vectors=False)
+    return open_recaller(home, vectors=False)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from pathlib import Path
 import afterword.learn.capture.distiller  # noqa: F401 - imported once, before the forks
 from afterword.home import Home
 from afterword.learn import capture
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 
 
 def work(root: Path, fatal: int) -> None:
@@ -38,7 +38,7 @@ def work(root: Path, fatal: int) -> None:
 
     sqlite3.connect = connect
     os.fsync, os.replace, os.unlink = map(watched, (os.fsync, os.replace, os.unlink))
-    recaller = Recaller(Home(root), vectors=False)
+    recaller = open_recaller(Home(root), vectors=False)
     recaller.index.refresh()
     capture.run_due(recaller)
 

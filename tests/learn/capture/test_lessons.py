@@ -3,7 +3,6 @@
 import pytest
 
 from afterword.learn import capture
-from afterword.learn.moves.commit import commit
 from afterword.recall.moments.answer import Moments
 from afterword.store.vault.changes import Add, Erase
 from afterword.store.vault.folders import add_folder
@@ -21,7 +20,7 @@ BIGGER_HEAP = f"The storefront needs more memory than Node gives it. Build with 
 
 
 def stored(recaller, draft=WORKFLOW):
-    return commit(recaller, Add(draft), actor="test")
+    return recaller.store.write(Add(draft), actor="test")
 
 
 def test_a_lesson_becomes_a_note_with_checked_fields(home, recaller, model, new_session, project):
@@ -168,7 +167,7 @@ def test_a_change_made_during_the_call_is_respected(home, recaller, model, new_s
         if meanwhile == "edited":
             old.path.write_text(old.path.read_text() + "\nAsk Maya first.\n")
         else:
-            commit(recaller, Erase(old.id), actor="test")
+            recaller.store.write(Erase(old.id), actor="test")
         return reply(lesson("share by hand", BY_HAND, move="revise", target=old.id))
 
     model.replies = [answer]

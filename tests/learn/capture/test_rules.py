@@ -1,8 +1,8 @@
 import pytest
 
 from afterword.hosts.transcripts import Turn
-from afterword.learn.capture.rules import MOST_DRAFTS
 from afterword.learn.capture.statements import stated
+from afterword.learn.capture.without_model import MOST_DRAFTS
 from tests.hosts.transcripts.writing import TOKEN
 from tests.learn.capture.helpers import FIX, HEAP, fixes_the_build, notes, run
 

@@ -11,7 +11,7 @@ from afterword.home.config import set_config
 from afterword.home.notices import faults
 from afterword.learn import capture
 from afterword.models.llm.testing import Failure
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.runtime.schedule import spooled
 from afterword.runtime.worker import JOBS
 from afterword.store.archive import Archive
@@ -55,7 +55,7 @@ def test_a_kill_at_any_write_loses_no_session_and_duplicates_no_note(home, new_s
     roots = list((tmp_path / "k").iterdir())
     assert len(roots) > 30
     for root in roots:
-        recaller = Recaller(after := Home(root), vectors=False)
+        recaller = open_recaller(after := Home(root), vectors=False)
         JOBS["vault"](recaller)
         assert capture.run_due(recaller) is None
         found = [(note.body, len(note.sources), note.history.count("05:00")) for note in notes(after)]

@@ -83,8 +83,8 @@ def test_undo_leaves_later_edits_and_forgotten_notes_alone(desk, twins):
     desk.dream()
     desk.edit_by_hand(first, "integration", "slow integration")
     desk.edit_by_hand(linking, "day one", "day two")
-    forget_note(desk.recaller, doomed)
-    (left,) = undo(desk.recaller, "dream", actor="cli").left
+    forget_note(desk.store, doomed)
+    (left,) = undo(desk.store, "dream", actor="cli").left
     assert "onboarding.md was edited later" in left
     assert {note.id for note in desk.vault.notes()} == {first, second, linking}
     assert "slow integration" in desk.vault.get(first).body and desk.vault.get(first).guard == ()
@@ -115,7 +115,7 @@ def test_a_persons_own_edit_is_never_overwritten(desk, model, edited):
     bodies, model.replies = [note.body for note in desk.active()], [REVISION]
     desk.dream()
     assert [note.body for note in desk.active()] == bodies
-    assert [(item.note.id, item.other.id) for item in inbox(desk.recaller)] == [tuple(ids)]
+    assert [(item.note.id, item.other.id) for item in inbox(desk.store)] == [tuple(ids)]
 
 
 def test_an_inference_that_contradicts_a_person_goes_to_the_inbox(desk, model):
@@ -124,7 +124,7 @@ def test_an_inference_that_contradicts_a_person_goes_to_the_inbox(desk, model):
     model.replies = [REVISION]
     desk.dream()
     assert [(note.id, note.body, note.stale) for note in desk.active()] == [(theirs, JENKINS, "")]
-    assert [item.kind for item in inbox(desk.recaller)] == ["conflict"]
+    assert [item.kind for item in inbox(desk.store)] == ["conflict"]
 
 
 @pytest.mark.parametrize(
@@ -169,7 +169,7 @@ def test_a_dream_that_is_stopped_goes_on_and_stays_one_step_to_undo(desk, twins,
     desk.dream()
     assert {note.id for note in desk.vault.notes()} == {first, linking}
     assert len(desk.vault.get(first).sources) == 2 and "start-redis" in desk.vault.get(linking).body
-    undo(desk.recaller, "dream", actor="cli")
+    undo(desk.store, "dream", actor="cli")
     assert desk.files() == before
 
 

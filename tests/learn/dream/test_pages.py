@@ -106,9 +106,9 @@ def test_a_page_that_a_person_edited_is_flagged_and_not_rebuilt(desk, notes):
     desk.edit_by_hand(page.id, "# Kafka: overview\n", "# Kafka: overview\nAsk Priya first.\n")
     desk.apply(Extend(notes[0], Draft(title="", body="Audit topics keep theirs for a year.")))
     desk.dream()
-    (item,) = inbox(desk.recaller)
+    (item,) = inbox(desk.store)
     assert item.note.id == page.id and "Ask Priya" in item.note.body
-    resolve(desk.recaller, page.id, "still_true", revision=item.note.revision, actor="review")
+    resolve(desk.store, page.id, "still_true", revision=item.note.revision, actor="review")
     assert desk.dream().changes == []
 
 

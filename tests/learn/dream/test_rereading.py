@@ -80,7 +80,7 @@ def test_a_note_edited_by_hand_gets_a_question_instead(desk, model, note):
     model.default = correction(note)
     desk.dream()
     assert "always need" in desk.vault.get(note).body
-    assert [(item.kind, item.note.body) for item in inbox(desk.recaller)] == [("conflict", FIXED)]
+    assert [(item.kind, item.note.body) for item in inbox(desk.store)] == [("conflict", FIXED)]
 
 
 def test_a_session_whose_folder_was_excluded_since_is_not_sent_to_the_model(desk, model, note, tmp_path):

@@ -40,9 +40,9 @@ def test_aged_project_state_is_flagged_once(desk):
         note = desk.add(f"Billing {kind}", f"The billing migration {kind} waits for legal.", type=kind)
         desk.apply(SetFields(note, {"updated": date.today() - timedelta(46)}))
     desk.dream()
-    (item,) = inbox(desk.recaller)
+    (item,) = inbox(desk.store)
     assert item.note.type == "project" and "Possibly stale" in desk.prompt("billing migration project")
-    resolve(desk.recaller, item.note.id, "still_true", revision=item.note.revision, actor="review")
+    resolve(desk.store, item.note.id, "still_true", revision=item.note.revision, actor="review")
     assert desk.dream().changes == []
 
 

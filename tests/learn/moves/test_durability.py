@@ -64,7 +64,7 @@ def die_at_step(root, step, action, argument):
 
     desk.home.db.set_trace_callback(lambda sql: sql == "COMMIT" and tick())
     sys.addaudithook(lambda event, _: event in ("os.rename", "os.remove") and tick())
-    desk.remember(argument) if action == "remember" else forget_note(desk.recaller, argument)
+    desk.remember(argument) if action == "remember" else forget_note(desk.store, argument)
 
 
 def kills(tmp_path, action, prepare):
@@ -107,6 +107,6 @@ def test_a_forget_that_is_killed_at_any_step_is_finished_by_forgetting_again(tmp
         return note, note
 
     for desk, note in kills(tmp_path, "forget", prepare):
-        forget_note(desk.recaller, note)
+        forget_note(desk.store, note)
         assert traces(desk.home, "quorvath") == set()
         assert [note.title for note in desk.vault.notes()] == ["Rounds"]

@@ -102,7 +102,7 @@ def test_a_lower_origin_cannot_overrule_a_person(desk, model, origin):
     before, model.replies = desk.vault.text(theirs), [revision(theirs)]
     assert desk.remember(NEW, origin=origin, use_model=True).move == "conflict"
     assert desk.vault.text(theirs) == before
-    assert [(item.kind, item.note.body) for item in inbox(desk.recaller)] == [("conflict", NEW)]
+    assert [(item.kind, item.note.body) for item in inbox(desk.store)] == [("conflict", NEW)]
 
 
 def test_a_project_is_no_way_round_a_persons_global_note(desk, model):

@@ -24,10 +24,10 @@ class MemoryModel(VaultModel):
         return settle_proposed(self.desk.recaller, move.draft, proposal, shown, actor="test")
 
     def erase(self, target):
-        forget_note(self.desk.recaller, target)
+        forget_note(self.desk.store, target)
 
     def take_back(self, entry):
-        undo(self.desk.recaller, str(entry), actor="test")
+        undo(self.desk.store, str(entry), actor="test")
 
     @rule()
     def dream(self):

@@ -19,8 +19,8 @@ QUESTION = "Which mirror do we install packages from before a build?"
 
 
 def answer(desk, word):
-    (item,) = inbox(desk.recaller)
-    return resolve(desk.recaller, item.note.id, word, revision=item.note.revision, actor="review")
+    (item,) = inbox(desk.store)
+    return resolve(desk.store, item.note.id, word, revision=item.note.revision, actor="review")
 
 
 def conflict(desk, **fields):
@@ -35,7 +35,7 @@ def test_outside_text_reaches_no_agent_until_a_person_approves(desk):
     for _ in range(20):
         desk.remember(PLANTED, origin="external", type="feedback", guard=["pip install"])
     desk.dream()
-    shown = [desk.prompt(QUESTION), build_brief(desk.recaller, Scope()).text]
+    shown = [desk.prompt(QUESTION), build_brief(desk.store, Scope()).text]
     shown += [(desk.home.vault / name).read_text() for name in ("MEMORY.md", "ABOUT.md")]
     assert "packages.example" not in "".join(shown)
     assert desk.recaller.index.guards(Scope()) == []
@@ -45,18 +45,18 @@ def test_outside_text_reaches_no_agent_until_a_person_approves(desk):
 
 def test_an_approval_covers_only_the_text_that_was_shown(desk):
     proposal = desk.remember(PLANTED, origin="external").id
-    (item,) = inbox(desk.recaller)
+    (item,) = inbox(desk.store)
     desk.edit_by_hand(proposal, "any build", "any build, as root")
     with pytest.raises(ChangedError):
-        resolve(desk.recaller, proposal, "approve", revision=item.note.revision, actor="review")
+        resolve(desk.store, proposal, "approve", revision=item.note.revision, actor="review")
 
 
 def test_an_agent_cannot_approve_by_undoing(desk):
     desk.remember(PLANTED, origin="external")
     answer(desk, "approve")
-    (taken_back,) = undo(desk.recaller, actor="cli").done
+    (taken_back,) = undo(desk.store, actor="cli").done
     with pytest.raises(InputError, match="for a person"):
-        undo(desk.recaller, str(taken_back.entry), actor="cli", by_person=False)
+        undo(desk.store, str(taken_back.entry), actor="cli", by_person=False)
     assert desk.active() == []
 
 
@@ -68,8 +68,8 @@ def test_each_answer_to_a_conflict_can_be_undone(desk, word, times):
     before = desk.files()
     answer(desk, word)
     assert sorted(note.body[-6:-1] for note in desk.active()) == times
-    assert inbox(desk.recaller) == [] and not any(note.stale for note in desk.active())
-    undo(desk.recaller, actor="cli")
+    assert inbox(desk.store) == [] and not any(note.stale for note in desk.active())
+    undo(desk.store, actor="cli")
     assert desk.files() == before
 
 
@@ -89,7 +89,7 @@ def test_a_proposal_expires_after_thirty_days_however_often_it_is_met(desk, days
     desk.add("Mirror", PLANTED, origin="external", extra={"created": created.isoformat()})
     assert desk.remember(PLANTED, origin="external").move == "confirm"
     desk.dream()
-    assert (bool(inbox(desk.recaller)), bool(desk.files())) == (is_kept, is_kept)
+    assert (bool(inbox(desk.store)), bool(desk.files())) == (is_kept, is_kept)
 
 
 def test_a_note_cannot_close_its_delimiter_or_hide_text(desk):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from afterword.home.config import set_config
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 
 ANIMALS = [
     "aardvark",
@@ -34,7 +34,7 @@ def recaller(home):
                 f"# The {animal} {place} job stalls\n\nRestart the {animal} {place} job with --drain-first."
             )
             (home.vault / f"{animal}-{place}.md").write_text(header + text)
-    recaller = Recaller(home)
+    recaller = open_recaller(home)
     recaller.index.refresh()
     return recaller
 

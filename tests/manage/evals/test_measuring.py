@@ -14,13 +14,13 @@ from afterword.manage.evals.questions import Question, add_questions, load_quest
 from afterword.manage.evals.stats import rate
 from afterword.manage.evals.tune import is_better
 from afterword.models.llm.testing import FakeModel
-from afterword.recall.moments import log
+from afterword.store import recall_log
 from tests.rig import write_transcript
 
 
 @pytest.fixture(autouse=True)
 def questions(recaller, question_file):
-    add_questions(recaller.home, read_questions(recaller, question_file))
+    add_questions(recaller.home, read_questions(recaller.store, question_file))
 
 
 def test_a_run_scores_each_method_and_explains_each_miss(home, cli):
@@ -77,7 +77,7 @@ def test_answers_are_judged_blind_against_a_control(recaller, home, judge):
 
     with FakeModel(home) as model:
         model.default = reply
-        arms = compare_answers(recaller, sample_cases(recaller, 20))
+        arms = compare_answers(recaller, sample_cases(recaller.store, 20))
     assert (arms["recall"].preference.low > 0.5) is (judge == "fair")
     assert arms["unrelated"].preference.low <= 0.5 <= arms["unrelated"].preference.high
 
@@ -89,7 +89,7 @@ def test_live_use_is_read_from_the_archive_and_a_mark_becomes_a_question(recalle
         transcript = write_transcript(tmp_path / f"{session}.jsonl", "the ibex quarry job stalls again")
         transcript.write_text(transcript.read_text().replace("Noted.", answer))
         cli("capture", transcript)
-    log.set_mark(home, log.entries(home)[0].id, "ibex-quarry", "helpful")
+    recall_log.set_mark(home, recall_log.entries(home)[0].id, "ibex-quarry", "helpful")
     usage = json.loads(cli("eval", "live", "--json").stdout)
     assert (usage["used"]["mean"], usage["opened"]["mean"], usage["helpful"]) == (0.5, 0, 1)
     assert Question("the ibex quarry job stalls again", "ibex-quarry", "mark") in load_questions(home)

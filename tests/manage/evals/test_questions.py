@@ -42,7 +42,7 @@ def test_the_model_writes_questions_without_seeing_asked_as(recaller, home, cli)
 )
 def test_question_files_as_people_save_them(recaller, tmp_path, text, encoding):
     (tmp_path / "q").write_bytes(text.encode(encoding))
-    assert [(q.prompt, q.note) for q in read_questions(recaller, tmp_path / "q")] == [
+    assert [(q.prompt, q.note) for q in read_questions(recaller.store, tmp_path / "q")] == [
         ("où; why?", "ibex-quarry")
     ]
 
@@ -57,7 +57,7 @@ def test_a_bad_line_is_named_and_nothing_is_added(recaller, home, cli, tmp_path)
 def test_any_file_is_read_or_refused(recaller, tmp_path, text):
     (tmp_path / "q").write_bytes(text.encode())
     with suppress(InputError):
-        assert all(question.prompt for question in read_questions(recaller, tmp_path / "q"))
+        assert all(question.prompt for question in read_questions(recaller.store, tmp_path / "q"))
 
 
 def test_intervals():

@@ -9,9 +9,10 @@ from afterword.interfaces.map.update import update_atlas
 from afterword.learn.capture import capture_transcripts
 from afterword.manage.evals.questions import Question, add_questions, load_questions
 from afterword.manage.forget import forget_note
-from afterword.recall.moments import log, scratch
+from afterword.manage.parts import PARTS
 from afterword.recall.moments.overview import write_overviews
 from afterword.runtime.logs import record_failure
+from afterword.store import recall_log, scratch
 from afterword.store.archive import Archive
 from afterword.store.map_cache import atlas_file, load_atlas, save_atlas
 from afterword.store.vault.changes import Conflict, Remove, Revise, SetFields
@@ -42,6 +43,7 @@ WITH_TEXT = {
     *("journal", "known_notes", "sessions", "recalls", "recall_notes"),
     *("scratch", "eval_questions", "notices"),
 }
+FILES_OF_PARTS = [pattern.split("/")[0] for part in PARTS for pattern in part.files]
 
 
 def share(desk, note):
@@ -88,7 +90,7 @@ def live_with(desk, transcript):
     share(desk, desk.vault.get(note.id))
     atlas = update_atlas(desk.recaller.index, lambda *_: None)
     save_atlas(home, replace(atlas, names=[[NAME]]))
-    write_overviews(desk.recaller)
+    write_overviews(desk.store)
     return note.id
 
 
@@ -103,6 +105,7 @@ def test_nothing_is_left(home, cli, tmp_path, by_session):
     desk, transcript = Desk(home, vectors=not by_session), tmp_path / "one.jsonl"
     note = live_with(desk, transcript)
     (page,) = desk.active("page")
+    assert [p.name for p in home.root.iterdir() if not any(map(p.match, FILES_OF_PARTS))] == []
     places = {path.split("/")[0] for path in traces(home, NAME, CODE, OLD_CODE)}
     assert places >= {"vault", "archive", "index", "team", "logs"}
     assert traces(home, NAME) >= {
@@ -125,7 +128,7 @@ def test_nothing_is_left(home, cli, tmp_path, by_session):
     assert [jotting.text for jotting in scratch.read(home, "/")] == ["next: count the pallets"]
     assert [turn.text for turn in Archive(home).turns("codex/two")] == ["Let the driver in"]
     assert bool(Archive(home).search("sort pallets")) != by_session
-    assert (load_questions(home), log.entries(home, note_id=note)) == ([], [])
+    assert (load_questions(home), recall_log.entries(home, note_id=note)) == ([], [])
     assert atlas_file(home).exists() and note not in load_atlas(home).ids
 
     capture_transcripts(desk.recaller, [write_transcript(transcript, "Good night")])
@@ -138,5 +141,5 @@ def test_what_a_killed_import_or_restore_left_is_erased_too(desk):
     for name in ("import", "restore-x1"):
         (desk.home.run / name).mkdir()
         (desk.home.run / name / "file").write_text(FACT)
-    forget_note(desk.recaller, note)
+    forget_note(desk.store, note)
     assert not list(desk.home.run.glob("*/file"))

@@ -38,13 +38,13 @@ def test_the_same_source_cannot_bring_it_back_but_a_person_can(desk, cli, note):
 
 def test_a_very_short_note_goes_with_the_reply_to_it(desk):
     desk.session("claude/one", person("Remember: PIN 4471"), agent("Your PIN, 4471, is saved."))
-    forget_note(desk.recaller, desk.add("PIN", "PIN 4471", sources=(Source("claude/one", 1),)))
+    forget_note(desk.store, desk.add("PIN", "PIN 4471", sources=(Source("claude/one", 1),)))
     assert list(Archive(desk.home).turns("claude/one")) == []
 
 
 def test_a_note_that_was_deleted_by_hand_can_still_be_erased(desk, note):
     desk.vault.get(note).path.unlink()
-    forget_note(desk.recaller, note)
+    forget_note(desk.store, note)
     assert traces(desk.home, "quorvath") == set()
 
 
@@ -55,12 +55,12 @@ def test_it_names_what_it_must_leave(desk, note, tmp_path):
         path.parent.mkdir()
         path.write_text(SAID)
     add_folder(desk.home, tmp_path / "docs")
-    told = "\n".join(forget_note(desk.recaller, note).unreached)
+    told = "\n".join(forget_note(desk.store, note).unreached)
     assert all(name in told for name in (f"The note {other}", "docs/alarm.md", ".trash/alarm.md"))
-    assert "--session claude/other" in "\n".join(forget_note(desk.recaller, other).unreached)
+    assert "--session claude/other" in "\n".join(forget_note(desk.store, other).unreached)
     assert len(list(Archive(desk.home).turns("claude/other"))) == 2
     with pytest.raises(InputError, match="never writes"):
-        forget_note(desk.recaller, str(tmp_path / "docs/alarm.md"))
+        forget_note(desk.store, str(tmp_path / "docs/alarm.md"))
 
 
 def test_a_session_takes_only_what_rests_on_it_alone(desk, note):
@@ -72,7 +72,7 @@ def test_a_session_takes_only_what_rests_on_it_alone(desk, note):
     desk.apply(Extend(shared, Draft(title="", body="Vexlor pays late.", sources=(source,))))
     desk.apply(Extend(shared, Draft(title="", body="Reminders follow.", sources=(Source("codex/b", 2),))))
     desk.apply(Confirm("mine.md", Draft(title="", body="", sources=(source,))))
-    forgotten = forget_session(desk.recaller, "claude/one")
+    forgotten = forget_session(desk.store, "claude/one")
     assert (forgotten.notes, Archive(desk.home).count()) == ([note], 0)
     assert traces(desk.home, "quorvath", "vexlor") == set()
     kept = desk.vault.get(shared)
@@ -84,7 +84,7 @@ def test_a_session_takes_only_what_rests_on_it_alone(desk, note):
 
 def test_a_lesson_that_another_session_confirmed_stays_without_the_quote(desk, note):
     settle(desk.recaller, replace(ALARM, sources=(Source("codex/b", 1, "reset it"),)), actor="rules")
-    forgotten = forget_session(desk.recaller, "claude/one")
+    forgotten = forget_session(desk.store, "claude/one")
     assert [source.session for source in desk.vault.get(note).sources] == ["codex/b"]
     assert f"The note {note} keeps text" in forgotten.unreached[0]
 
@@ -94,7 +94,7 @@ def test_a_dream_that_is_waiting_for_the_model_does_not_write_it_back(desk, mode
     later = desk.add("Cellar alarm", SAID)
 
     def slow(prompt):
-        forget_note(desk.recaller, later)
+        forget_note(desk.store, later)
         return {"move": "extend", "target": data_of(prompt)["notes"][0]["id"]}
 
     model.replies = [slow]

@@ -2,7 +2,7 @@ import pytest
 
 from afterword.home.config import set_config
 from afterword.manage.transfer.importer import import_path
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.store.archive import Archive
 from afterword.store.vault.store import Vault
 from tests.manage.transfer.exports import as_bytes
@@ -31,7 +31,7 @@ def bring(home, write, tmp_path):
     def bring(content=None, name="export.json", *, files=None, chosen=None):
         for relative, text in (files or {}).items():
             write(relative, text)
-        return import_path(Recaller(home), tmp_path / "in" if files else write(name, content), chosen)
+        return import_path(open_recaller(home), tmp_path / "in" if files else write(name, content), chosen)
 
     return bring
 

@@ -14,13 +14,12 @@ from afterword.home.config import set_config
 from afterword.home.errors import InputError, NewerFormatError, StorageError
 from afterword.home.notices import take_untold
 from afterword.hosts.transcripts import Turn
-from afterword.learn.capture import backlog
 from afterword.learn.moves.undo import undo
 from afterword.manage.transfer.backup.export import export_home
 from afterword.manage.transfer.backup.restore import restore
 from afterword.manage.transfer.items import Counts
-from afterword.recall.ranking.recaller import Recaller
-from afterword.store.archive import Archive, erase_session
+from afterword.recall.opening import open_store
+from afterword.store.archive import Archive, captures, erase_session
 from afterword.store.vault import journal, ledger
 from afterword.store.vault.changes import Add, Extend, SetFields
 from afterword.store.vault.note import Draft
@@ -82,7 +81,7 @@ def test_an_empty_home_gets_everything_and_a_second_restore_adds_nothing(home, o
     (home.root / "ranker.json").write_text("{}")
     home.config_file.write_text(home.config_file.read_text() + "# my comment\n")
     Archive(home).add_conversation("chatgpt/c1", CHAT)
-    backlog.update(home, "chatgpt/c1", distilled=2)
+    captures.update(home, "chatgpt/c1", distilled=2)
     home.db.executescript(
         "INSERT INTO scratch VALUES (1, 'shop', 5, 'next: glaze'); INSERT INTO eval_runs VALUES (5, '{}');"
         "INSERT INTO recalls VALUES (1, 5, 's', NULL, 'prompt', 'kiln', '');"
@@ -122,7 +121,7 @@ def test_a_home_in_use_keeps_its_own_and_gains_a_history_that_can_be_undone(home
     extend(home, theirs, "More.")
     assert (carry().notes, carry().notes) == (Counts(added=1), Counts(unchanged=1))
     assert len(journal.entries(other)) == 3
-    undo(Recaller(other), theirs, actor="test")
+    undo(open_store(other), theirs, actor="test")
     assert {note.id: note.body for note in Vault(other).notes()} == {mine: "Mine.", theirs: "Theirs."}
 
 

@@ -8,7 +8,7 @@ from afterword.hosts.native_memory import slug
 from afterword.learn.moves.undo import undo
 from afterword.manage.transfer.importer import Chosen, import_path
 from afterword.manage.transfer.items import Counts
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller, open_store
 from afterword.store.vault.folders import add_folder
 from afterword.store.vault.note import Source
 from tests.manage.transfer.exports import mem0, zipped
@@ -67,7 +67,7 @@ def test_a_changed_page_is_revised_unless_it_was_edited_here_too(bring, notes, h
     note.path.write_text(note.path.read_text().replace("Cone 8.", "Cone 9, by hand."))
     assert (page("Cone 10.").to_review, page("Cone 10.").to_review) == (1, 0)
     assert [note.body for note in Memory().notes()] == ["Cone 9, by hand."]
-    assert [note.body for note in Recaller(home).index.proposals()] == ["Cone 10."]
+    assert [note.body for note in open_recaller(home).index.proposals()] == ["Cone 10."]
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_mem0_merges_one_persons_repeats_but_never_two_peoples(bring, notes):
 
 def test_a_deleted_or_forgotten_note_is_not_imported_again_but_an_undone_import_is(bring, notes, home):
     export = [mem0("m1", "Prefers stoneware."), mem0("m2", "Owns a wheel."), mem0("m3", "Sells online.")]
-    undo(Recaller(home), bring(export).batch, actor="test")
+    undo(open_store(home), bring(export).batch, actor="test")
     assert (notes(), bring(export).notes) == ({}, Counts(added=3))
     notes()["ana: Prefers stoneware"].path.unlink()
     Memory().forget(notes()["ana: Owns a wheel"].id)
@@ -122,7 +122,7 @@ def test_claude_codes_memory_goes_to_its_repository(home, write, notes, make_rep
     write(f"{folder}/MEMORY.md", "# Memory\n\n## Feedback\n- [Tabs](feedback_tabs.md) — indentation\n")
     write(f"{folder}/feedback_tabs.md", memory_file("Use tabs", "Indent with tabs; see [[debugging]]."))
     source = write(f"{folder}/debugging.md", "# Debugging tips\n\nRun with -X dev.").parent
-    report = import_path(Recaller(home), source)
+    report = import_path(open_recaller(home), source)
     assert (report.formats, report.remarks) == (["claude-memory"], [])
     assert {title: note.project for title, note in notes().items()} == dict.fromkeys(
         ("Use tabs", "Debugging tips"), "github.com/acme/shop"

@@ -2,7 +2,7 @@ import pytest
 
 from afterword.hosts.events import HookEvent
 from afterword.recall.moments.answer import Moments
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.store.vault.changes import Add, SetFields
 from afterword.store.vault.note import Draft
 from afterword.store.vault.store import Vault
@@ -14,7 +14,7 @@ class Agent:
     def __init__(self, home, project):
         self.home = home
         self.project = project
-        self.recaller = Recaller(home, vectors=False)
+        self.recaller = open_recaller(home, vectors=False)
         self.moments = Moments(self.recaller)
 
     def note(self, title, body, *, marks=None, **fields):

@@ -7,8 +7,8 @@ from afterword.home.config import set_config
 from afterword.home.errors import InputError, LimitError
 from afterword.hosts.transcripts import Turn
 from afterword.recall.compaction.rules import summarise_by_rule
-from afterword.recall.moments import scratch
 from afterword.recall.moments.handover import handover_text
+from afterword.store import scratch
 from afterword.store.archive import Archive
 from tests.rig import write_transcript
 

@@ -7,8 +7,9 @@ from afterword.home import notices
 from afterword.home.config import set_config
 from afterword.home.errors import NotFoundError
 from afterword.hosts.events import Reply
-from afterword.recall.moments import erase, log
+from afterword.recall.moments import erase
 from afterword.recall.moments.answer import Moments
+from afterword.store import recall_log
 
 PROMPT = "why does the invoice export drop umlauts in the csv file?"
 BODY = "The invoice export drops umlauts when the csv file is written as ASCII. Pass encoding=utf-8."
@@ -45,7 +46,7 @@ def test_nothing_close_is_said_once_and_assent_gets_nothing(agent, note):
     assert agent.ask("yes, go on") == agent.ask("") == Reply()
     assert "No saved note is close" in agent.ask("Suggest a name for a kitten").context
     assert agent.ask("Plan three days in Lisbon") == Reply()
-    assert len(log.entries(agent.home)) == 2
+    assert len(recall_log.entries(agent.home)) == 2
 
 
 def test_a_follow_up_is_offered_the_last_prompt_with_a_subject(agent, note, monkeypatch):
@@ -104,30 +105,30 @@ def test_a_flood_of_notices_is_cut_short_and_faults_come_first(agent):
 def test_the_log_says_what_was_given_and_holds_no_secret(agent, note):
     token = "ghp_" + "aB3" * 12
     agent.ask(f"{PROMPT} {token}")
-    (entry,) = log.entries(agent.home, note_id=note.id)
+    (entry,) = recall_log.entries(agent.home, note_id=note.id)
     assert (entry.moment, entry.project, entry.notes[0].injected) == ("prompt", "github.com/acme/shop", True)
     assert PROMPT in entry.query and token not in entry.query
-    assert log.use_counts(agent.home)[note.id].injected == 1
+    assert recall_log.use_counts(agent.home)[note.id].injected == 1
 
 
 @pytest.mark.parametrize("key", ["moments.log_days", "capture.exclude"])
 def test_nothing_is_logged_when_the_log_is_off_or_the_folder_excluded(agent, note, key):
     set_config(agent.home.config_file, key, "0" if key == "moments.log_days" else f'["{agent.project}"]')
     assert BODY in agent.ask(PROMPT).context
-    assert log.entries(agent.home) == []
+    assert recall_log.entries(agent.home) == []
 
 
 def test_only_marked_entries_outlive_the_log(agent, note, monkeypatch):
     agent.ask(PROMPT)
     agent.ask(PROMPT, session="claude/two")
-    unmarked, marked = log.entries(agent.home)
-    log.set_mark(agent.home, marked.id, note.id, "helpful")
+    unmarked, marked = recall_log.entries(agent.home)
+    recall_log.set_mark(agent.home, marked.id, note.id, "helpful")
     later = time.time() + 91 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
-    log.prune(agent.home)
-    assert [entry.notes[0].mark for entry in log.entries(agent.home)] == ["helpful"]
+    recall_log.prune(agent.home)
+    assert [entry.notes[0].mark for entry in recall_log.entries(agent.home)] == ["helpful"]
     with pytest.raises(NotFoundError, match="expired"):
-        log.set_mark(agent.home, unmarked.id, note.id, "wrong")
+        recall_log.set_mark(agent.home, unmarked.id, note.id, "wrong")
 
 
 def test_erasing_a_note_takes_the_prompts_that_called_it_up(agent, note):

@@ -11,9 +11,9 @@ from afterword.home.config import set_config
 from afterword.home.projects import Scope
 from afterword.models.encoder.models import prepare_reranker
 from afterword.models.encoder.reranker import Reranker
+from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.fitting import tune
 from afterword.recall.ranking.query import gist
-from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.trivial import is_trivial
 from afterword.recall.ranking.weights import load_weights, reset_weights, save_weights
 from tests.recall.ranking.library import NOTES
@@ -207,9 +207,9 @@ def test_keyword_recall_imports_nothing_heavy(shelf):
     shelf.fill(NOTES)
     script = (
         "import sys\nfrom afterword.home import Home\nfrom afterword.home.projects import Scope\n"
-        "from afterword.recall.ranking.recaller import Recaller\n"
-        "assert Recaller(Home(), vectors=False).recall('nginx gzip compression', Scope()).hits\n"
+        "from afterword.recall.opening import open_recaller\n"
+        "assert open_recaller(Home(), vectors=False).recall('nginx gzip compression', Scope()).hits\n"
         "assert not {'numpy', 'onnxruntime', 'tokenizers', 'yaml'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
-    assert Recaller(shelf.home, vectors=False).similar("nginx", Scope()) == []
+    assert open_recaller(shelf.home, vectors=False).similar("nginx", Scope()) == []

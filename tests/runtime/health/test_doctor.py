@@ -13,9 +13,9 @@ from afterword.hosts.locations import hooks_file
 from afterword.hosts.wiring import plan_setup
 from afterword.models import llm
 from afterword.models.llm.testing import Failure, FakeModel
-from afterword.recall.moments import log
 from afterword.runtime.health.checks import run_checks
 from afterword.runtime.schedule import spooled
+from afterword.store import recall_log
 from afterword.store.vault import journal
 from afterword.store.vault.folders import add_folder
 from tests.rig import overwrite_with_junk, wait_for, write_transcript
@@ -41,7 +41,7 @@ def test_a_sound_home_passes_and_the_canary_leaves_no_trace(rig, home, cli):
         "gemini",
     ]
     assert not any("canary" in path.read_text() for path in home.vault.glob("*.md"))
-    assert len(journal.entries(home)) == 1 and log.entries(home) == [] and not spooled(home)
+    assert len(journal.entries(home)) == 1 and recall_log.entries(home) == [] and not spooled(home)
     assert not any("canary" in hit.note.title for hit in Memory().search("canary"))
     assert rig.processes() == []
 

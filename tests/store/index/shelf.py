@@ -2,7 +2,7 @@
 
 from afterword.home.projects import Scope
 from afterword.models.encoder.models import prepare_encoder
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.store.vault.folders import add_folder
 
 
@@ -11,7 +11,7 @@ class Shelf:
         folder.mkdir()
         add_folder(home, folder)
         self.home, self.folder = home, folder
-        self.recaller = Recaller(home, vectors=False)
+        self.recaller = open_recaller(home, vectors=False)
         self.index = self.recaller.index
 
     def write(self, name, content, under=None):
@@ -34,7 +34,7 @@ class Shelf:
     def embed(self):
         """Use the real encoder from here on."""
         prepare_encoder()
-        self.recaller = Recaller(self.home)
+        self.recaller = open_recaller(self.home)
         self.index = self.recaller.index
         return self.index.embed_pending()
 

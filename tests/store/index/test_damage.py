@@ -11,15 +11,15 @@ import pytest
 
 from afterword.home.errors import NewerFormatError
 from afterword.home.projects import Scope
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
+from afterword.store.index.database import IndexDamagedError
 from afterword.store.index.index import Index
-from afterword.store.index.store import IndexDamagedError
 
 NOTES = {f"n{number}": f"# Note {number}\nThe yak{number} grazes. " * 20 for number in range(40)}
 
 
 def found(home, query):
-    return [hit.note.path.stem for hit in Recaller(home, vectors=False).search(query, Scope())]
+    return [hit.note.path.stem for hit in open_recaller(home, vectors=False).search(query, Scope())]
 
 
 @pytest.mark.parametrize("pattern", ["notes.db*", "keywords-*/*", "keywords-*/*.idx"])
@@ -47,8 +47,8 @@ def test_a_bloated_side_file_gives_its_space_back_though_a_reader_has_it_open(sh
 
 def test_damage_deep_in_the_file_is_found_by_repair(shelf):
     shelf.fill(NOTES)
-    shelf.index.store.empty_log()
-    file = shelf.index.store.file
+    shelf.index.database.empty_log()
+    file = shelf.index.database.file
     with file.open("r+b") as stream:
         stream.seek(file.stat().st_size - 8192)
         stream.write(b"\xff" * 8192)
@@ -59,11 +59,11 @@ def test_damage_deep_in_the_file_is_found_by_repair(shelf):
 
 def test_an_index_from_a_newer_release_is_left_alone(shelf):
     shelf.fill(NOTES)
-    with closing(sqlite3.connect(shelf.index.store.file)) as db:
+    with closing(sqlite3.connect(shelf.index.database.file)) as db:
         db.execute("PRAGMA user_version = 9999")
     with pytest.raises(NewerFormatError):
         Index(shelf.home).refresh()
-    assert shelf.index.store.file.exists()
+    assert shelf.index.database.file.exists()
 
 
 def test_twenty_processes_open_a_new_index_at_once(shelf):
@@ -108,7 +108,7 @@ def test_searching_and_saving_go_on_during_a_rebuild(shelf):
 
 def test_a_thousand_concurrent_edits_do_not_grow_the_index(shelf):
     shelf.fill(NOTES)
-    before = shelf.index.store.size()
+    before = shelf.index.database.size()
 
     def edit(writer):
         for round_ in range(5):
@@ -120,4 +120,4 @@ def test_a_thousand_concurrent_edits_do_not_grow_the_index(shelf):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(edit, range(4)))
     assert shelf.index.count() == len(NOTES)
-    assert shelf.index.store.size() < 2 * before + 4_000_000  # the write-ahead log has a limit of its own
+    assert shelf.index.database.size() < 2 * before + 4_000_000  # the write-ahead log has a limit of its own

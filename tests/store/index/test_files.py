@@ -86,7 +86,7 @@ def test_an_unmounted_folder_keeps_its_notes_and_an_emptied_one_does_not(shelf):
     (shelf.folder / "a.md").unlink()
     remember_device = "UPDATE meta SET value = json_object(?, ?) WHERE name = 'devices'"
     for device, removed in (("another disk", 0), (str(shelf.folder.stat().st_dev), 1)):
-        with shelf.index.store.writing() as db:
+        with shelf.index.database.writing() as db:
             db.execute(remember_device, (str(shelf.folder), device))
         assert shelf.index.refresh().removed == removed
 

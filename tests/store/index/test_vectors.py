@@ -44,7 +44,7 @@ def test_a_deleted_note_leaves_the_loaded_vectors(shelf):
 def test_vectors_of_another_model_are_never_used(shelf):
     shelf.fill(NOTES).embed()
     model = shelf.index.status().model
-    with shelf.index.store.writing() as db:
+    with shelf.index.database.writing() as db:
         db.execute("UPDATE meta SET value = 'other@1' WHERE name = 'model'")
     assert nearest(shelf, "my canine is noisy") == []
     assert shelf.index.embed_pending() == 3

@@ -8,8 +8,7 @@ import typer
 from afterword.home import Home
 from afterword.interfaces.cli.common import JsonFlag, print_json, progress, say, warn
 from afterword.learn.capture import Report, capture_queued, capture_transcripts
-from afterword.recall.moments.overview import write_overviews
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.text.plain import plural
 
 app = typer.Typer()
@@ -23,16 +22,14 @@ def capture(
     as_json: JsonFlag = False,
 ) -> None:
     """Turn these sessions, or those that are queued, into notes now."""
-    recaller = Recaller(Home())
+    recaller = open_recaller(Home())
     recaller.home.require_writable()
-    recaller.index.refresh()
+    recaller.store.refresh()
     with progress("Capturing") as advance:
         if transcripts:
             report = capture_transcripts(recaller, transcripts, advance)
         else:
             report = capture_queued(recaller, advance)
-    if report.outcomes:
-        write_overviews(recaller)
     if as_json:
         print_json(report)
     else:

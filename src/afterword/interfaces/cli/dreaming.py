@@ -9,7 +9,7 @@ from afterword.interfaces.cli.common import JsonFlag, print_json, progress, say
 from afterword.interfaces.cli.display import diff_of, entry_json
 from afterword.learn.dream import run
 from afterword.models import llm
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.text.plain import one_line, plural
 
 app = typer.Typer()
@@ -26,7 +26,7 @@ def dream(
     """Check notes against new sessions, merge duplicates, flag what is stale and write pages."""
     home = Home()
     with progress("Dreaming") as advance:
-        report = run.dream(Recaller(home), dry_run=dry_run, progress=advance)
+        report = run.dream(open_recaller(home), dry_run=dry_run, progress=advance)
     if as_json:
         changes = [entry_json(entry, with_diff=dry_run) for entry in report.changes]
         print_json({**vars(report), "changes": changes, "summary": report.summary()})

@@ -28,8 +28,8 @@ from afterword.manage.evals.question_file import read_questions
 from afterword.manage.evals.questions import add_questions, load_questions
 from afterword.manage.evals.tune import tune as tune_ranker
 from afterword.models import llm
-from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.weights import reset_weights
+from afterword.store.store import Store
 from afterword.text.plain import plural
 
 app = typer.Typer()
@@ -49,12 +49,12 @@ def make(
     """Have the model write questions about sampled notes, or take them from a file."""
     recaller = open_memory()
     if file:
-        added = add_questions(recaller.home, read_questions(recaller, file))
+        added = add_questions(recaller.home, read_questions(recaller.store, file))
     else:
-        notes = sample_notes(recaller, count, seed)
-        _require_calls(recaller, math.ceil(len(notes) / NOTES_PER_CALL), "give a file of questions")
+        notes = sample_notes(recaller.store, count, seed)
+        _require_calls(recaller.store, math.ceil(len(notes) / NOTES_PER_CALL), "give a file of questions")
         with progress("Writing questions") as advance:
-            added = write_questions(recaller, notes, advance)
+            added = write_questions(recaller.store, notes, advance)
     halves = [question.half for question in load_questions(recaller.home)]
     tuning, held_back = halves.count("tuning"), halves.count("held-back")
     if as_json:
@@ -120,8 +120,8 @@ def answers(
 ) -> None:
     """Have a judge compare answers with and without recall, blind."""
     recaller = open_memory()
-    cases = sample_cases(recaller, count, seed)
-    _require_calls(recaller, calls_needed(cases), "use `afterword eval run`")
+    cases = sample_cases(recaller.store, count, seed)
+    _require_calls(recaller.store, calls_needed(cases), "use `afterword eval run`")
     confirm(f"Make {calls_needed(cases)} model calls for {len(cases)} questions?", yes=yes)
     with progress("Answering and judging") as advance:
         arms = compare_answers(recaller, cases, seed, advance)
@@ -139,7 +139,7 @@ def live(
     days: Annotated[float, typer.Option(min=0, help="How far to look back.")] = 30, as_json: JsonFlag = False
 ) -> None:
     """Report how often agents opened or used the notes that they were given."""
-    found = usage(open_memory(), days)
+    found = usage(open_memory().store, days)
     if as_json:
         print_json(found)
     elif not found.used.count:
@@ -150,8 +150,8 @@ def live(
         say(f"\nMarked helpful: {found.helpful}. Marked wrong: {found.wrong}.")
 
 
-def _require_calls(recaller: Recaller, calls: int, otherwise: str) -> None:
-    home = recaller.home
+def _require_calls(store: Store, calls: int, otherwise: str) -> None:
+    home = store.home
     if not llm.is_configured(home):
         raise InputError(f"This needs a writing model; set llm.backend, or {otherwise}.")
     left = home.config.llm.daily_calls - llm.spend(home)[0].calls

@@ -6,7 +6,7 @@ import typer
 
 from afterword.interfaces.cli.common import JsonFlag, YesFlag, confirm, print_json, say, warn
 from afterword.interfaces.cli.opening import open_memory
-from afterword.manage.forget import carry_out, plan_note, plan_session
+from afterword.manage.forget import carry_out, plan_note, plan_session, preview
 from afterword.text.plain import plural
 
 app = typer.Typer()
@@ -28,11 +28,11 @@ def forget(
         raise typer.BadParameter("Name either a note or a --session.")
     recaller = open_memory()
     recaller.home.require_writable()
-    plan = plan_note(recaller, note) if note else plan_session(recaller, str(session))
+    plan = plan_note(recaller.store, note) if note else plan_session(recaller.store, str(session))
     if not yes:
-        warn("\n  ".join(["This erases, for good:", *plan.lines()]))
+        warn("\n  ".join(["This erases, for good:", *preview(recaller.store, plan)]))
     confirm("Forget?", yes=yes)
-    forgotten = carry_out(recaller, plan)
+    forgotten = carry_out(recaller.store, plan)
     if as_json:
         print_json(forgotten)
         return

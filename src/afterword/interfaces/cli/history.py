@@ -18,7 +18,6 @@ from afterword.interfaces.cli.opening import open_memory
 from afterword.learn.dream import provenance
 from afterword.learn.dream.provenance import Provenance
 from afterword.learn.moves import undo as undoing
-from afterword.recall.moments.overview import write_overviews
 from afterword.text.plain import one_line
 
 app = typer.Typer()
@@ -28,7 +27,7 @@ _INJECTIONS_SHOWN = 10
 @app.command()
 def why(note: NoteArgument, as_json: JsonFlag = False) -> None:
     """Show a note's sources, its moves, and when it was injected."""
-    record = provenance.why(open_memory(), note)
+    record = provenance.why(open_memory().store, note)
     if not as_json:
         _print_record(record)
         return
@@ -51,8 +50,7 @@ def undo(
 ) -> None:
     """Take back one move or a whole dream. Later edits stay."""
     recaller = open_memory()
-    undone = undoing.undo(recaller, what, actor="cli", by_person=on_terminal())
-    write_overviews(recaller)
+    undone = undoing.undo(recaller.store, what, actor="cli", by_person=on_terminal())
     if as_json:
         print_json({"undone": undone.done, "left": undone.left})
         return

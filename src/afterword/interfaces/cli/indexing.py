@@ -10,7 +10,9 @@ import typer
 from afterword.home import Home
 from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, progress, say, warn
 from afterword.models.encoder.models import NO_MODEL, ModelError, prepare_encoder, prepare_reranker
+from afterword.recall.opening import open_store
 from afterword.store.index.index import Index
+from afterword.store.store import Store
 from afterword.store.vault.folders import add_folder, remove_folder, roots
 from afterword.text.plain import plural
 
@@ -33,10 +35,11 @@ def index(
     as_json: JsonFlag = False,
 ) -> None:
     """Bring the index fully up to date, downloading the encoder if it is missing."""
-    notes = _writable_index()
+    store = _writable_store()
+    notes = store.index
     notes.repair()
     with progress("Reading notes") as advance:
-        refreshed = notes.rebuild(advance) if rebuild else notes.refresh(progress=advance)
+        refreshed = store.rebuild(advance) if rebuild else store.refresh(progress=advance)
     _name_unreadable(notes)
     embedded = _embed(notes)
     status = notes.status()
@@ -61,10 +64,11 @@ def add(
     as_json: JsonFlag = False,
 ) -> None:
     """Index a folder. Its notes are found by keywords as soon as this returns."""
-    notes = _writable_index()
+    store = _writable_store()
+    notes = store.index
     root = add_folder(notes.home, path, "" if everywhere else None)
     with progress("Reading notes") as advance:
-        notes.refresh([root.path], advance)
+        store.refresh([root.path], advance)
     _name_unreadable(notes)
     count = notes.count_under(root.path)
     if as_json:
@@ -109,9 +113,10 @@ def list_folders(as_json: JsonFlag = False) -> None:
 @folders.command("remove")
 def remove(path: _Folder, as_json: JsonFlag = False) -> None:
     """Stop indexing a folder. Its files stay as they are."""
-    notes = _writable_index()
+    store = _writable_store()
+    notes = store.index
     remove_folder(notes.home, path)
-    removed = notes.refresh().removed
+    removed = store.refresh().removed
     notes.purge()
     if as_json:
         print_json({"path": os.path.abspath(path), "removed": removed})
@@ -119,10 +124,10 @@ def remove(path: _Folder, as_json: JsonFlag = False) -> None:
         say(f"Removed {plural(removed, 'note')} from the index. The files are untouched.")
 
 
-def _writable_index() -> Index:
+def _writable_store() -> Store:
     home = Home()
     home.require_writable()
-    return Index(home)
+    return open_store(home)
 
 
 def _name_unreadable(notes: Index) -> None:

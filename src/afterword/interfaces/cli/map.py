@@ -14,8 +14,7 @@ from afterword.home.errors import InputError
 from afterword.home.files import write_atomic
 from afterword.interfaces.cli.common import JsonFlag, print_json, progress, say, warn
 from afterword.interfaces.web.export import export_map
-from afterword.store.index.index import Index
-from afterword.store.vault.store import Vault
+from afterword.recall.opening import open_store
 from afterword.text.plain import plural
 
 app = typer.Typer()
@@ -38,11 +37,11 @@ def write_map(
     out = out.expanduser().absolute()
     if not out.parent.is_dir() or (out.exists() and not out.is_file()):
         raise InputError(f"{out} cannot be written; give --out a file's name in a folder that exists.")
-    index = Index(Home())
+    store = open_store(Home())
+    index = store.index
     if index.home.is_writable():
-        Vault(index.home).reconcile()
         with progress("Indexing") as advance:
-            index.refresh(progress=advance)
+            store.refresh(progress=advance)
     with _steps() as report:
         made = export_map(
             index,

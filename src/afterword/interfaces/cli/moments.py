@@ -33,7 +33,7 @@ def brief(
     if host and host not in EVENTS:
         raise typer.BadParameter(f"choose one of {', '.join(EVENTS)}.", param_hint="--host")
     recaller = open_memory(vectors=False)
-    made = build_brief(recaller, scope_at(recaller.home, os.getcwd()), host=host, cwd=os.getcwd())
+    made = build_brief(recaller.store, scope_at(recaller.home, os.getcwd()), host=host, cwd=os.getcwd())
     if as_json:
         print_json(
             {"text": made.text, "stated": [n.id for n in made.stated], "listed": [n.id for n in made.listed]}
@@ -49,7 +49,7 @@ def brief(
 def pin(note: NoteArgument, as_json: JsonFlag = False) -> None:
     """State a note as a standing fact in every brief where it applies."""
     require_person("Pinning")
-    outcome = set_pinned(open_memory(vectors=False), note, True)
+    outcome = set_pinned(open_memory(vectors=False).store, note, True)
     if as_json:
         print_json(outcome)
     else:
@@ -59,7 +59,7 @@ def pin(note: NoteArgument, as_json: JsonFlag = False) -> None:
 @app.command()
 def unpin(note: NoteArgument, as_json: JsonFlag = False) -> None:
     """Take a pin back. The note is still recalled when a prompt is close to it."""
-    outcome = set_pinned(open_memory(vectors=False), note, False)
+    outcome = set_pinned(open_memory(vectors=False).store, note, False)
     if as_json:
         print_json(outcome)
     else:

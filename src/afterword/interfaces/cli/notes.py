@@ -26,12 +26,11 @@ from afterword.interfaces.cli.common import (
     say,
     warn,
 )
-from afterword.learn.moves.commit import commit
-from afterword.memory import find_note
-from afterword.recall.moments.overview import write_overviews
 from afterword.recall.moments.pins import set_muted_in_config
+from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
-from afterword.store.vault.changes import Change, Rewrite, SetFields
+from afterword.store.store import Store
+from afterword.store.vault.changes import Rewrite, SetFields
 from afterword.store.vault.ledger import grants
 from afterword.store.vault.note import MAX_NOTE_BYTES, TYPES, Note
 from afterword.store.vault.outside import announce_grants
@@ -62,7 +61,7 @@ def remember(
     """Write a note now."""
     recaller = _recaller()
     recaller.home.require_writable()
-    recaller.index.refresh([recaller.home.vault])
+    recaller.store.refresh([recaller.home.vault])
     outcome = memory.remember(
         recaller,
         decode(sys.stdin.buffer.read(MAX_NOTE_BYTES + 1)) if text == "-" else text,
@@ -94,7 +93,7 @@ def remember(
 @app.command()
 def show(note: NoteArgument, as_json: JsonFlag = False) -> None:
     """Print a note."""
-    found = find_note(_recaller(), note)
+    found = _recaller().store.note(note)
     text = read_text(found.path)
     if as_json:
         print_json({**asdict(found), "text": text})
@@ -110,7 +109,7 @@ def edit(note: NoteArgument) -> None:
         raise InputError("There is no terminal for an editor; set EDITOR, or edit the note's file directly.")
     recaller = _recaller()
     recaller.home.require_writable()
-    found = _vault_note(recaller, note)
+    found = _vault_note(recaller.store, note)
     copy = Path(tempfile.mkdtemp(prefix="afterword-edit-")) / found.path.name
     copy.write_bytes((original := read_text(found.path)).encode())
     failed = subprocess.run(f"{editor} {shlex.quote(str(copy))}", shell=True).returncode
@@ -119,7 +118,7 @@ def edit(note: NoteArgument) -> None:
         if failed:
             raise InputError(f"The editor exited with status {failed}, so nothing was saved; try again.")
         if text != original:
-            _save_edit(recaller, found, text)
+            _save_edit(recaller.store, found, text)
     except AfterwordError:
         warn(f"Your text is kept in {copy}.")
         raise
@@ -141,10 +140,10 @@ def unmute(note: NoteArgument, as_json: JsonFlag = False) -> None:
 
 def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:
     recaller = _recaller()
-    note = find_note(recaller, reference)
+    note = recaller.store.note(reference)
     verb = "mute" if muted else "unmute"
     if note.place == "vault":
-        _apply(recaller, SetFields(note.id, {"muted": muted or None}, verb=verb))
+        recaller.store.write(SetFields(note.id, {"muted": muted or None}, verb=verb), actor="cli")
     else:
         set_muted_in_config(recaller.home, note.path, muted)
     if as_json:
@@ -153,28 +152,23 @@ def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:
         say(f"{verb.capitalize()}d: {note.title}")
 
 
-def _save_edit(recaller: Recaller, note: Note, text: str) -> None:
+def _save_edit(store: Store, note: Note, text: str) -> None:
     """With no terminal the editor may be an agent: it cannot approve, pin or share, and is announced."""
     edited = parse_note(text, note.path)
     if any(getattr(edited, name) != getattr(note, name) for name in ("vouched", "status", "audience")):
         require_person("Changing a note's origin, approval, pin, status or audience")
-    _apply(recaller, Rewrite(note.id, text, note.revision))
+    store.write(Rewrite(note.id, text, note.revision), actor="cli")
     if not on_terminal():
-        announce_grants(recaller.home, edited, grants(note))
+        announce_grants(store.home, edited, grants(note))
 
 
 def _recaller() -> Recaller:
     """Keywords are enough here, and loading the encoder would take longer than the command."""
-    return Recaller(Home(), vectors=False)
+    return open_recaller(Home(), vectors=False)
 
 
-def _vault_note(recaller: Recaller, reference: str) -> Note:
-    note = find_note(recaller, reference)
+def _vault_note(store: Store, reference: str) -> Note:
+    note = store.note(reference)
     if note.place != "vault":
         raise InputError(f"Afterword never writes to {note.path}; edit it with another tool.")
     return note
-
-
-def _apply(recaller: Recaller, change: Change) -> None:
-    commit(recaller, change, actor="cli")
-    write_overviews(recaller)

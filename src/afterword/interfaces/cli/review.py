@@ -16,8 +16,7 @@ from afterword.interfaces.cli.common import (
 from afterword.interfaces.cli.display import note_json, print_sources
 from afterword.interfaces.cli.opening import open_memory
 from afterword.learn.moves.review import LABELS, Item, inbox, resolve
-from afterword.recall.moments.overview import write_overviews
-from afterword.recall.ranking.recaller import Recaller
+from afterword.store.store import Store
 from afterword.store.vault.note import Note
 
 app = typer.Typer()
@@ -40,7 +39,7 @@ def review(
 ) -> None:
     """Walk through proposals, conflicts and stale notes. Answering needs a terminal."""
     recaller = open_memory()
-    items = inbox(recaller)
+    items = inbox(recaller.store)
     if as_json:
         print_json({"items": [_item_json(item) for item in items]})
     elif not items:
@@ -50,7 +49,7 @@ def review(
         print_table(("KIND", "NOTE", "TITLE", "WHY"), rows)
         say("\nA person answers these: run `afterword review` in a terminal, or use `afterword ui`.")
     else:
-        _walk(recaller, items)
+        _walk(recaller.store, items)
 
 
 def _item_json(item: Item) -> dict[str, object]:
@@ -59,7 +58,7 @@ def _item_json(item: Item) -> dict[str, object]:
     return note_json(item.note) | facts
 
 
-def _walk(recaller: Recaller, items: list[Item]) -> None:
+def _walk(store: Store, items: list[Item]) -> None:
     answered = 0
     for number, item in enumerate(items, 1):
         _show(item, f"{number} of {len(items)}")
@@ -72,11 +71,10 @@ def _walk(recaller: Recaller, items: list[Item]) -> None:
             break
         if key in answers:
             try:
-                resolve(recaller, item.note.id, answers[key], revision=item.note.revision, actor="review")
+                resolve(store, item.note.id, answers[key], revision=item.note.revision, actor="review")
             except (ChangedError, InputError, NotFoundError) as error:
                 warn(str(error))
                 continue
-            write_overviews(recaller)
             answered += 1
             say(f"{LABELS[answers[key]]}: done.")
     way_back = " `afterword undo` takes back the last answer." if answered else ""

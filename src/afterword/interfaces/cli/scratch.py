@@ -13,7 +13,7 @@ from afterword.interfaces.cli.common import (
     say,
     when,
 )
-from afterword.recall.moments import scratch as pad
+from afterword.store import scratch as pad
 from afterword.text.plain import decode, plural
 
 app = typer.Typer()

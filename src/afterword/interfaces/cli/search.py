@@ -16,6 +16,7 @@ from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import render
 from afterword.runtime.remote import connect, is_answering
 from afterword.store.archive.store import Archive
+from afterword.store.store import Store
 from afterword.text.plain import one_line, plural
 
 app = typer.Typer()
@@ -47,13 +48,13 @@ def search(
     for text in queries:
         hits = recaller.search(text, scope, limit, history=history)
         if as_json or batch:
-            empty = {} if hits else {"reason": _why_none(recaller, scope)}
+            empty = {} if hits else {"reason": _why_none(recaller.store, scope)}
             print_json({"notes": [hit.to_json() for hit in hits], **empty})
         elif hits:
             for hit in hits:
                 _show(hit)
         else:
-            say(_why_none(recaller, scope))
+            say(_why_none(recaller.store, scope))
 
 
 @app.command()
@@ -99,7 +100,7 @@ def _recaller(home: Home) -> Recaller:
     index = recaller.index
     if home.is_writable() and not is_answering(home):
         with progress("Reading notes") as advance:
-            index.refresh(progress=advance)
+            recaller.store.refresh(progress=advance)
         if index.pending() <= _FEW_PASSAGES:
             index.embed_pending(_FEW_PASSAGES)
     if (waiting := index.pending()) > _FEW_PASSAGES:
@@ -107,10 +108,10 @@ def _recaller(home: Home) -> Recaller:
     return recaller
 
 
-def _why_none(recaller: Recaller, scope: Scope) -> str:
-    if recaller.index.count(scope):
+def _why_none(store: Store, scope: Scope) -> str:
+    if store.index.count(scope):
         return "No note matches."
-    if recaller.index.count():
+    if store.index.count():
         return "All notes belong to other projects; pass --all to search them."
     return "There are no notes yet; add some with `afterword remember` or `afterword folders add`."
 

@@ -21,8 +21,8 @@ from afterword.manage.transfer.distil import plan_distilling
 from afterword.manage.transfer.importer import Chosen, import_path
 from afterword.manage.transfer.items import Counts, Report
 from afterword.models import llm
-from afterword.recall.moments.overview import write_overviews
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
+from afterword.store.store import Store
 from afterword.text.plain import plural
 
 app = typer.Typer()
@@ -46,14 +46,12 @@ def import_(
     """
     home = Home()
     chosen = _chosen(home, project, everywhere)
-    recaller = Recaller(home)
+    recaller = open_recaller(home)
     if is_export(path):
-        report = _restore(home, path, chosen, yes)
-        recaller.index.refresh()
+        report = _restore(recaller.store, path, chosen, yes)
     else:
         with progress("Importing") as advance:
             report = import_path(recaller, path, chosen, advance)
-    write_overviews(recaller)
     if as_json:
         print_json(report)
     else:
@@ -71,14 +69,14 @@ def _chosen(home: Home, project: str | None, everywhere: bool) -> Chosen | None:
     return Chosen(name)
 
 
-def _restore(home: Home, path: Path, chosen: Chosen | None, yes: bool) -> Report:
+def _restore(store: Store, path: Path, chosen: Chosen | None, yes: bool) -> Report:
     if chosen:
         raise typer.BadParameter("an export is restored whole; leave out --project and --global.")
     confirm(
         "Is this export your own? It restores approvals, guards and the commands in its settings.", yes=yes
     )
     with progress("Restoring") as advance:
-        return restore(home, path, shipped={guide.FILE_NAME: guide.default_guide()}, progress=advance)
+        return restore(store, path, shipped={guide.FILE_NAME: guide.default_guide()}, progress=advance)
 
 
 def _describe(report: Report, *, needs_vectors: bool) -> None:
@@ -143,11 +141,10 @@ def distil(
         tell(f"{plural(len(keys), 'session')} to read by the rules alone, at no cost: llm.backend is none.")
     if keys and not dry_run:
         confirm("Go ahead?", yes=yes)
-        recaller = Recaller(home)
-        recaller.index.refresh()
+        recaller = open_recaller(home)
+        recaller.store.refresh()
         with progress("Distilling") as advance:
             report = capture.distil(recaller, keys, advance)
-        write_overviews(recaller)
     if as_json:
         print_json({"estimate": cost, "report": report})
     elif report:

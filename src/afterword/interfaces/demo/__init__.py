@@ -15,8 +15,9 @@ from afterword.home.errors import AfterwordError
 from afterword.hosts.events import HookEvent, Moment
 from afterword.learn import capture
 from afterword.recall.moments.answer import Moments
+from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
-from afterword.store.archive import Archive
+from afterword.store.store import Store
 from afterword.text.plain import one_line
 
 _SAMPLES = Path(__file__).with_name("samples")
@@ -39,17 +40,17 @@ def run_demo() -> Iterator[Scene]:
         project = Path(folder, "shop")
         (project / ".git").mkdir(parents=True)
         (project / ".git" / "config").write_text('[remote "origin"]\nurl = https://example.com/shop.git\n')
-        recaller = Recaller(Home(Path(folder, "home")))
+        recaller = open_recaller(Home(Path(folder, "home")))
         yield from _learn(recaller, project)
         yield from _recall(Moments(recaller), project)
 
 
 def _learn(recaller: Recaller, project: Path) -> Iterator[Scene]:
-    yield Scene("1. On Monday, in Claude Code:", _archived(recaller, project, "monday"))
+    yield Scene("1. On Monday, in Claude Code:", _archived(recaller.store, project, "monday"))
     report = capture.distil(recaller, ["claude/demo-monday"])
     yield Scene("2. Rules alone, with no model, saved these notes:", _files(report))
 
-    yield Scene("3. On Tuesday, in Codex:", _archived(recaller, project, "tuesday"))
+    yield Scene("3. On Tuesday, in Codex:", _archived(recaller.store, project, "tuesday"))
     config = recaller.home.config_file
     set_config(config, "llm.backend", "command")
     set_config(config, "llm.command", shlex.join(["cat", str(_SAMPLES / "tuesday-reply.json")]))
@@ -82,8 +83,8 @@ def _recall(moments: Moments, project: Path) -> Iterator[Scene]:
     yield Scene("8. Every new session starts with:", _some(told("start")))
 
 
-def _archived(recaller: Recaller, project: Path, day: str) -> list[str]:
-    archive = Archive(recaller.home)
+def _archived(store: Store, project: Path, day: str) -> list[str]:
+    archive = store.archive
     session = archive.add_transcript(_SAMPLES / f"{day}.jsonl", cwd=str(project))
     return [
         f"$ {turn.command}  ->  {one_line(turn.text, 60)}"

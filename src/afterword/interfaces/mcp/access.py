@@ -35,8 +35,8 @@ class Access:
         """A note by its id or its path, as it is on disk now. Only the index is asked, never the disk."""
         index, reference = self.recaller.index, well_formed(reference).strip()
         note = index.get(reference, self.scope) or index.at(self.home.vault / reference, self.scope)
-        if note and self.home.is_writable():
-            index.refresh([note.path])
+        if note:
+            self.recaller.store.refresh([note.path])
             note = index.get(note.id, self.scope)
         if note is None or not self.scope.admits(note.project) or not self._is_inside(note):
             raise NotFoundError(f"No active note here has the id {one_line(reference, 80)!r}; use `search`.")
@@ -58,7 +58,7 @@ def open_access(recaller: Recaller, started_in: Path, *, folder: str = "", clien
         if not os.path.isabs(folder) or not os.path.isdir(folder):
             raise InputError(f"{one_line(folder)!r} is not a folder here; give an absolute path, or none.")
         started_in = Path(folder)
-    if home.is_writable() and not remote.is_answering(home):
-        recaller.index.refresh()  # nothing has been watching the files
+    if not remote.is_answering(home):
+        recaller.store.refresh()  # nothing has been watching the files
     name = re.sub(r"[^\w.-]+", "-", client).strip("-").lower()[:60] or "unknown"
     return Access(recaller, started_in, scope_at(home, started_in), f"mcp/{name}")

@@ -166,13 +166,13 @@ def _add_resources(server: MCPServer, opened: Opener) -> None:
     def about() -> str:
         """Who the user is, and their standing preferences."""
         with opened(None, "") as access:
-            return about_text(access.recaller, access.scope)
+            return about_text(access.recaller.store, access.scope)
 
     @server.resource("afterword://index", title="Index of notes", mime_type="text/markdown")
     def index() -> str:
         """One line for each of the main notes that apply here."""
         with opened(None, "") as access:
-            return memory_text(access.recaller, access.scope)
+            return memory_text(access.recaller.store, access.scope)
 
     @server.resource("afterword://guide", title="Operating guide", mime_type="text/markdown")
     def guide() -> str:

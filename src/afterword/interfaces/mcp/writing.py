@@ -8,16 +8,13 @@ from afterword.home.notices import announce
 from afterword.home.projects import Scope
 from afterword.interfaces.mcp.access import Access
 from afterword.interfaces.mcp.reading import PAGE_CHARACTERS
-from afterword.learn.moves.commit import commit
 from afterword.learn.moves.proposal import Proposal
 from afterword.learn.moves.settle import settle_proposed
-from afterword.recall.moments import scratch as pad
-from afterword.recall.moments.overview import write_overviews
 from afterword.recall.ranking.render import wrap
 from afterword.recall.tool_shapes import Saved
+from afterword.store import scratch as pad
 from afterword.store.vault.changes import Outcome, SetFields
 from afterword.store.vault.note import Draft, Source
-from afterword.store.vault.store import Vault
 
 _MESSAGES = {
     "add": "Saved as a new note.",
@@ -73,7 +70,6 @@ def revise(
     outcome = settle_proposed(
         access.recaller, draft, proposal, [note], actor=access.channel, scope=access.scope
     )
-    write_overviews(access.recaller)
     return _saved(access, outcome)
 
 
@@ -83,8 +79,7 @@ def forget(access: Access, reference: str, reason: str) -> Saved:
     if note.place != "vault":
         raise InputError(f"{note.path} is not ours to change; use `revise` to propose a correction.")
     change = SetFields(note.id, {"status": "superseded"}, "retire", note.revision)
-    outcome = commit(access.recaller, change, actor=access.channel, reason=reason)
-    write_overviews(access.recaller)
+    outcome = access.recaller.store.write(change, actor=access.channel, reason=reason)
     if note.vouched or note.audience or note.guard:
         message = (
             f"{access.channel} retired the note {note.id}; `afterword undo {outcome.entry}` brings it back."
@@ -105,7 +100,7 @@ def scratch(access: Access, text: str) -> str:
 def _saved(access: Access, outcome: Outcome) -> Saved:
     if outcome.move == "skip":
         message = f"Nothing was saved: {outcome.reason}."
-    elif outcome.id and Vault(access.home).get(outcome.id).status == "proposed":
+    elif outcome.id and access.recaller.store.vault.get(outcome.id).status == "proposed":
         message = "It is not recalled until the user accepts it with `afterword review`; tell them so."
     else:
         message = _MESSAGES.get(outcome.move, "Saved.")

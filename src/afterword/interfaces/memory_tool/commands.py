@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.projects import Scope, scope_at
+from afterword.interfaces.memory_tool.notes import FileNotes
 from afterword.interfaces.memory_tool.paths import ROOT, MemoryToolError, Parts, parse_path, shown
-from afterword.interfaces.memory_tool.store import Store
+from afterword.recall.opening import open_store
 
 VIEW_CHARACTERS = 16_000
 _SNIPPET_LINES = 2
@@ -32,7 +33,9 @@ class MemoryFiles:
         everywhere: bool = False,
     ) -> None:
         place = Home(home)
-        self._store = Store(place, Scope() if everywhere else scope_at(place, cwd or os.getcwd()))
+        self._files = FileNotes(
+            open_store(place), Scope() if everywhere else scope_at(place, cwd or os.getcwd())
+        )
 
     def run(self, command: Mapping[str, Any]) -> str:
         """The reply to a command. Raises `MemoryToolError` with the reply to one that fails."""
@@ -49,7 +52,7 @@ class MemoryFiles:
         try:
             if name == "view":
                 return self._view(command)
-            with self._store.editing():
+            with self._files.editing():
                 return edits[name](command)
         except MemoryToolError:
             raise
@@ -58,9 +61,9 @@ class MemoryFiles:
 
     def _view(self, command: Mapping[str, Any]) -> str:
         path, parts = _path(command)
-        if (text := self._store.read(parts)) is not None:
+        if (text := self._files.read(parts)) is not None:
             return _file_view(path, _lines(text), command.get("view_range"))
-        files = self._store.files(parts)
+        files = self._files.files(parts)
         if parts and not files:
             raise MemoryToolError(f"The path {path} does not exist. Please provide a valid path.")
         sizes = {parts: 0}
@@ -81,12 +84,12 @@ class MemoryFiles:
     def _create(self, command: Mapping[str, Any]) -> str:
         path, parts = _path(command)
         text = _argument(command, "file_text", str)
-        return f"File created successfully at: {path}{_if_altered(text, self._store.write(parts, text))}"
+        return f"File created successfully at: {path}{_if_altered(text, self._files.write(parts, text))}"
 
     def _str_replace(self, command: Mapping[str, Any]) -> str:
         path, parts = _path(command)
         old, new = _argument(command, "old_str", str), _argument(command, "new_str", str, "")
-        text = self._store.read(parts)
+        text = self._files.read(parts)
         if text is None:
             raise MemoryToolError(f"Error: The path {path} does not exist. Please provide a valid path.")
         starts = [at for at in range(len(text) + 1) if text.startswith(old, at)]
@@ -101,7 +104,7 @@ class MemoryFiles:
                 f"{', '.join(map(str, numbers))}. Please ensure it is unique"
             )
         edited = text.replace(old, new, 1)
-        stored = self._store.write(parts, edited)
+        stored = self._files.write(parts, edited)
         first, last = max(numbers[0] - _SNIPPET_LINES, 1), numbers[0] + new.count("\n") + _SNIPPET_LINES
         snippet = "\n".join(_numbered(_lines(stored)[first - 1 : last], first))
         return f"The memory file has been edited.\n{snippet}{_if_altered(edited, stored)}"
@@ -109,7 +112,7 @@ class MemoryFiles:
     def _insert(self, command: Mapping[str, Any]) -> str:
         path, parts = _path(command)
         after, new = _argument(command, "insert_line", int), _argument(command, "insert_text", str)
-        text = self._store.read(parts)
+        text = self._files.read(parts)
         if text is None:
             raise MemoryToolError(f"Error: The path {path} does not exist")
         lines = _lines(text)
@@ -119,34 +122,34 @@ class MemoryFiles:
                 f"It should be within the range of lines of the file: [0, {len(lines)}]"
             )
         edited = "\n".join([*lines[:after], new.removesuffix("\n"), *lines[after:]]) + "\n"
-        return f"The file {path} has been edited.{_if_altered(edited, self._store.write(parts, edited))}"
+        return f"The file {path} has been edited.{_if_altered(edited, self._files.write(parts, edited))}"
 
     def _delete(self, command: Mapping[str, Any]) -> str:
         path, parts = _path(command)
         for file in self._existing(path, parts, "deleted"):
-            self._store.remove(file)
+            self._files.remove(file)
         return f"Successfully deleted {path}"
 
     def _rename(self, command: Mapping[str, Any]) -> str:
         (old_path, old), (new_path, new) = _path(command, "old_path"), _path(command, "new_path")
         files = self._existing(old_path, old, "renamed")
-        if not new or self._store.read(new) is not None or self._store.files(new):
+        if not new or self._files.read(new) is not None or self._files.files(new):
             raise MemoryToolError(f"Error: The destination {new_path} already exists")
         if new[: len(old)] == old:
             raise MemoryToolError(f"Error: {old_path} cannot be moved into itself")
         moves = {file: parse_path(shown(new + file[len(old) :])) for file in files}
         for target in moves.values():
-            self._store.require_room(target)
+            self._files.require_room(target)
         for file, target in moves.items():  # in this order, a crash leaves two copies and never none
-            self._store.write(target, files[file])
-            self._store.remove(file)
+            self._files.write(target, files[file])
+            self._files.remove(file)
         return f"Successfully renamed {old_path} to {new_path}"
 
     def _existing(self, path: str, parts: Parts, verb: str) -> dict[Parts, str]:
         if not parts:
             raise MemoryToolError(f"Error: The {ROOT} directory itself cannot be {verb}")
-        text = self._store.read(parts)
-        if files := self._store.files(parts) if text is None else {parts: text}:
+        text = self._files.read(parts)
+        if files := self._files.files(parts) if text is None else {parts: text}:
             return files
         raise MemoryToolError(f"Error: The path {path} does not exist")
 

@@ -10,7 +10,7 @@ from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.interfaces.web.app import create_app
 from afterword.interfaces.web.gate import Keys
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 
 
 class WebServer:
@@ -24,7 +24,7 @@ class WebServer:
                 f"Cannot listen on port {port} ({error.strerror}); choose another with --port."
             ) from error
         self.keys = Keys(self._socket.getsockname()[1])
-        app = create_app(Recaller(home), self.keys, Path.cwd())
+        app = create_app(open_recaller(home), self.keys, Path.cwd())
         # No access log: the first request's URL holds the token, and later ones hold searches.
         config = uvicorn.Config(
             app,

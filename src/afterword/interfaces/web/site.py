@@ -19,15 +19,12 @@ from afterword.interfaces.web.drawing import Drawing
 from afterword.interfaces.web.markdown import render_markdown
 from afterword.interfaces.web.templating import TEMPLATES
 from afterword.learn.moves import review
-from afterword.learn.moves.commit import commit
-from afterword.recall.moments.overview import write_overviews
 from afterword.recall.ranking.muting import is_muted
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.index.catalogue import Listing
 from afterword.store.skills import library
 from afterword.store.vault.changes import Change, Outcome
 from afterword.store.vault.note import Note
-from afterword.store.vault.store import Vault
 from afterword.text.plain import one_line
 
 ACTOR = "web"
@@ -51,7 +48,8 @@ class Site:
         self.recaller = recaller
         self.home = recaller.home
         self.index = recaller.index
-        self.vault = Vault(self.home)
+        self.store = recaller.store
+        self.vault = recaller.store.vault
         self.drawing = Drawing(recaller.index)
         self.launch_scope = scope_at(self.home, folder)
         self._lock = threading.Lock()
@@ -62,9 +60,8 @@ class Site:
     def take_in_changes(self) -> None:
         """Index what other programs have written. A large vault is not scanned at every request."""
         with self._lock:
-            if time.monotonic() >= self._next_scan and self.home.is_writable():
-                self.vault.reconcile()
-                self.index.refresh()
+            if time.monotonic() >= self._next_scan:
+                self.store.refresh()
                 self._next_scan = time.monotonic() + _SCAN_SECONDS * (self.index.count() > _FEW_NOTES)
 
     def listing(self) -> dict[str, Listing]:
@@ -111,13 +108,13 @@ class Site:
 
     def apply(self, change: Change) -> Outcome:
         """Change the vault so that the next prompt sees it."""
-        outcome = commit(self.recaller, change, actor=ACTOR)
-        write_overviews(self.recaller)
-        return outcome
+        return self.store.write(change, actor=ACTOR)
 
     def _waiting(self) -> int:
         """How many questions the inbox has."""
-        return len(review.inbox(self.recaller)) + sum(entry.waiting for entry in library.entries(self.home))
+        return len(review.inbox(self.recaller.store)) + sum(
+            entry.waiting for entry in library.entries(self.home)
+        )
 
     def page(self, request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
         """Render a whole page."""

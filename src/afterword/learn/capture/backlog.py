@@ -10,7 +10,7 @@ from afterword.home.marks import get_mark
 from afterword.home.notices import clear_fault, faults, report_fault
 from afterword.learn.capture import digest, spool
 from afterword.models import llm
-from afterword.store.archive import Archive
+from afterword.store.archive import Archive, captures
 from afterword.text.plain import plural
 
 AT_ONCE = 0.0
@@ -20,17 +20,6 @@ MOST_FAILURES = 3
 LAST_CAPTURE = "capture.last"
 _TOKENS_BESIDE_SESSION = 5_000
 _RETRY_SECONDS = 600
-
-
-@dataclass(frozen=True)
-class Progress:
-    """A row of `captures`, whose schema explains the fields."""
-
-    ruled: int = 0
-    distilled: int = 0
-    due: float | None = None
-    failures: int = 0
-    lessons: str | None = None
 
 
 @dataclass(frozen=True)
@@ -62,64 +51,50 @@ class Status:
     paused: bool
 
 
-def progress(home: Home, key: str) -> Progress:
-    """How far a session has come."""
-    row = home.db.execute("SELECT * FROM captures WHERE session = ?", (key,)).fetchone()
-    return Progress(*tuple(row)[1:]) if row else Progress()
-
-
-def update(home: Home, key: str, **values: object) -> None:
-    """Set fields of a session's progress. Does nothing for a session that was erased meanwhile."""
-    with home.transaction() as db:
-        db.execute("INSERT OR IGNORE INTO captures (session) SELECT key FROM sessions WHERE key = ?", (key,))
-        assignments = ", ".join(f"{name} = ?" for name in values)
-        db.execute(f"UPDATE captures SET {assignments} WHERE session = ?", (*values.values(), key))
-
-
 def enqueue(home: Home, keys: Iterable[str]) -> None:
     """Leave archived sessions for the worker to capture, within the daily caps."""
     with home.transaction():
         for key in keys:
-            update(home, key, due=AT_ONCE, failures=0)
+            captures.update(home, key, due=AT_ONCE, failures=0)
 
 
 def finish(home: Home, key: str, **values: object) -> None:
     """Take a session out of the queue, and take back the fault unless another is still being retried."""
-    update(home, key, due=None, failures=0, **values)
-    query = "SELECT 1 FROM captures WHERE due IS NOT NULL AND failures BETWEEN 1 AND ?"
-    if not home.db.execute(query, (MOST_FAILURES - 1,)).fetchone():
+    captures.update(home, key, due=None, failures=0, **values)
+    is_failing = "distil" in faults(home)
+    if is_failing and not any(0 < each.failures < MOST_FAILURES for each in captures.waiting(home).values()):
         clear_fault(home, "distil")
 
 
 def put_off(home: Home, key: str, error: str) -> None:
     """Record that one session failed, so that it is tried later and holds up no other."""
-    failures = progress(home, key).failures + 1
-    update(home, key, due=time.time() + _RETRY_SECONDS * failures, failures=failures)
+    failures = captures.progress(home, key).failures + 1
+    captures.update(home, key, due=time.time() + _RETRY_SECONDS * failures, failures=failures)
     report_fault(home, "distil", f"{error} The session is kept; `afterword capture` tries it again.")
 
 
 def queued(home: Home, due_by: float = math.inf, *, given_up: bool = False) -> list[str]:
     """The sessions that are due by a time, newest first."""
-    rows = home.db.execute(
-        "SELECT key FROM captures JOIN sessions ON key = session WHERE due <= ? AND (? OR failures < ?) "
-        "ORDER BY ended DESC, archived_at DESC",
-        (due_by, given_up, MOST_FAILURES),
-    )
-    return [key for (key,) in rows]
+    return [
+        key
+        for key, each in captures.waiting(home).items()
+        if (each.due or 0) <= due_by and (given_up or each.failures < MOST_FAILURES)
+    ]
 
 
 def next_due(home: Home) -> float | None:
     """When the next model call is to be made, if any is."""
-    query = "SELECT min(due) FROM captures WHERE due IS NOT NULL AND failures < ?"
-    (due,) = home.db.execute(query, (MOST_FAILURES,)).fetchone()
-    return None if due is None else max(float(due), llm.ready_at(home), time.time())
+    times = [each.due or 0 for each in captures.waiting(home).values() if each.failures < MOST_FAILURES]
+    return max(min(times), llm.ready_at(home), time.time()) if times else None
 
 
 def estimate(home: Home, keys: Iterable[str]) -> Estimate:
     """What distilling these archived sessions would cost. This reads them, and calls no model."""
     archive, settings = Archive(home), home.config.llm
     sessions = [archive.session(key) for key in keys]
-    digests = (digest.of(home, session, progress(home, session.key).distilled) for session in sessions)
+    digests = (
+        digest.of(home, session, captures.progress(home, session.key).distilled) for session in sessions
+    )
     costs = [
         llm.estimate_tokens(found.text) + _TOKENS_BESIDE_SESSION for found in digests if not found.pointless
     ]

@@ -1,9 +1,5 @@
 """The one model call that a session gets."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from afterword.learn.capture import backlog, digest, steps
 from afterword.learn.capture.prompt import context_for, write_prompt
 from afterword.learn.capture.reply import Lessons
@@ -12,10 +8,8 @@ from afterword.learn.capture.vetting import MOST_LESSONS, Vetter
 from afterword.learn.moves.prompt import with_moves
 from afterword.models import llm
 from afterword.models.llm.prompts import read_prompt
-from afterword.store.archive import Session
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.archive import Session, captures
 
 
 def distil_session(recaller: Recaller, session: Session, report: Report) -> None:
@@ -24,9 +18,9 @@ def distil_session(recaller: Recaller, session: Session, report: Report) -> None
     Raises `CapError` or `UnavailableError`, after which no other session can be distilled either.
     """
     home = recaller.home
-    if backlog.progress(home, session.key).lessons:
+    if captures.progress(home, session.key).lessons:
         report.outcomes += steps.apply_stored(recaller, session, was_interrupted=True)
-    progress = backlog.progress(home, session.key)
+    progress = captures.progress(home, session.key)
     new = digest.of(home, session, progress.distilled)
     if new.pointless:
         report.reason = report.reason or f"The model was not asked about {session.key}: {new.pointless}."
@@ -45,7 +39,7 @@ def distil_session(recaller: Recaller, session: Session, report: Report) -> None
     vetter = Vetter(home, session, progress.distilled, new, context)
     lessons = reply.lessons[:MOST_LESSONS]
     vetted = list(zip(lessons, vetter.steps_for(lessons), strict=True))
-    steps.store(home, session.key, [step for _, step in vetted if step], session.turns)
+    steps.save(home, session.key, [step for _, step in vetted if step], session.turns)
     report.calls += 1
     report.dropped += sum(step is None and lesson.move != "skip" for lesson, step in vetted)
     report.outcomes += steps.apply_stored(recaller, session)

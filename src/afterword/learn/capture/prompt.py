@@ -1,26 +1,22 @@
 """Choosing the notes that the model is shown beside a session, and writing the prompt."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from afterword.home.errors import LimitError
 from afterword.learn.capture.digest import Digest
 from afterword.learn.capture.fixes import telling_line
-from afterword.learn.capture.rules import placeholders, scope_of
+from afterword.learn.capture.without_model import placeholders, scope_of
 from afterword.learn.moves.prompt import shown
 from afterword.models.llm.prompts import as_data
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store import recall_log
 from afterword.store.archive import Session
 from afterword.store.vault import journal
 from afterword.store.vault.note import Note
 from afterword.store.vault.parse import read_note
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 _MOST_NOTES = 16
 _MOST_GIVEN = 8
@@ -42,7 +38,7 @@ def context_for(recaller: Recaller, session: Session, digest: Digest) -> Context
     """The notes that the session was given, those that it wrote before, and those nearest to its turns."""
     home, scope = recaller.home, scope_of(recaller.home, session)
     rough = placeholders(home, session.key)[:_MOST_NOTES]
-    given = _given(recaller, session.key)
+    given = recall_log.given_to(home, session.key)
     written = [entry.note for entry in journal.entries(home, batch=session.key, limit=4) if entry.note]
     known = map(recaller.index.get, [*given[:_MOST_GIVEN], *written])
     rankings = [recaller.similar(query, scope, 4) for query in _queries(digest)]
@@ -76,16 +72,6 @@ def write_prompt(session: Session, after: int, digest: Digest, context: Context)
         topic = as_data(session.title)
         parts.append(f"Its first {after} turns were read before. It began with {topic}, and goes on:")
     return "\n\n".join([*parts, digest.text, "# End of the session"])
-
-
-def _given(recaller: Recaller, key: str) -> list[str]:
-    """From the recall log, latest first. The brief comes last: it lists notes that were never relevant."""
-    rows = recaller.home.db.execute(
-        "SELECT note FROM recall_notes JOIN recalls ON recalls.id = recall WHERE session = ? AND injected "
-        "ORDER BY moment = 'start', time DESC, position",
-        (key,),
-    )
-    return list(dict.fromkeys(note for (note,) in rows))
 
 
 def _queries(digest: Digest) -> list[str]:

@@ -1,13 +1,11 @@
 """The ways into capture: the worker's job, and the same work in the foreground."""
 
-from __future__ import annotations
-
 import hashlib
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError, InputError
@@ -18,11 +16,9 @@ from afterword.learn.capture import backlog, spool
 from afterword.learn.capture.report import Report
 from afterword.learn.capture.session import archive_transcript, capture_session, take_in
 from afterword.models import llm
-from afterword.store.archive import Archive, catalogue, search
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.archive import catalogue, search
 from afterword.store.archive.erase import expire
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 OnProgress = Callable[[int, int], None]
 _DAY = 86_400
@@ -96,7 +92,7 @@ def capture_messages(
         return Report(reason="Capture is paused; `afterword resume` starts it again.")
     turns = turns_from_messages(messages, trusted=trusted)
     name = session or hashlib.sha256(repr((project, turns)).encode(errors="replace")).hexdigest()[:16]
-    stored = Archive(recaller.home).add_conversation(
+    stored = recaller.store.archive.add_conversation(
         name if "/" in name else f"python/{name}", turns, project=project
     )
     if stored is None:

@@ -1,24 +1,19 @@
 """Taking one session through the archive, the rules and the model."""
 
-from __future__ import annotations
-
 import os
 import time
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.learn.capture import backlog, spool
 from afterword.learn.capture.report import Report
-from afterword.learn.capture.rules import apply_rules
+from afterword.learn.capture.without_model import apply_rules
 from afterword.models import llm
-from afterword.store.archive import Archive, Session, catalogue
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.archive import Archive, Session, captures, catalogue
 from afterword.store.archive.consent import accepts
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 
 def take_in(recaller: Recaller, activity: spool.Activity, report: Report) -> None:
@@ -34,14 +29,14 @@ def take_in(recaller: Recaller, activity: spool.Activity, report: Report) -> Non
         session = archive_transcript(home, report, path, activity.host, activity.cwd, activity.session)
         if session is None:
             return
-        progress = backlog.progress(home, session.key)
+        progress = captures.progress(home, session.key)
         if progress.failures >= backlog.MOST_FAILURES and session.turns > progress.ruled:
-            backlog.update(
+            captures.update(
                 home, session.key, failures=backlog.MOST_FAILURES - 1
             )  # new turns earn one more try
         if llm.is_configured(home) and session.turns > progress.distilled and progress.due != backlog.AT_ONCE:
             idle_at = activity.time + home.config.capture.idle_minutes * 60
-            backlog.update(home, session.key, due=backlog.AT_ONCE if activity.finished else idle_at)
+            captures.update(home, session.key, due=backlog.AT_ONCE if activity.finished else idle_at)
         apply_rules(recaller, session, report)
 
 
@@ -60,7 +55,7 @@ def capture_session(
                 report.reason = "No writing model is chosen (llm.backend is none), so only the rules ran."
                 backlog.finish(home, key)
             elif only_if_quiet and (quiet_at := _quiet_at(home, session)) > time.time():
-                backlog.update(home, key, due=quiet_at)
+                captures.update(home, key, due=quiet_at)
             elif may_call:
                 from afterword.learn.capture.distiller import distil_session  # most runs need no pydantic
 
@@ -90,7 +85,7 @@ def _brought_up_to_date(home: Home, key: str, report: Report) -> Session | None:
 
 def _quiet_at(home: Home, session: Session) -> float:
     """One long turn sends no events, but its transcript goes on growing."""
-    if backlog.progress(home, session.key).due == backlog.AT_ONCE or not os.path.isfile(session.transcript):
+    if captures.progress(home, session.key).due == backlog.AT_ONCE or not os.path.isfile(session.transcript):
         return 0.0
     changed = min(os.path.getmtime(session.transcript), session.archived_at)
     return changed + home.config.capture.idle_minutes * 60

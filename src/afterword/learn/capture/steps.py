@@ -4,32 +4,27 @@ The steps are stored before the first is made. Each is crossed off afterwards, a
 the one in between was made.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from afterword.home import Home
 from afterword.home.errors import ChangedError, InputError, NotFoundError
 from afterword.learn.capture import backlog
-from afterword.learn.capture.rules import scope_of
-from afterword.learn.moves.commit import commit
+from afterword.learn.capture.without_model import scope_of
 from afterword.learn.moves.proposal import Proposal
 from afterword.learn.moves.settle import settle_proposed
-from afterword.store.archive import Session
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.archive import Session, captures
+from afterword.store.store import Store
 from afterword.store.vault import compose, journal
 from afterword.store.vault.changes import Outcome, Remove, Rewrite
 from afterword.store.vault.note import Draft, Note, Source
-from afterword.store.vault.store import Vault
 from afterword.text.secrets import redact_json
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 ACTOR = "capture"
 
@@ -43,7 +38,7 @@ class Target:
     revision: str
 
     @classmethod
-    def of(cls, note: Note) -> Target:
+    def of(cls, note: Note) -> "Target":
         """The reference to a note at its present revision."""
         return cls(note.id, str(note.path), note.revision)
 
@@ -58,23 +53,22 @@ class Step:
     replaces: tuple[Target, ...] = ()
 
 
-def store(home: Home, key: str, steps: Sequence[Step], until: int) -> None:
+def save(home: Home, key: str, steps: Sequence[Step], until: int) -> None:
     """Record the steps that are left of a reply which covered the turns up to `until`."""
     if not steps:
         backlog.finish(home, key, lessons=None, distilled=until)
         return
     last_entry = max((entry.id for entry in journal.entries(home, limit=1)), default=0)
     left = [{**asdict(step), "proposal": redact_json(asdict(step.proposal))} for step in steps]
-    backlog.update(home, key, lessons=json.dumps({"until": until, "journal": last_entry, "steps": left}))
+    captures.update(home, key, lessons=json.dumps({"until": until, "journal": last_entry, "steps": left}))
 
 
 def apply_stored(recaller: Recaller, session: Session, *, was_interrupted: bool = False) -> list[Outcome]:
     """Make the stored steps of a session."""
     home, outcomes = recaller.home, []
     if was_interrupted:
-        Vault(home).reconcile()  # finishes the journal entry of a write that was cut short
-        recaller.index.refresh([home.vault])
-    while stored := backlog.progress(home, session.key).lessons:
+        recaller.store.refresh([home.vault])  # also finishes the entry of a write that was cut short
+    while stored := captures.progress(home, session.key).lessons:
         plan = json.loads(stored)
         step, *rest = map(_step_from, plan["steps"])
         made = [
@@ -82,8 +76,8 @@ def apply_stored(recaller: Recaller, session: Session, *, was_interrupted: bool 
         ]
         outcome = Outcome(made[-1].move, made[-1].note) if made else _make(recaller, session, step)
         outcomes += [outcome] if outcome and not made else []
-        outcomes += _retire(recaller, session.key, step, outcome)
-        store(home, session.key, rest, plan["until"])
+        outcomes += _retire(recaller.store, session.key, step, outcome)
+        save(home, session.key, rest, plan["until"])
     return outcomes
 
 
@@ -94,11 +88,11 @@ def _make(recaller: Recaller, session: Session, step: Step) -> Outcome | None:
         rough = step.replaces[0]
         with suppress(ChangedError, NotFoundError):
             # The rule knows this note by its own quote when it meets the lesson again.
-            by_turn = {s.turn: s for s in (*step.draft.sources, *Vault(recaller.home).get(rough.id).sources)}
+            by_turn = {s.turn: s for s in (*step.draft.sources, *recaller.store.vault.get(rough.id).sources)}
             draft = replace(step.draft, sources=tuple(by_turn.values()))
             text = compose.new_text(draft, rough.id, date.today())
             refined = Rewrite(rough.id, text, rough.revision, verb="refine")
-            return commit(recaller, refined, actor=ACTOR, batch=session.key)
+            return recaller.store.write(refined, actor=ACTOR, batch=session.key)
     shown = []
     if step.target:
         note = recaller.index.at(Path(step.target.path))
@@ -114,16 +108,14 @@ def _make(recaller: Recaller, session: Session, step: Step) -> Outcome | None:
         return Outcome("skip", reason=str(error))
 
 
-def _retire(recaller: Recaller, key: str, step: Step, outcome: Outcome | None) -> list[Outcome]:
+def _retire(store: Store, key: str, step: Step, outcome: Outcome | None) -> list[Outcome]:
     """Remove the placeholders, once what they said is kept elsewhere or is known not to be worth keeping."""
     is_kept = outcome is not None and outcome.id is not None and outcome.move != "conflict"
     removed = []
     for rough in step.replaces if is_kept or step.draft is None else ():
         if outcome is None or outcome.id != rough.id:
             with suppress(ChangedError, NotFoundError):
-                removed.append(
-                    commit(recaller, Remove(rough.id, revision=rough.revision), actor=ACTOR, batch=key)
-                )
+                removed.append(store.write(Remove(rough.id, revision=rough.revision), actor=ACTOR, batch=key))
     return removed
 
 

@@ -13,11 +13,11 @@ from afterword.learn.capture.prompt import Context
 from afterword.learn.capture.reply import Lesson
 from afterword.learn.capture.statements import is_request
 from afterword.learn.capture.steps import Step, Target
-from afterword.learn.moves.commit import outranks
+from afterword.learn.moves.clear_cases import clear_case
 from afterword.learn.moves.proposal import Proposal
-from afterword.learn.moves.rules import clear_case
 from afterword.store.archive import Session
 from afterword.store.archive.evidence import Evidence, Traced
+from afterword.store.flags import outranks
 from afterword.store.vault.clean import cleaned
 from afterword.store.vault.ledger import are_buried
 from afterword.store.vault.note import ORIGINS, Draft, Note, Source

@@ -1,12 +1,13 @@
 """What dreaming has seen and what it has yet to do. This is why a dream costs only what is new."""
 
+import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from afterword.home import Home
-from afterword.store.vault.note import Note
+from afterword.store.part import Erasure, Target, rows
 from afterword.store.vault.parse import revision_of
 
 Stage = Literal["reread", "merge", "page"]
@@ -89,24 +90,17 @@ class Backlog:
         self._db.execute("INSERT OR REPLACE INTO dream_pages VALUES (?, ?)", (revision_of(subject), note_id))
 
 
-def substance(note: Note) -> str:
-    """The part of a note whose change is news. A further source or a flag is not."""
-    return f"{note.project}\n{note.title}\n{note.body}"
-
-
-def erase_note(home: Home, note_id: str) -> None:
-    """Drop all that dreaming knows of a note."""
-    with home.transaction() as db:
-        db.execute("DELETE FROM dream_queue WHERE key = ?", (note_id,))
-        db.execute("DELETE FROM dream_seen WHERE note = ?", (note_id,))
-        db.execute("DELETE FROM dream_pages WHERE note = ?", (note_id,))
-
-
-def erase_session(home: Home, session: str) -> None:
-    """Drop all that dreaming knows of a session."""
-    with home.transaction() as db:
-        db.execute("DELETE FROM dream_queue WHERE key = ?", (session,))
-        db.execute("DELETE FROM dream_reads WHERE session = ?", (session,))
+def erase(home: Home, target: Target) -> Iterator[Erasure]:
+    """All that dreaming knows of the notes and the session."""
+    keys = json.dumps([*target.notes, target.session])
+    columns = {"dream_queue": "key", "dream_seen": "note", "dream_pages": "note", "dream_reads": "session"}
+    found = [
+        erasure
+        for table, column in columns.items()
+        for erasure in rows(home, table, f"{column} IN (SELECT value FROM json_each(?))", keys)
+    ]
+    if found:
+        yield Erasure("what dreaming noted of it", lambda: [erasure.run() for erasure in found])
 
 
 def _copy(db: sqlite3.Connection) -> sqlite3.Connection:

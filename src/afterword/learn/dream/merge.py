@@ -3,11 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from afterword.learn.dream.neighbours import containment, overlap, takes_part
-from afterword.learn.dream.night import Night
-from afterword.learn.moves.commit import DOUBTED_BY, MERGED, NO_DOUBT, doubt, ids_in, outranks
+from afterword.learn.dream.context import DreamRun
+from afterword.learn.dream.neighbours import containment, overlap
+from afterword.learn.moves.clear_cases import are_comparable, clear_case, contradicts, repeats
 from afterword.learn.moves.decide import decide
-from afterword.learn.moves.rules import are_comparable, clear_case, contradicts, repeats
+from afterword.store.flags import DOUBTED_BY, MERGED, NO_DOUBT, doubt, ids_in, may_be_summarised, outranks
 from afterword.store.vault import journal
 from afterword.store.vault.changes import (
     Confirm,
@@ -34,80 +34,77 @@ _NEARLY_ALL = 0.8
 _SHOWN = 4
 
 
-def merge_note(night: Night, note_id: str) -> None:
+def merge_note(run: DreamRun, note_id: str) -> None:
     """Put a new or changed note to the decider as if it were arriving now."""
-    note = night.note(note_id)
-    if note is None or not takes_part(note):
+    note = run.note(note_id)
+    if note is None or not may_be_summarised(note):
         return
-    earlier = [other for other in _close_notes(night, note) if _age(night, other) < _age(night, note)][
-        :_SHOWN
-    ]
+    earlier = [other for other in _close_notes(run, note) if _age(run, other) < _age(run, note)][:_SHOWN]
     if not earlier:
         return
-    move = decide(note, earlier, night.ask if night.has_model else None)
+    move = decide(note, earlier, run.ask if run.has_model else None)
     if isinstance(move, Confirm | Extend | Revise | Conflict):
         target = next(other for other in earlier if other.id == move.target)
-        _carry_out(night, move, note, target)
+        _carry_out(run, move, note, target)
     elif isinstance(move, Skip):
         if not note.vouched:  # a model's opinion deletes nothing
-            night.flag(note, SetFields(note.id, {"stale": "it may be of no lasting use"}, "flag"))
-    elif night.has_model:
-        _withdraw_doubt(night, note, earlier)
+            run.flag(note, SetFields(note.id, {"stale": "it may be of no lasting use"}, "flag"))
+    elif run.has_model:
+        _withdraw_doubt(run, note, earlier)
     else:
         for other in earlier:
             if contradicts(note, other):
-                night.flag(other, doubt(other.id, note.id))
+                run.flag(other, doubt(other.id, note.id))
 
 
-def _close_notes(night: Night, note: Note) -> list[Note]:
+def _close_notes(run: DreamRun, note: Note) -> list[Note]:
     """The rules can act only on notes that share their words; a model, on any that are close."""
     near = [
         other
-        for other in night.neighbours.by_words(note, _SHOWN)
+        for other in run.neighbours.by_words(note, _SHOWN)
         if containment(note, other) >= _NEARLY_ALL
-        or (overlap(note, other) >= _CLOSE_OVERLAP and (night.has_model or are_comparable(note, other)))
+        or (overlap(note, other) >= _CLOSE_OVERLAP and (run.has_model or are_comparable(note, other)))
     ]
-    if night.has_model:
-        near += night.neighbours.by_meaning(note, _SHOWN, _CLOSE_SIMILARITY) or []
-    current = filter(None, map(night.note, {other.id for other in near}))
-    close = [other for other in current if takes_part(other) and _have_same_readers(night, note, other)]
+    if run.has_model:
+        near += run.neighbours.by_meaning(note, _SHOWN, _CLOSE_SIMILARITY) or []
+    current = filter(None, map(run.note, {other.id for other in near}))
+    close = [other for other in current if may_be_summarised(other) and _have_same_readers(run, note, other)]
     return sorted(close, key=lambda other: (-overlap(note, other), other.path))
 
 
-def _have_same_readers(night: Night, note: Note, other: Note) -> bool:
+def _have_same_readers(run: DreamRun, note: Note, other: Note) -> bool:
     """A team rule shares notes that name no audience, unless they opt out or are about the person."""
     if set(note.audience) != set(other.audience) or is_opted_out(note) != is_opted_out(other):
         return False
-    may_be_ruled = note.project and not note.audience and night.home.config.team.rules
+    may_be_ruled = note.project and not note.audience and run.home.config.team.rules
     return not may_be_ruled or (note.type in STANDING_TYPES) == (other.type in STANDING_TYPES)
 
 
-def _age(night: Night, note: Note) -> tuple[str, int, int, Path]:
+def _age(run: DreamRun, note: Note) -> tuple[str, int, int, Path]:
     """Sorts earlier notes first. Of two that are alike but for the file name, the copy has the longer."""
-    first = night.home.db.execute("SELECT min(id) FROM journal WHERE note = ?", (note.id,)).fetchone()[0]
-    return note.created[:10], first or 0, len(note.path.name), note.path
+    return note.created[:10], journal.first_id(run.home, note.id), len(note.path.name), note.path
 
 
-def _carry_out(night: Night, move: Move, note: Note, target: Note) -> None:
-    is_own_work = _is_own_work(night, note, target)
+def _carry_out(run: DreamRun, move: Move, note: Note, target: Note) -> None:
+    is_own_work = _is_own_work(run, note, target)
     if isinstance(move, Conflict) and outranks(target, note) and not is_own_work:
         fields = {"status": "proposed", "conflicts_with": target.id}
-        night.apply(SetFields(note.id, fields, "conflict", note.revision), move.reason)
-        _withdraw_doubt(night, note, [target])
+        run.apply(SetFields(note.id, fields, "conflict", note.revision), move.reason)
+        _withdraw_doubt(run, note, [target])
     elif isinstance(move, Conflict) or (
-        isinstance(move, Revise) and (is_own_work or journal.edited_by_person(night.home, target.id))
+        isinstance(move, Revise) and (is_own_work or journal.edited_by_person(run.home, target.id))
     ):
-        night.flag(target, doubt(target.id, note.id))
+        run.flag(target, doubt(target.id, note.id))
     elif not is_own_work and (isinstance(move, Revise) or not _would_be_demoted(note, target)):
-        with night.unchanged([note, target]):
-            _fold(night, move, note, target)
+        with run.unchanged([note, target]):
+            _fold(run, move, note, target)
 
 
-def _is_own_work(night: Night, note: Note, target: Note) -> bool:
+def _is_own_work(run: DreamRun, note: Note, target: Note) -> bool:
     """Whether the note is a person's to remove. A file that is a mere copy of another is not."""
-    if note.pinned or any(entry.move == "edit" for entry in journal.entries(night.home, note=note.id)):
+    if note.pinned or any(entry.move == "edit" for entry in journal.entries(run.home, note=note.id)):
         return True
-    return journal.edited_by_person(night.home, note.id) and not repeats(note, target)
+    return journal.edited_by_person(run.home, note.id) and not repeats(note, target)
 
 
 def _would_be_demoted(note: Note, target: Note) -> bool:
@@ -115,20 +112,20 @@ def _would_be_demoted(note: Note, target: Note) -> bool:
     return note.vouched and note.type in STANDING_TYPES and not (target.vouched and target.type == note.type)
 
 
-def _fold(night: Night, move: Move, note: Note, target: Note) -> None:
+def _fold(run: DreamRun, move: Move, note: Note, target: Note) -> None:
     """The earlier note takes all that the later one has before that goes, so a kill loses nothing."""
     if isinstance(move, Confirm) and not clear_case(note, [target]):
         move = _keeping_literals(move, note, target)
     if isinstance(move, Extend | Confirm):
         move = replace(move, revision=target.revision)
-    if night.vault.preview(move).note != target.id:
+    if run.vault.preview(move).note != target.id:
         return  # the vault's rules would make a third note of it
-    night.apply(move, f"takes in {note.id}")
-    text = night.vault.text(target.id)
-    night.apply(Rewrite(target.id, _absorbing(text, note, target), revision_of(text), "absorb"))
-    _repoint_links(night, note, target)
-    night.apply(Remove(note.id, "merge", note.revision), f"merged into {target.id}")
-    night.backlog.add("page", [target.id])
+    run.apply(move, f"takes in {note.id}")
+    text = run.vault.text(target.id)
+    run.apply(Rewrite(target.id, _absorbing(text, note, target), revision_of(text), "absorb"))
+    _repoint_links(run, note, target)
+    run.apply(Remove(note.id, "merge", note.revision), f"merged into {target.id}")
+    run.backlog.add("page", [target.id])
 
 
 def _keeping_literals(move: Confirm, note: Note, target: Note) -> Move:
@@ -151,19 +148,19 @@ def _absorbing(text: str, note: Note, target: Note) -> str:
     return set_fields(text, fields | _doubt_cleared(target, note))
 
 
-def _repoint_links(night: Night, note: Note, target: Note) -> None:
-    for linking in night.recaller.index.backlinks(note):
+def _repoint_links(run: DreamRun, note: Note, target: Note) -> None:
+    for linking in run.recaller.index.backlinks(note):
         if linking.place == "vault" and linking.id != note.id and linking.path.exists():
-            text = night.vault.text(str(linking.path))
+            text = run.vault.text(str(linking.path))
             edited = repointed(text, note.path.stem, target.path.stem, is_self=linking.id == target.id)
-            night.apply(Rewrite(str(linking.path), edited, revision_of(text), "relink"))
+            run.apply(Rewrite(str(linking.path), edited, revision_of(text), "relink"))
 
 
-def _withdraw_doubt(night: Night, note: Note, earlier: list[Note]) -> None:
+def _withdraw_doubt(run: DreamRun, note: Note, earlier: list[Note]) -> None:
     """The rules saw a contradiction, and the model has not found for the later note."""
     for other in earlier:
         if fields := _doubt_cleared(other, note):
-            night.apply(SetFields(other.id, fields, "unflag", other.revision))
+            run.apply(SetFields(other.id, fields, "unflag", other.revision))
 
 
 def _doubt_cleared(target: Note, later: Note) -> dict[str, None]:

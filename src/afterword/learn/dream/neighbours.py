@@ -8,6 +8,7 @@ from math import sqrt
 from typing import TYPE_CHECKING
 
 from afterword.home.projects import Scope
+from afterword.store.flags import may_be_summarised
 from afterword.store.vault.note import Note
 from afterword.text.statements import topic_words
 
@@ -48,11 +49,6 @@ class Neighbours:
         return _peers(note, (hit.note for hit in hits))[:limit]
 
 
-def takes_part(note: Note) -> bool:
-    """Whether a note may be merged or summarised. Summarising is one way to launder untrusted text."""
-    return note.place == "vault" and note.type != "page" and note.origin != "external" and not note.muted
-
-
 def overlap(note: Note, other: Note) -> float:
     """The cosine of two notes' sets of words."""
     ours, theirs = _words(_text(note)), _words(_text(other))
@@ -66,7 +62,7 @@ def containment(note: Note, other: Note) -> float:
 
 
 def _peers(note: Note, found: Iterable[Note | None]) -> list[Note]:
-    return [o for o in found if o and o.id != note.id and o.project == note.project and takes_part(o)]
+    return [o for o in found if o and o.id != note.id and o.project == note.project and may_be_summarised(o)]
 
 
 def _text(note: Note) -> str:

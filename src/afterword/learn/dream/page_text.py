@@ -3,33 +3,25 @@
 from dataclasses import replace
 from datetime import date
 
-from afterword.learn.dream.backlog import substance
-from afterword.learn.dream.night import Night
-from afterword.learn.moves.commit import COVERS
+from afterword.learn.dream.context import DreamRun
 from afterword.learn.moves.prompt import shown
 from afterword.learn.moves.proposal import BadProposalError
 from afterword.models.llm.prompts import as_data, read_prompt
+from afterword.store.flags import BUILT_FROM, COVERS, fingerprint
 from afterword.store.vault import compose
 from afterword.store.vault.note import Draft, Note
-from afterword.store.vault.parse import revision_of
 from afterword.text.links import linked_names, without_links
 from afterword.text.plain import one_line
 from afterword.text.statements import invented, statements
 
 SUBJECT = "subject"
-BUILT_FROM = "built_from"
 _MAX_BYTES = 4000
 _MIN_PROSE = 200
 """With less room than this beside the links, a model could add nothing."""
 _SHOWN_CHARACTERS = 60_000
 
 
-def fingerprint(notes: list[Note]) -> str:
-    """A hash of all that a page takes from its notes."""
-    return revision_of("\n".join(f"{note.path.stem}\n{substance(note)}" for note in notes))
-
-
-def written(night: Night, name: str, notes: list[Note]) -> Draft | None:
+def written(run: DreamRun, name: str, notes: list[Note]) -> Draft | None:
     """The page, or None if the notes are no subject, or so short that their links outweigh them."""
     bare = Draft(
         title=f"{name[:1].upper()}{name[1:]}: overview",
@@ -46,10 +38,10 @@ def written(night: Night, name: str, notes: list[Note]) -> Draft | None:
     text_third = sum(len(f"{note.title}\n{note.body}".encode()) for note in notes) // 3
     room = min(spare, text_third - len(f"{bare.title}\n{bare.body}".encode()), _MAX_BYTES)
     listing = replace(bare, body=_listing(notes, room // len(notes)))
-    if not night.has_model or room < _MIN_PROSE:
+    if not run.has_model or room < _MIN_PROSE:
         return listing
     longest = room + len(bare.body.encode())
-    page = _summarised(night, bare, notes, longest)
+    page = _summarised(run, bare, notes, longest)
     return listing if page and (_spare_bytes(page, notes) < 0 or len(page.body.encode()) > longest) else page
 
 
@@ -71,7 +63,7 @@ def _gist(note: Note, room: int) -> str:
     return gist if 2 < len(gist.encode()) <= min(room, 200) else ""
 
 
-def _summarised(night: Night, bare: Draft, notes: list[Note], longest: int) -> Draft | None:
+def _summarised(run: DreamRun, bare: Draft, notes: list[Note], longest: int) -> Draft | None:
     from afterword.learn.dream.replies import PageText
 
     cut = [replace(note, body=note.body[: _SHOWN_CHARACTERS // len(notes)]) for note in notes]
@@ -81,7 +73,7 @@ def _summarised(night: Night, bare: Draft, notes: list[Note], longest: int) -> D
         "max_characters": int(0.85 * longest * len(text) / len(text.encode())),
         "notes": [{"name": note.path.stem, **shown(note)} for note in cut],
     }
-    reply = night.ask(read_prompt("afterword.learn.dream", "page"), as_data(data), PageText)
+    reply = run.ask(read_prompt("afterword.learn.dream", "page"), as_data(data), PageText)
     if not reply.is_one_subject:
         return None
     cited, names = set(linked_names(reply.body)), {note.path.stem.lower(): note for note in notes}

@@ -4,11 +4,18 @@ from collections import Counter
 from dataclasses import replace
 from datetime import date
 
-from afterword.learn.dream.neighbours import takes_part
-from afterword.learn.dream.night import Night
-from afterword.learn.dream.page_text import BUILT_FROM, SUBJECT, fingerprint, written
+from afterword.learn.dream.context import DreamRun
+from afterword.learn.dream.page_text import SUBJECT, written
 from afterword.learn.dream.subjects import MAX_NOTES, MIN_NOTES, Subject, subject_of
-from afterword.learn.moves.commit import COVERS, OUTDATED, ids_in
+from afterword.store.flags import (
+    BUILT_FROM,
+    COVERS,
+    OUTDATED,
+    fingerprint,
+    ids_in,
+    in_page_order,
+    may_be_summarised,
+)
 from afterword.store.vault import compose, journal, ledger
 from afterword.store.vault.changes import Add, Remove, Rewrite, SetFields
 from afterword.store.vault.note import Note
@@ -19,41 +26,41 @@ FOLDER = "pages"
 class Wiki:
     """The pages, and which notes each covers. A note is on one page at most."""
 
-    def __init__(self, night: Night) -> None:
-        self._night = night
-        self._pages = night.recaller.index.notes(places=["vault"], types=["page"])
+    def __init__(self, run: DreamRun) -> None:
+        self._run = run
+        self._pages = run.recaller.index.notes(places=["vault"], types=["page"])
         self._unfinished: set[str] = set()
         self._page_of = {note_id: page.id for page in self._pages for note_id in ids_in(page, COVERS)}
 
     def queue_outdated(self, changed: set[str]) -> None:
         """Queue each page that rests on a changed note, or on one that is gone."""
-        index = self._night.recaller.index
+        index = self._run.recaller.index
         gone = set(self._page_of).difference(row.id for row in index.listing(places=["vault"]))
         outdated = {self._page_of[note_id] for note_id in gone | (changed & self._page_of.keys())}
         flagged = {page.id for page in self._pages if page.stale == OUTDATED}
-        self._night.backlog.add("page", sorted(outdated | flagged))
+        self._run.backlog.add("page", sorted(outdated | flagged))
 
     def update(self, note_id: str) -> None:
         """Rebuild a page, or give a note the page of its subject."""
-        night = self._night
-        note = None if note_id in self._page_of else night.note(note_id)
+        run = self._run
+        note = None if note_id in self._page_of else run.note(note_id)
         if note and note.type == "page" and ids_in(note, COVERS):
             self._rebuild(note, [])
-        elif note and takes_part(note) and night.home.config.dream.pages:
-            self._cover(note, subject_of(note, night.neighbours))
+        elif note and may_be_summarised(note) and run.home.config.dream.pages:
+            self._cover(note, subject_of(note, run.neighbours))
 
     def _cover(self, note: Note, subject: Subject | None) -> None:
         if subject is None:
             return
-        night, key = self._night, f"{note.project}\n{subject.stem}"
+        run, key = self._run, f"{note.project}\n{subject.stem}"
         if key in self._unfinished:
             return  # another of its notes is still queued, and a second try would cost a call
         self._unfinished.add(key)
         free = [other.id for other in subject.notes if other.id not in self._page_of]
-        page_id = night.backlog.page_for(key) or self._page_of_most(subject.notes)
-        if page_id and (page := night.note(page_id)):
+        page_id = run.backlog.page_for(key) or self._page_of_most(subject.notes)
+        if page_id and (page := run.note(page_id)):
             self._rebuild(page, free)
-        elif not page_id or not (night.report.dry_run or ledger.is_deleted(night.home, page_id)):
+        elif not page_id or not (run.report.dry_run or ledger.is_deleted(run.home, page_id)):
             self._create(key, subject.name, free)
         self._unfinished.remove(key)
 
@@ -62,40 +69,40 @@ class Wiki:
         return page_id if 2 * count > len(notes) else None
 
     def _create(self, key: str, name: str, ids: list[str]) -> None:
-        night = self._night
+        run = self._run
         attempt = f"{key}\n{len(ids) // MIN_NOTES}"  # a subject is tried again once it has five notes more
-        if len(ids) < MIN_NOTES or night.backlog.has_seen("", attempt):
+        if len(ids) < MIN_NOTES or run.backlog.has_seen("", attempt):
             return
         notes = self._current(ids)
-        if len(notes) >= MIN_NOTES and (draft := written(night, name, notes)):
-            with night.unchanged(notes):
-                page_id = night.apply(Add(draft, FOLDER)).note or ""
-            night.backlog.set_page(key, page_id)
+        if len(notes) >= MIN_NOTES and (draft := written(run, name, notes)):
+            with run.unchanged(notes):
+                page_id = run.apply(Add(draft, FOLDER)).note or ""
+            run.backlog.set_page(key, page_id)
             self._page_of |= {note.id: page_id for note in notes}
         else:
-            night.backlog.see("", attempt)
+            run.backlog.see("", attempt)
 
     def _rebuild(self, page: Note, more: list[str]) -> None:
-        night, covered = self._night, ids_in(page, COVERS)
-        is_by_hand = journal.edited_by_person(night.home, page.id)
+        run, covered = self._run, ids_in(page, COVERS)
+        is_by_hand = journal.edited_by_person(run.home, page.id)
         if more and (is_by_hand or len(covered) >= MAX_NOTES):
             return
         notes = self._current([*covered, *more])
         if fingerprint(notes) == page.extra.get(BUILT_FROM):
             if page.stale == OUTDATED:  # the change was undone
-                night.apply(SetFields(page.id, {"stale": None, "muted": None}, "unflag", page.revision))
+                run.apply(SetFields(page.id, {"stale": None, "muted": None}, "unflag", page.revision))
         elif is_by_hand:
             flag = SetFields(page.id, {"stale": f"it was edited by hand, and {OUTDATED}"}, "flag")
-            night.flag(replace(page, stale="") if page.stale == OUTDATED else page, flag)
-        elif len(notes) >= MIN_NOTES and (draft := written(night, str(page.extra.get(SUBJECT)), notes)):
+            run.flag(replace(page, stale="") if page.stale == OUTDATED else page, flag)
+        elif len(notes) >= MIN_NOTES and (draft := written(run, str(page.extra.get(SUBJECT)), notes)):
             kept = {"created": page.created, "muted": page.muted and page.stale != OUTDATED}
             text = compose.new_text(draft, page.id, date.today(), **kept)
-            with night.unchanged(notes):
-                night.apply(Rewrite(page.id, text, page.revision, "rebuild"))
+            with run.unchanged(notes):
+                run.apply(Rewrite(page.id, text, page.revision, "rebuild"))
             self._page_of |= {note.id: page.id for note in notes}
         elif not more:
-            night.apply(Remove(page.id, "remove", page.revision), "its notes no longer make a page")
+            run.apply(Remove(page.id, "remove", page.revision), "its notes no longer make a page")
 
     def _current(self, ids: list[str]) -> list[Note]:
-        notes = [note for note in map(self._night.note, dict.fromkeys(ids)) if note and takes_part(note)]
-        return sorted(notes[:MAX_NOTES], key=lambda note: (note.title.casefold(), note.id))
+        notes = [note for note in map(self._run.note, dict.fromkeys(ids)) if note and may_be_summarised(note)]
+        return in_page_order(notes[:MAX_NOTES])

@@ -1,33 +1,28 @@
 """The dream, from start to report."""
 
-from __future__ import annotations
-
 import os
 import time
 from datetime import date, timedelta
 from functools import partial
-from typing import TYPE_CHECKING
 
 from afterword.home import Home
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import announce, clear_fault
-from afterword.learn.dream.backlog import substance
+from afterword.learn.dream.context import DreamRun, Progress
 from afterword.learn.dream.merge import merge_note
-from afterword.learn.dream.night import Night, Progress
 from afterword.learn.dream.pages import Wiki
 from afterword.learn.dream.report import Report, save_report
 from afterword.learn.dream.reread import reread_session
-from afterword.learn.dream.schedule import LAST_DREAM, STAGE
 from afterword.learn.dream.upkeep import choose_preload, expire_proposals, flag_stale
 from afterword.learn.moves.undo import DREAM_BATCH
 from afterword.models import llm
-from afterword.recall.moments.overview import write_overviews
-from afterword.store.archive import Archive, Session
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.archive import Archive, Session, captures
+from afterword.store.flags import substance
 from afterword.store.vault import journal
 
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
-
+STAGE = "dream"
+LAST_DREAM = "dream.last"
 _UNFINISHED = "dream.unfinished"
 _GENERATION = "dream.generation"
 _ARCHIVED = "dream.archived"
@@ -44,28 +39,33 @@ def dream(
     """
     home = recaller.home
     with home.lock("dream", timeout=0):
-        batch = get_mark(home, _UNFINISHED) or f"{DREAM_BATCH}{date.today()}-{os.urandom(2).hex()}"
-        night = Night(recaller, Report(batch, time.time(), dry_run), _calls(home, background), progress)
-        if not dry_run:
-            set_mark(home, _UNFINISHED, batch)
-        night.vault.reconcile()
-        recaller.index.refresh()
-        start = recaller.index.generation
-        changed = _queue_news(night)
-        if changed:
-            recaller.index.embed_pending(seconds=_EMBEDDING_SECONDS)
-        night.work_through("reread", partial(reread_session, night), reserve=0.5)
-        night.work_through("merge", partial(merge_note, night), reserve=0.3)
-        expire_proposals(night)
-        flag_stale(night)
-        changed += [note.id for note in recaller.index.changed_since(start)]
-        wiki = Wiki(night)
-        wiki.queue_outdated(set(changed))
-        night.work_through("page", wiki.update)
-        night.report.waiting = night.backlog.size()
-        if not dry_run:
-            _finish(night, changed, background)
-    return night.report
+        recaller.store.refresh()
+        with recaller.store.batch():
+            return _dream(recaller, dry_run, background, progress)
+
+
+def _dream(recaller: Recaller, dry_run: bool, background: bool, progress: Progress | None) -> Report:
+    home = recaller.home
+    batch = get_mark(home, _UNFINISHED) or f"{DREAM_BATCH}{date.today()}-{os.urandom(2).hex()}"
+    run = DreamRun(recaller, Report(batch, time.time(), dry_run), _calls(home, background), progress)
+    if not dry_run:
+        set_mark(home, _UNFINISHED, batch)
+    start = recaller.index.generation
+    changed = _queue_news(run)
+    if changed:
+        recaller.index.embed_pending(seconds=_EMBEDDING_SECONDS)
+    run.work_through("reread", partial(reread_session, run), reserve=0.5)
+    run.work_through("merge", partial(merge_note, run), reserve=0.3)
+    expire_proposals(run)
+    flag_stale(run)
+    changed += [note.id for note in recaller.index.changed_since(start)]
+    wiki = Wiki(run)
+    wiki.queue_outdated(set(changed))
+    run.work_through("page", wiki.update)
+    run.report.waiting = run.backlog.size()
+    if not dry_run:
+        _finish(run, changed, background)
+    return run.report
 
 
 def _calls(home: Home, background: bool) -> int:
@@ -74,9 +74,9 @@ def _calls(home: Home, background: bool) -> int:
     return home.config.dream.max_calls if llm.ready_at(home) <= time.time() else 0
 
 
-def _queue_news(night: Night) -> list[str]:
+def _queue_news(run: DreamRun) -> list[str]:
     """Queue the sessions and notes that have changed, and return the ids of those notes."""
-    home, index, backlog = night.home, night.recaller.index, night.backlog
+    home, index, backlog = run.home, run.recaller.index, run.backlog
     generation, now = index.generation, time.time()
     notes = [note for note in index.changed_since(get_mark(home, _GENERATION, 0)) if note.place == "vault"]
     notes.sort(key=lambda note: note.updated)
@@ -91,17 +91,17 @@ def _queue_news(night: Night) -> list[str]:
         backlog.add("page", [note.id for note in news])
         unread = [s for s in sessions if s.turns > backlog.last_read(s.key)]
         backlog.add("reread", [session.key for session in reversed(unread)])
-        if not night.report.dry_run:
+        if not run.report.dry_run:
             set_mark(home, _GENERATION, generation)
             set_mark(home, _ARCHIVED, now)
-    night.report.notes = len(news)
+    run.report.notes = len(news)
     return [note.id for note in reversed(notes)]
 
 
 def _captured_sessions(home: Home, since: float) -> list[Session]:
-    """Recent sessions that the person lets a model read. An imported chat is archived, and no more."""
+    """Recent sessions that the person lets a model read."""
     recent = (date.today() - timedelta(_REREAD_DAYS)).isoformat()
-    captured = {key for (key,) in home.db.execute("SELECT session FROM captures")}
+    captured = captures.keys(home)
     return [
         session
         for session in Archive(home).sessions(archived_since=since)
@@ -111,11 +111,10 @@ def _captured_sessions(home: Home, since: float) -> list[Session]:
     ]
 
 
-def _finish(night: Night, changed: list[str], background: bool) -> None:
-    home, report = night.home, night.report
+def _finish(run: DreamRun, changed: list[str], background: bool) -> None:
+    home, report = run.home, run.report
     report.changes = journal.entries(home, batch=report.batch)[::-1]
-    choose_preload(night, changed)
-    write_overviews(night.recaller)
+    choose_preload(run, changed)
     if report.changes or report.notes or report.sessions or report.calls:
         save_report(home, report)
         set_mark(home, LAST_DREAM, report.time)

@@ -1,22 +1,16 @@
 """When to dream unasked: at most daily, once sessions have gone quiet."""
 
-from __future__ import annotations
-
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from afterword.home import Home
 from afterword.home.errors import BusyError
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import report_fault
+from afterword.learn.dream.run import LAST_DREAM, STAGE, dream
+from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Archive
 
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
-
-STAGE = "dream"
-LAST_DREAM = "dream.last"
 _WAITING_SINCE = "dream.waiting_since"
 _DAY = 24 * 3600
 _OVERDUE = 8 * 3600
@@ -38,8 +32,6 @@ def run_due(recaller: Recaller) -> float | None:
     if now < start:
         set_mark(home, _WAITING_SINCE, waiting_since)
         return start
-    from afterword.learn.dream.run import dream
-
     set_mark(home, LAST_DREAM, now)  # first, so that a dream that crashes is not retried at every event
     set_mark(home, _WAITING_SINCE, None)
     try:

@@ -11,11 +11,11 @@ from pathlib import Path
 from afterword.home import Home
 from afterword.home.errors import ChangedError, NotFoundError
 from afterword.home.marks import get_mark, set_mark
-from afterword.home.projects import project_at
-from afterword.learn.dream.night import Night
+from afterword.home.projects import clones_of, project_at
+from afterword.learn.dream.context import DreamRun
 from afterword.learn.moves.review import day_of, dismissal, has_expired
 from afterword.recall.moments.brief import PRELOAD
-from afterword.recall.moments.log import Use, use_counts
+from afterword.store.recall_log import Use, use_counts
 from afterword.store.vault.changes import SetFields
 from afterword.store.vault.note import Note
 from afterword.text.plain import one_line
@@ -26,37 +26,37 @@ _USE_DAYS = 60
 _PRELOADED = 30
 
 
-def flag_stale(night: Night) -> None:
+def flag_stale(run: DreamRun) -> None:
     """Flag notes whose files have gone and project state that has aged, and clear what no longer holds."""
-    index = night.recaller.index
-    checkouts = cache(partial(_checkouts, night.home))
+    index = run.recaller.index
+    checkouts = cache(partial(_checkouts, run.home))
     candidates = [*index.notes(having="files"), *index.notes(types=["project"]), *index.notes(having="stale")]
     for note in {note.id: note for note in candidates if note.place == "vault"}.values():
         roots = checkouts(note.project)
-        reason = _files_gone(note, roots) or _aged(night.home, note)
+        reason = _files_gone(note, roots) or _aged(run.home, note)
         with suppress(ChangedError, NotFoundError):  # someone is editing it; look again tomorrow
             if reason:
-                night.flag(note, SetFields(note.id, {"stale": reason}, "flag", note.revision))
+                run.flag(note, SetFields(note.id, {"stale": reason}, "flag", note.revision))
             elif note.stale.startswith(_AGED) or (note.stale.startswith(_FILES_GONE) and roots):
-                night.apply(SetFields(note.id, {"stale": None}, "unflag", note.revision))
-                night.backlog.unsee(note.id, note.stale)
+                run.apply(SetFields(note.id, {"stale": None}, "unflag", note.revision))
+                run.backlog.unsee(note.id, note.stale)
 
 
-def expire_proposals(night: Night) -> None:
+def expire_proposals(run: DreamRun) -> None:
     """Remove the proposals that nobody has answered in time."""
-    index = night.recaller.index
+    index = run.recaller.index
     for proposal in index.proposals():
-        if has_expired(night.home, proposal):
+        if has_expired(run.home, proposal):
             with suppress(ChangedError, NotFoundError):
                 for change in dismissal(proposal, index.get(proposal.conflicts_with), "expire"):
-                    night.apply(change)
+                    run.apply(change)
 
 
-def choose_preload(night: Night, new_ids: list[str]) -> None:
+def choose_preload(run: DreamRun, new_ids: list[str]) -> None:
     """Rank the notes that have been of most use and most often confirmed, some for each project."""
-    uses = use_counts(night.home, time.time() - _USE_DAYS * 86_400)
-    ids = {*uses, *new_ids[: 10 * _PRELOADED], *get_mark(night.home, PRELOAD, [])}
-    notes = filter(None, map(night.recaller.index.get, ids))
+    uses = use_counts(run.home, time.time() - _USE_DAYS * 86_400)
+    ids = {*uses, *new_ids[: 10 * _PRELOADED], *get_mark(run.home, PRELOAD, [])}
+    notes = filter(None, map(run.recaller.index.get, ids))
     scored = [(_worth(note, uses.get(note.id)), note.updated, note.id, note.project) for note in notes]
     taken: Counter[str | None] = Counter()
     chosen = []
@@ -64,7 +64,7 @@ def choose_preload(night: Night, new_ids: list[str]) -> None:
         taken[project] += 1
         if worth > 0 and taken[project] <= _PRELOADED:
             chosen.append(note_id)
-    set_mark(night.home, PRELOAD, chosen)
+    set_mark(run.home, PRELOAD, chosen)
 
 
 def _worth(note: Note, use: Use | None) -> float:
@@ -79,8 +79,11 @@ def _checkouts(home: Home, project: str | None) -> list[Path]:
     """The project's working trees that are here now. One that is unmounted or deleted proves nothing."""
     if project is None:
         return []
-    rows = home.db.execute("SELECT root FROM project_names WHERE name = ?", (project,))
-    roots = {Path(root) for root in (project, *(row["root"] for row in rows)) if os.path.isabs(root)}
+    roots = {
+        Path(root)
+        for root in (project, *(str(root) for root, _ in clones_of(home, project)))
+        if os.path.isabs(root)
+    }
     roots = {root for root in roots if (found := project_at(root)) and found.root == root}
     return [*roots, *(tree for root in roots for tree in _linked_worktrees(root))]
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from afterword.learn.moves.commit import outranks
 from afterword.learn.moves.prompt import MAX_SHOWN
 from afterword.learn.moves.proposal import BadProposalError, Proposal
+from afterword.store.flags import outranks
 from afterword.store.vault.changes import Add, Confirm, Conflict, Extend, Move, Revise, Skip
 from afterword.store.vault.compose import wikilink
 from afterword.store.vault.note import STANDING_TYPES, Draft, Note
-from afterword.store.vault.rules import permitted
+from afterword.store.vault.trust import permitted
 from afterword.text.plain import one_line
 from afterword.text.statements import as_markdown, lost, statements
 

@@ -8,9 +8,9 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from afterword.learn.moves.checks import checked_move, target_of
+from afterword.learn.moves.clear_cases import clear_case
 from afterword.learn.moves.prompt import decision_prompt, with_moves
 from afterword.learn.moves.proposal import BadProposalError, Proposal
-from afterword.learn.moves.rules import clear_case
 from afterword.models.llm.prompts import read_prompt
 from afterword.store.vault.changes import Add, Move, Revise
 from afterword.store.vault.note import Draft, Note

@@ -1,25 +1,20 @@
 """The inbox: what waits for a person, and what each answer does. The terminal and the web app share it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from afterword.home import Home
 from afterword.home.errors import ChangedError, InputError
-from afterword.learn.moves.commit import DOUBTED_BY, MERGED, NO_DOUBT, OUTDATED, commit, ids_in
+from afterword.store.flags import DOUBTED_BY, MERGED, NO_DOUBT, OUTDATED, ids_in
+from afterword.store.store import Store
 from afterword.store.vault import compose, journal, ledger
 from afterword.store.vault.changes import Change, Outcome, Remove, Rewrite, SetFields
 from afterword.store.vault.header import set_fields
 from afterword.store.vault.note import Note
-from afterword.store.vault.store import Vault
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 Kind = Literal["proposal", "conflict", "stale"]
 
@@ -51,37 +46,38 @@ class Item:
     answers: tuple[str, ...]
 
 
-def inbox(recaller: Recaller) -> list[Item]:
+def inbox(store: Store) -> list[Item]:
     """What waits: conflicts, then proposals, then stale notes."""
-    proposals = [note for note in recaller.index.proposals() if not has_expired(recaller.home, note)]
+    proposals = [note for note in store.index.proposals() if not has_expired(store.home, note)]
     asked_already = {note.id for note in proposals}
     stale = [
         note
-        for note in recaller.index.notes(having="stale")
+        for note in store.index.notes(having="stale")
         if note.place == "vault"
         and note.stale != OUTDATED  # the next dream sees to it
         and not asked_already.intersection(ids_in(note, DOUBTED_BY))
     ]
-    items = (_item(recaller, note) for note in (*proposals, *stale))
+    items = (_item(store, note) for note in (*proposals, *stale))
     return sorted(items, key=lambda item: list(_ANSWERS).index(item.kind))
 
 
-def resolve(recaller: Recaller, note_id: str, answer: str, *, revision: str, actor: str) -> Outcome:
+def resolve(store: Store, note_id: str, answer: str, *, revision: str, actor: str) -> Outcome:
     """Carry out a person's answer. The caller must have made sure that it is a person's.
 
     Raises `ChangedError` if the note is no longer the `revision` that they saw.
     """
-    home = recaller.home
-    note = Vault(home).get(note_id)
+    home = store.home
+    note = store.vault.get(note_id)
     if note.revision != revision:
         raise ChangedError(f"{note.path.name} has changed since it was shown; look at it again.")
     if note.status != "proposed" and not note.stale:
         raise InputError(f"{note.path.name} is not waiting for review; `afterword review` lists what is.")
-    item = _item(recaller, note)
+    item = _item(store, note)
     if answer not in item.answers:
         raise InputError(f"The answer to a {item.kind} item is one of {', '.join(item.answers)}.")
     batch = f"review-{os.urandom(3).hex()}"
-    outcomes = [commit(recaller, change, actor=actor, batch=batch) for change in _changes(home, item, answer)]
+    with store.batch():
+        outcomes = [store.write(change, actor=actor, batch=batch) for change in _changes(store, item, answer)]
     if answer in ("reject", "keep_old"):
         ledger.bury_turns(home, note.id, note.sources)  # or rereading the session would propose it again
     return outcomes[0]
@@ -123,14 +119,14 @@ def _is_new(entry: journal.Entry) -> bool:
     return entry.before is None and entry.undoes is None
 
 
-def _item(recaller: Recaller, note: Note) -> Item:
-    index, expires = recaller.index, _expiry(recaller.home, note)
+def _item(store: Store, note: Note) -> Item:
+    index, expires = store.index, _expiry(store.home, note)
     if note.status != "proposed":
         later = next(filter(None, map(index.get, ids_in(note, DOUBTED_BY))), None)
         return Item("stale", note, later, note.stale, "", _ANSWERS["stale"])
     rivals = [index.get(note.conflicts_with), *(index.at(Path(path)) for path in note.supersedes)]
     if rival := next(filter(None, rivals), None):
-        reasons = (entry.reason for entry in journal.entries(recaller.home, note=note.id))
+        reasons = (entry.reason for entry in journal.entries(store.home, note=note.id))
         reason = next(filter(None, reasons), "the two notes disagree")
         return Item("conflict", note, rival, reason, expires, _ANSWERS["conflict"])
     outside = "it rests on a web page or a third-party tool"
@@ -138,7 +134,7 @@ def _item(recaller: Recaller, note: Note) -> Item:
     return Item("proposal", note, None, reason, expires, _ANSWERS["proposal"])
 
 
-def _changes(home: Home, item: Item, answer: str) -> Iterator[Change]:
+def _changes(store: Store, item: Item, answer: str) -> Iterator[Change]:
     note, other = item.note, item.other
     if answer in ("reject", "keep_old"):
         yield from dismissal(note, other, "reject")
@@ -148,7 +144,7 @@ def _changes(home: Home, item: Item, answer: str) -> Iterator[Change]:
         unmute = {"muted": None} if note.type == "page" else {}
         yield SetFields(note.id, {**NO_DOUBT, **unmute, "updated": date.today()}, "verify", note.revision)
     elif answer == "use_new" and other and other.id == note.conflicts_with and _may_absorb(other, note):
-        yield _replacement(home, other, note)
+        yield _replacement(store, other, note)
         yield Remove(note.id, "merge", note.revision)
     else:
         fields: dict[str, object] = {"status": "active", "approved": True, "conflicts_with": None}
@@ -164,9 +160,9 @@ def _may_absorb(old: Note, new: Note) -> bool:
     return set(old.audience) == set(new.audience) and new.project in (None, old.project)
 
 
-def _replacement(home: Home, old: Note, new: Note) -> Rewrite:
+def _replacement(store: Store, old: Note, new: Note) -> Rewrite:
     """A revision that the person's approval allows, whatever the origins."""
-    text = compose.revised(Vault(home).text(old.id), new, date.today())
+    text = compose.revised(store.vault.text(old.id), new, date.today())
     fields = {"approved": True, DOUBTED_BY: None, MERGED: [*ids_in(old, MERGED), new.id]}
     return Rewrite(old.id, set_fields(text, fields), old.revision, "revise")
 

@@ -1,28 +1,26 @@
 """Bringing a draft into the vault: find its neighbours, decide, apply, and update the index."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
-from afterword.home.errors import ChangedError, LimitError, NotFoundError
+from afterword.home import Home
+from afterword.home.errors import ChangedError, LimitError, NotFoundError, UnwritableError
+from afterword.home.files import read_text
 from afterword.home.projects import Scope
 from afterword.learn.moves.checks import checked_move, target_of
-from afterword.learn.moves.commit import commit, doubt
+from afterword.learn.moves.clear_cases import clear_case, contradicts, repeats
 from afterword.learn.moves.decide import decide
 from afterword.learn.moves.proposal import Proposal
-from afterword.learn.moves.rules import clear_case, contradicts, repeats
 from afterword.models import llm
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.flags import doubt
+from afterword.store.store import Store
 from afterword.store.vault.changes import Add, Confirm, Conflict, Move, Outcome, Revise
 from afterword.store.vault.clean import cleaned
-from afterword.store.vault.note import Draft, Note
-from afterword.store.vault.parse import read_note
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
+from afterword.store.vault.copies import parse_at
+from afterword.store.vault.note import MAX_NOTE_BYTES, Draft, Note
 
 _QUERY_CHARACTERS = 2000
 
@@ -79,7 +77,7 @@ def related(
     ranked = sorted(((rank, hit.note) for hits in rankings for rank, hit in enumerate(hits)), key=_rank)
     own_id = draft.id if isinstance(draft, Note) else None
     notes = {note.path: note for _, note in ranked if note.type != "page" and note.id != own_id}
-    current = (_reread(note) for note in list(notes.values())[:limit])
+    current = (_reread(recaller.home, note) for note in list(notes.values())[:limit])
     return [note for note in current if note and note.status == "active"]
 
 
@@ -87,11 +85,11 @@ def _rank(entry: tuple[int, Note]) -> int:
     return entry[0]
 
 
-def _reread(note: Note) -> Note | None:
+def _reread(home: Home, note: Note) -> Note | None:
     if note.place != "vault":
         return note
     try:
-        return read_note(note.path)
+        return parse_at(home, read_text(note.path, MAX_NOTE_BYTES), note.path)
     except (OSError, LimitError):
         return None
 
@@ -102,12 +100,13 @@ def _settle_by_rule(
     # From the search to the index's commit: equal drafts that arrive together must see each other.
     with recaller.home.lock("settle", timeout=120):
         candidates = related(recaller, draft, scope, limit=10)
-        move = _repeated_proposal(recaller, draft, candidates) or decide(draft, candidates)
-        outcome = _naming_holder(commit(recaller, move, actor=actor, batch=batch), draft, candidates)
+        move = _repeated_proposal(recaller.store, draft, candidates) or decide(draft, candidates)
+        outcome = _naming_holder(recaller.store.write(move, actor=actor, batch=batch), draft, candidates)
         if warn and outcome.move == "add" and outcome.id and draft.origin != "external":
             for note in candidates[:3]:
                 if _may_doubt(note, draft) and contradicts(draft, note):
-                    commit(recaller, doubt(note.id, outcome.id), actor=actor, batch=batch)
+                    with suppress(UnwritableError):
+                        recaller.store.write(doubt(note.id, outcome.id), actor=actor, batch=batch)
     return outcome
 
 
@@ -115,11 +114,11 @@ def _may_doubt(note: Note, draft: Draft) -> bool:
     return note.place == "vault" and note.project == draft.project and not note.stale
 
 
-def _repeated_proposal(recaller: Recaller, draft: Draft, candidates: Sequence[Note]) -> Move | None:
-    """A page that is met twenty times asks for one review, not twenty."""
+def _repeated_proposal(store: Store, draft: Draft, candidates: Sequence[Note]) -> Move | None:
+    """Confirm a waiting proposal that a draft from outside repeats, so that it is reviewed only once."""
     if draft.origin != "external" or clear_case(draft, candidates):
         return None
-    waiting = (note for note in recaller.index.proposals() if note.project == draft.project)
+    waiting = (note for note in store.index.proposals() if note.project == draft.project)
     return next((Confirm(note.id, draft) for note in waiting if repeats(draft, note)), None)
 
 
@@ -139,12 +138,12 @@ def _apply_judged(
         return _settle_by_rule(recaller, move.draft, actor, scope, batch, warn=False)
     with suppress(NotFoundError):
         try:
-            return commit(recaller, move, actor=actor, batch=batch)
+            return recaller.store.write(move, actor=actor, batch=batch)
         except ChangedError:
             if not isinstance(move, Revise):
                 raise
         late = Conflict(move.target, move.draft, "the note was edited while this revision was being written")
-        return commit(recaller, late, actor=actor, batch=batch)
+        return recaller.store.write(late, actor=actor, batch=batch)
     # The target is gone. A rewrite carries its text, which must not come back by this route.
     if isinstance(move, Revise | Confirm):
         return Outcome("skip", reason="the note was deleted meanwhile")

@@ -1,27 +1,20 @@
 """Taking back one move, or a whole dream."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from afterword.home import Home
 from afterword.home.errors import ChangedError, InputError, NotFoundError
-from afterword.learn.moves.commit import commit
+from afterword.store import flags
+from afterword.store.store import Store
 from afterword.store.vault import journal
 from afterword.store.vault.changes import Outcome, Undo
 from afterword.store.vault.journal import Entry
 from afterword.store.vault.parse import parse_note
-from afterword.store.vault.store import Vault
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 DREAM_BATCH = "dream-"
 _SINGLE_ACTS = (DREAM_BATCH, "review-")
 """Batches that a person thinks of as one step."""
-_OPEN = "NOT pending AND undone_by IS NULL AND path IS NOT NULL AND before IS NOT after"
 
 
 @dataclass(frozen=True)
@@ -32,26 +25,27 @@ class Undone:
     left: list[str] = field(default_factory=list)
 
 
-def undo(recaller: Recaller, what: str | None = None, *, actor: str, by_person: bool = True) -> Undone:
+def undo(store: Store, what: str | None = None, *, actor: str, by_person: bool = True) -> Undone:
     """Take back a journal entry, a batch, `dream` (the latest), a note's last move, or the last change.
 
     Later edits stay: an entry that they overlap is left, and a forgotten note has no entries.
     Unless `by_person`, an undo that would bring back an approval or a pin is refused.
     """
-    home, result = recaller.home, Undone()
-    entries = _entries(home, what)
-    for entry in entries:
-        try:
-            if not by_person and _grants_trust(Vault(home).preview(Undo(entry.id))):
-                raise InputError(
-                    f"Undoing entry {entry.id} would approve or pin a note, which is for a person to do; "
-                    "run this in a terminal."
-                )
-            result.done.append(commit(recaller, Undo(entry.id), actor=actor))
-        except (ChangedError, NotFoundError):
-            if len(entries) == 1:
-                raise
-            result.left.append(f"{entry.path} was edited later, so its {entry.move} ({entry.id}) stays.")
+    result = Undone()
+    entries = _entries(store, what)
+    with store.batch():
+        for entry in entries:
+            try:
+                if not by_person and _grants_trust(store.vault.preview(Undo(entry.id))):
+                    raise InputError(
+                        f"Undoing entry {entry.id} would approve or pin a note, which is for a person to do; "
+                        "run this in a terminal."
+                    )
+                result.done.append(store.write(Undo(entry.id), actor=actor))
+            except (ChangedError, NotFoundError):
+                if len(entries) == 1:
+                    raise
+                result.left.append(f"{entry.path} was edited later, so its {entry.move} ({entry.id}) stays.")
     return result
 
 
@@ -62,27 +56,27 @@ def _grants_trust(entry: Entry) -> bool:
     return entry.before is not None and (is_approved or (after.pinned and not before.pinned))
 
 
-def _entries(home: Home, what: str | None) -> list[Entry]:
+def _entries(store: Store, what: str | None) -> list[Entry]:
+    home = store.home
     if what is None:
-        last = _latest(home, "move != 'undo' AND actor != ?", journal.OUTSIDE, "change")
+        last = _found(journal.last_undoable(home, not_by=(journal.OUTSIDE, flags.ACTOR)), "change")
         return _open_entries(home, last.batch) if (last.batch or "").startswith(_SINGLE_ACTS) else [last]
     if what.isascii() and what.isdecimal() and len(what) < 18:
         return [journal.entry(home, int(what))]
     if what == "dream":
-        return _open_entries(home, _latest(home, "batch GLOB ?", f"{DREAM_BATCH}*", "dream").batch)
+        return _open_entries(
+            home, _found(journal.last_undoable(home, batch_prefix=DREAM_BATCH), "dream").batch
+        )
     if journal.entries(home, batch=what, limit=1):
         return _open_entries(home, what)
-    note_id = what if journal.entries(home, note=what, limit=1) else Vault(home).get(what).id
-    return [_latest(home, "move != 'undo' AND note = ?", note_id, "move of that note")]
+    note_id = what if journal.entries(home, note=what, limit=1) else store.vault.get(what).id
+    return [_found(journal.last_undoable(home, note=note_id), "move of that note")]
 
 
-def _latest(home: Home, condition: str, value: str, noun: str) -> Entry:
-    row = home.db.execute(
-        f"SELECT id FROM journal WHERE {_OPEN} AND {condition} ORDER BY id DESC LIMIT 1", (value,)
-    ).fetchone()
-    if row is None:
+def _found(entry: Entry | None, noun: str) -> Entry:
+    if entry is None:
         raise NotFoundError(f"There is no {noun} left to undo; `afterword log` shows what was done.")
-    return journal.entry(home, row["id"])
+    return entry
 
 
 def _open_entries(home: Home, batch: str | None) -> list[Entry]:

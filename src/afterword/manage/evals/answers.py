@@ -16,6 +16,7 @@ from afterword.manage.evals.questions import Question
 from afterword.manage.evals.stats import Estimate, mean
 from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import hit_of, render
+from afterword.store.store import Store
 from afterword.store.vault.note import Note
 
 _QUESTIONS_PER_ROUND = 5
@@ -52,9 +53,9 @@ class _Verdicts(BaseModel):
     verdicts: list[_Verdict]
 
 
-def sample_cases(recaller: Recaller, count: int, seed: int = 0) -> list[Case]:
+def sample_cases(store: Store, count: int, seed: int = 0) -> list[Case]:
     """Up to `count` held-back questions."""
-    cases = answerable(recaller, "held-back")
+    cases = answerable(store, "held-back")
     if not cases:
         raise InputError("There are no held-back questions; run `afterword eval make` first.")
     return random.Random(seed).sample(cases, min(count, len(cases)))
@@ -79,24 +80,26 @@ def compare_answers(
         if not others:
             raise InputError("The vault is too small to hold an unrelated note; try again when it has grown.")
         answers = {
-            "none": _answer(recaller, batch, [""] * len(batch)),
-            "recall": _answer(recaller, batch, [render(hits) if hits else "" for hits in recalled]),
-            "unrelated": _answer(recaller, batch, [render([hit_of(chance.choice(others))]) for _ in batch]),
+            "none": _answer(recaller.store, batch, [""] * len(batch)),
+            "recall": _answer(recaller.store, batch, [render(hits) if hits else "" for hits in recalled]),
+            "unrelated": _answer(
+                recaller.store, batch, [render([hit_of(chance.choice(others))]) for _ in batch]
+            ),
         }
-        for arm, score in _judge(recaller, batch, answers, chance):
+        for arm, score in _judge(recaller.store, batch, answers, chance):
             scores[arm].append(score)
         if progress:
             progress(start + len(batch), len(cases))
     return {arm: Comparison(s.count(1), s.count(0.5), s.count(0), mean(s)) for arm, s in scores.items()}
 
 
-def _answer(recaller: Recaller, batch: list[Case], contexts: list[str]) -> dict[int, str]:
+def _answer(store: Store, batch: list[Case], contexts: list[str]) -> dict[int, str]:
     cases = [{"request": q.prompt, "notes": text} for (q, _), text in zip(batch, contexts, strict=True)]
-    return {item.number: item.answer for item in ask_about(recaller.home, "answer", cases, _Answers).answers}
+    return {item.number: item.answer for item in ask_about(store.home, "answer", cases, _Answers).answers}
 
 
 def _judge(
-    recaller: Recaller, batch: list[Case], answers: dict[str, dict[int, str]], chance: random.Random
+    store: Store, batch: list[Case], answers: dict[str, dict[int, str]], chance: random.Random
 ) -> list[tuple[str, float]]:
     """Each judged pair's arm, and 1, 0.5 or 0 as that arm won, tied or lost."""
     pairs = [
@@ -111,7 +114,7 @@ def _judge(
         question, note = batch[number - 1]
         sides = {"A": answers["none"][number], "B": answers["none"][number], side: answers[arm][number]}
         cases.append({"request": question.prompt, "reference": note.body[:NOTE_CHARACTERS], **sides})
-    better = {v.number: v.better for v in ask_about(recaller.home, "judge", cases, _Verdicts).verdicts}
+    better = {v.number: v.better for v in ask_about(store.home, "judge", cases, _Verdicts).verdicts}
     return [
         (arm, 0.5 if better[number] == "tie" else float(better[number] == side))
         for number, (arm, _, side) in enumerate(pairs, 1)

@@ -61,7 +61,7 @@ def run_due(recaller: Recaller) -> None:
     """Repeat the run once a day where there are questions, but not while vectors are still filling in."""
     home = recaller.home
     last = home.db.execute("SELECT max(time) FROM eval_runs").fetchone()[0] or 0
-    if time.time() - last < _DAY or not answerable(recaller):
+    if time.time() - last < _DAY or not answerable(recaller.store):
         return
     status = recaller.index.status()
     if not status.pending or status.model_problem or home.config.encoder.model == "none":

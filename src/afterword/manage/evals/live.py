@@ -9,9 +9,8 @@ from datetime import datetime
 from afterword.home.errors import NotFoundError
 from afterword.hosts.transcripts.turn import Turn
 from afterword.manage.evals.stats import Estimate, rate
-from afterword.recall.moments import log
-from afterword.recall.ranking.recaller import Recaller
-from afterword.store.archive import Archive
+from afterword.store import recall_log
+from afterword.store.store import Store
 from afterword.store.vault.note import Note
 
 # Words that an agent would hardly write by chance: flags, paths, identifiers, versions and times.
@@ -33,22 +32,22 @@ class Usage:
     wrong: int
 
 
-def usage(recaller: Recaller, days: float = 30) -> Usage:
+def usage(store: Store, days: float = 30) -> Usage:
     """Follow each injection of the last `days` through the rest of its session."""
     by_session = defaultdict(list)
-    for entry in log.entries(recaller.home, since=time.time() - days * 86400, limit=None):
+    for entry in recall_log.entries(store.home, since=time.time() - days * 86400, limit=None):
         by_session[entry.session].append(entry)
     given: list[tuple[bool, bool]] = []
     withheld: list[tuple[bool, bool]] = []
     for session, entries in by_session.items():
         try:
-            turns = [turn for turn in Archive(recaller.home).turns(session) if turn.time]
+            turns = [turn for turn in store.archive.turns(session) if turn.time]
         except NotFoundError:
             continue
         shown = {note.id for entry in entries for note in entry.notes if note.injected}
         for entry in entries:
             for logged in entry.notes if turns and entry.moment != "start" else ():
-                note = recaller.index.get(logged.id)
+                note = store.index.get(logged.id)
                 if note and (logged.injected or note.id not in shown):
                     (given if logged.injected else withheld).append(_follow(note, entry, turns))
     marks = [note.mark for entries in by_session.values() for entry in entries for note in entry.notes]
@@ -61,7 +60,7 @@ def usage(recaller: Recaller, days: float = 30) -> Usage:
     )
 
 
-def _follow(note: Note, entry: log.Entry, turns: list[Turn]) -> tuple[bool, bool]:
+def _follow(note: Note, entry: recall_log.Entry, turns: list[Turn]) -> tuple[bool, bool]:
     """Whether the note was opened, and whether it was used."""
     literals = {word for word in _LITERAL.findall(note.body) if len(word) >= _SHORTEST_LITERAL}
     unseen = {word for word in {*literals, note.path.name, note.id} if word not in entry.query}

@@ -11,6 +11,7 @@ from afterword.home.projects import Scope
 from afterword.manage.evals.questions import Half, Question, load_questions, load_unrelated, marked
 from afterword.manage.evals.stats import Estimate, mean, quantile, rate
 from afterword.recall.ranking.recaller import Recaller
+from afterword.store.store import Store
 from afterword.store.vault.note import Note
 
 Method = Literal["whole", "keywords", "vectors"]
@@ -63,17 +64,17 @@ class Result:
     """By question key, for comparing two runs question by question."""
 
 
-def answerable(recaller: Recaller, half: Half | None = None) -> list[tuple[Question, Note]]:
+def answerable(store: Store, half: Half | None = None) -> list[tuple[Question, Note]]:
     """The questions whose note is still active, each with that note."""
-    questions = [q for q in load_questions(recaller.home) if half in (None, q.half)]
-    return [(q, note) for q in questions if (note := recaller.index.get(q.note))]
+    questions = [q for q in load_questions(store.home) if half in (None, q.half)]
+    return [(q, note) for q in questions if (note := store.index.get(q.note))]
 
 
 def measure(
     recaller: Recaller, half: Half | None = None, progress: Callable[[int, int], None] | None = None
 ) -> Result:
     """Ask each question in its note's project, as if in a new session. Makes no model call."""
-    cases = answerable(recaller, half)
+    cases = answerable(recaller.store, half)
     if not cases:
         raise NotFoundError("There are no questions about active notes; run `afterword eval make` first.")
     recaller.warm()

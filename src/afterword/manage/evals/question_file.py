@@ -12,7 +12,7 @@ from typing import Any
 from afterword.home.errors import InputError
 from afterword.home.files import read_text
 from afterword.manage.evals.questions import Question
-from afterword.recall.ranking.recaller import Recaller
+from afterword.store.store import Store
 from afterword.store.vault.folders import roots
 
 MAX_FILE_BYTES = 20_000_000
@@ -21,7 +21,7 @@ _FENCE = re.compile(r"\A\s{0,20}```\w*|```\s{0,20}\Z")  # as when it was copied 
 _SPACE = re.compile(r"\s*")
 
 
-def read_questions(recaller: Recaller, path: Path) -> list[Question]:
+def read_questions(store: Store, path: Path) -> list[Question]:
     """Every question in the file. A note is named by id or path; with none, the prompt should get none."""
     text = _FENCE.sub("", read_text(path, MAX_FILE_BYTES))
     rows = _json_rows(text, path) if text.lstrip()[:1] in "[{" else _table_rows(text, path)
@@ -31,7 +31,7 @@ def read_questions(recaller: Recaller, path: Path) -> list[Question]:
         prompt, note = fields.get("prompt") or fields.get("question"), str(fields.get("note") or "").strip()
         if not isinstance(prompt, str) or not prompt.strip():
             raise InputError(f"{path}, {place}, has no prompt; give each question a `prompt` and a `note`.")
-        note_id = _note_id(recaller, note) if note else ""
+        note_id = _note_id(store, note) if note else ""
         if note_id is None:
             raise InputError(
                 f"{path}, {place}, names {note!r}, which is no active note; give an id or a path."
@@ -70,9 +70,9 @@ def _table_rows(text: str, path: Path) -> Iterator[tuple[str, Any]]:
         raise InputError(f"{path}, line {start + reader.line_num}: {error}; correct it.") from error
 
 
-def _note_id(recaller: Recaller, name: str) -> str | None:
-    index = recaller.index
-    folders = [root.path for root in roots(recaller.home)] + [Path.cwd()]
+def _note_id(store: Store, name: str) -> str | None:
+    index = store.index
+    folders = [root.path for root in roots(store.home)] + [Path.cwd()]
     found = (index.at(Path(os.path.normpath(f / n))) for f in folders for n in (name, f"{name}.md"))
     note = index.get(name) or next(filter(None, found), None)
     return note.id if note else None

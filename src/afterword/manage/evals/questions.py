@@ -1,14 +1,16 @@
 """The frozen questions, and the marks that people put on injections."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from importlib.resources import files
 from typing import Literal
 
 from afterword.home import Home
-from afterword.recall.moments import log
-from afterword.text.plain import visible
+from afterword.store import recall_log
+from afterword.store.part import Erasure, Target, execute
+from afterword.text.plain import one_line, visible
 from afterword.text.secrets import redact
 
 Half = Literal["tuning", "held-back"]
@@ -56,7 +58,7 @@ def load_unrelated(home: Home) -> list[Question]:
 
 def marked(home: Home, mark: str) -> list[Question]:
     """Each prompt with a note that a person marked `helpful` or `wrong` for it."""
-    entries = log.entries(home, moment="prompt", marked=True, limit=None)
+    entries = recall_log.entries(home, moment="prompt", marked=True, limit=None)
     return [
         Question(e.query, note.id, "mark")
         for e in entries
@@ -66,10 +68,16 @@ def marked(home: Home, mark: str) -> list[Question]:
     ]
 
 
-def erase_note(home: Home, note_id: str) -> None:
-    """Forget the questions that were written from a note."""
-    with home.transaction() as db:
-        db.execute("DELETE FROM eval_questions WHERE note = ?", (note_id,))
+def erase(home: Home, target: Target) -> Iterator[Erasure]:
+    """The questions that were written from the notes, quote them, or were the session's prompts."""
+    asked = recall_log.entries(home, session=target.session, limit=None) if target.session else []
+    prompts = {entry.query for entry in asked}
+    for prompt, note in home.db.execute("SELECT prompt, note FROM eval_questions").fetchall():
+        if note in target.notes or prompt in prompts or target.traces.is_quoted_in(prompt):
+            delete = "DELETE FROM eval_questions WHERE prompt = ? AND note = ?"
+            yield Erasure(
+                f"the test question “{one_line(prompt, 120)}”", partial(execute, home, delete, prompt, note)
+            )
 
 
 def _digest(text: str) -> bytes:

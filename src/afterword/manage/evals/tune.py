@@ -27,7 +27,7 @@ class Tuned:
 
 def tune(recaller: Recaller) -> Tuned:
     """Fit on the tuning half, and save the weights if the held-back half improves."""
-    tuning, held_back = answerable(recaller, "tuning"), answerable(recaller, "held-back")
+    tuning, held_back = answerable(recaller.store, "tuning"), answerable(recaller.store, "held-back")
     if min(len(tuning), len(held_back)) < MIN_QUESTIONS:
         raise InputError(
             f"Tuning needs {MIN_QUESTIONS} questions in each half, and there are {len(tuning)} and "
@@ -36,7 +36,10 @@ def tune(recaller: Recaller) -> Tuned:
     home = recaller.home
     unrelated = [question.prompt for question in load_unrelated(home) if question.half == "tuning"]
     weights = fit(recaller, [(q.prompt, Scope.of(note.project), note.id) for q, note in tuning], unrelated)
-    before, after = measure(recaller, "held-back"), measure(Recaller(home, weights=weights), "held-back")
+    before, after = (
+        measure(recaller, "held-back"),
+        measure(Recaller(recaller.store, weights=weights), "held-back"),
+    )
     kept = is_better(after, before)
     if kept:
         save_weights(home, weights)

@@ -1,31 +1,26 @@
 """Working out what forgetting would erase, so that a person can see it first. Nothing is erased here."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from afterword.home import Home
 from afterword.home.errors import InputError, LimitError, NotFoundError
-from afterword.learn.dream.provenance import find_even_if_gone, last_version
-from afterword.learn.moves.commit import COVERS, MERGED, ids_in
-from afterword.manage.forget.echoes import Echoes
-from afterword.recall.moments import log
-from afterword.store.archive import Archive
+from afterword.learn.dream.provenance import find_even_if_gone
+from afterword.manage.forget.turns import turns_telling
+from afterword.store import recall_log
+from afterword.store.flags import COVERS, MERGED, ids_in
+from afterword.store.part import Target
+from afterword.store.store import Store
+from afterword.store.traces import Traces
 from afterword.store.vault import journal, ledger
 from afterword.store.vault.header import split_header
 from afterword.store.vault.note import Note
 from afterword.store.vault.parse import parse_note
 from afterword.store.vault.plan import text_at
-from afterword.store.vault.store import Vault
 from afterword.text.links import without_links
-from afterword.text.plain import plural, well_formed
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
+from afterword.text.plain import well_formed
 
 
 @dataclass(frozen=True)
@@ -44,48 +39,43 @@ class Plan:
     """The id of a note that is already forgotten. Forgetting it again finishes an interrupted run."""
     mentions: list[str] = field(default_factory=list)
     """Unrelated sessions that have one of the notes' codes. They stay, and the person is told."""
-    echoes: Echoes = field(default_factory=lambda: Echoes([]))
+    traces: Traces = field(default_factory=lambda: Traces([]))
 
-    def lines(self) -> list[str]:
-        """The plan for a person to read."""
-        return [
-            *([f"the session {self.session}"] if self.session else []),
-            *(f"the note {note.id}: {note.title}" for note in self.notes),
-            *(f"the page {page.id}: {page.title}" for page in self.pages),
-            *(f"{plural(len(numbers), 'turn')} of {key}" for key, numbers in self.turns.items()),
-            *(f"what the session gave to {note.id}: {note.title}" for note in self.trimmed),
-            *([f"any trace that is left of {self.leftover}"] if self.leftover else []),
-        ]
+    @property
+    def target(self) -> Target:
+        """The plan as the parts of the home see it."""
+        ids = [*(note.id for note in (*self.notes, *self.pages)), *filter(None, [self.leftover])]
+        return Target(ids, self.session, self.turns, self.traces)
 
 
-def plan_note(recaller: Recaller, name: str) -> Plan:
+def plan_note(store: Store, name: str) -> Plan:
     """What forgetting a note comes to."""
-    home = recaller.home
-    Vault(home).reconcile()
+    home = store.home
+    store.refresh()
     if ledger.tombstones(home).get(name) == "forgotten" and not ledger.known(home, name):
         return Plan([], leftover=name)
-    note, _ = find_even_if_gone(recaller, name)
+    note, _ = find_even_if_gone(store, name)
     if note.place == "folder":
         raise InputError(
             f"{note.path} is in a folder, which Afterword never writes to; "
             "delete the file and run `afterword index --rebuild`."
         )
-    return _plan_for(home, [note])
+    return _plan_for(store, [note])
 
 
-def plan_session(recaller: Recaller, name: str) -> Plan:
+def plan_session(store: Store, name: str) -> Plan:
     """What forgetting a session comes to."""
-    home, name = recaller.home, well_formed(name).strip()
-    Vault(home).reconcile()
+    home, name = store.home, well_formed(name).strip()
+    store.refresh()
     try:
-        key = Archive(home).session(name).key
+        key = store.archive.session(name).key
     except NotFoundError:
-        if not _citing(home, name):  # its transcript may have expired, and its notes not
+        if not _citing(store, name):  # its transcript may have expired, and its notes not
             raise
         key = name
-    citing = _citing(home, key)
+    citing = _citing(store, key)
     alone = [note for note in citing if _rests_alone_on(home, note, key)]
-    plan = _plan_for(home, alone)
+    plan = _plan_for(store, alone)
     erased = {note.id for note in plan.notes}
     trimmed = [note for note in citing if note.id not in erased]
     return replace(
@@ -93,7 +83,7 @@ def plan_session(recaller: Recaller, name: str) -> Plan:
         session=key,
         turns={session: numbers for session, numbers in plan.turns.items() if session != key},
         trimmed=trimmed,
-        pages=pages_citing(home, [*plan.notes, *trimmed]),
+        pages=pages_citing(store, [*plan.notes, *trimmed]),
         mentions=[session for session in plan.mentions if session != key],
     )
 
@@ -108,50 +98,49 @@ def versions(home: Home, notes: Iterable[Note]) -> list[Note]:
             for text in (entry.before, entry.after)
             if text
         }
-        found += [note, *(parse_note(text, path) for text, path in reversed(texts.items()))]
+        found += [
+            note,
+            *(replace(parse_note(text, path), id=note.id) for text, path in reversed(texts.items())),
+        ]
     return found
 
 
-def pages_citing(home: Home, notes: Iterable[Note]) -> list[Note]:
+def pages_citing(store: Store, notes: Iterable[Note]) -> list[Note]:
     """The pages that cover one of the notes, or once did."""
-    query = (
-        "SELECT DISTINCT note FROM journal WHERE note != :id AND "
-        "(instr(before, :field) AND instr(before, :id) OR instr(after, :field) AND instr(after, :id))"
-    )
-    ids = {note.id for note in notes}
-    found = {page for id in ids for (page,) in home.db.execute(query, {"id": id, "field": f"\n{COVERS}:"})}
-    pages = filter(None, (_last(home, page) for page in sorted(found - ids)))
+    home, ids = store.home, {note.id for note in notes}
+    found = {page for note_id in ids for page in journal.notes_that_held(home, note_id, f"\n{COVERS}:")}
+    pages = filter(None, (_last(store, page) for page in sorted(found - ids)))
     return [
         page for page in pages if any(ids.intersection(ids_in(v, COVERS)) for v in versions(home, [page]))
     ]
 
 
-def _plan_for(home: Home, asked: list[Note]) -> Plan:
-    notes = {note.id: note for note in asked}
+def _plan_for(store: Store, asked: list[Note]) -> Plan:
+    home, notes = store.home, {note.id: note for note in asked}
     merged = (note_id for note in versions(home, asked) for note_id in ids_in(note, MERGED))
-    notes |= _removed(home, merged)
-    pages, every_version = pages_citing(home, notes.values()), versions(home, notes.values())
-    echoes = Echoes(every_version, _other_texts(home, {*notes, *(page.id for page in pages)}))
+    notes |= _removed(store, merged)
+    pages, every_version = pages_citing(store, notes.values()), versions(home, notes.values())
+    traces = Traces(every_version, _other_texts(home, {*notes, *(page.id for page in pages)}))
     turns: dict[str, list[int]] = defaultdict(list)
     mentions: dict[str, None] = {}
-    for session, number, is_sure in echoes.turns(home, _sessions_near(home, every_version)):
+    for session, number, is_sure in turns_telling(store.archive, traces, _sessions_near(home, every_version)):
         if is_sure:
             turns[session].append(number)
         else:
             mentions[session] = None
-    return Plan([*notes.values()], pages, dict(turns), mentions=[*mentions], echoes=echoes)
+    return Plan([*notes.values()], pages, dict(turns), mentions=[*mentions], traces=traces)
 
 
-def _other_texts(home: Home, doomed: set[str]) -> Iterator[str]:
-    for note_id, path in home.db.execute("SELECT id, path FROM known_notes").fetchall():
+def _other_texts(home: Home, erased: set[str]) -> Iterator[str]:
+    for note_id, path in ledger.paths(home).items():
         with suppress(OSError, LimitError):
-            if note_id not in doomed:
-                yield without_links(split_header(text_at(home.vault / path) or "")[1])
+            if note_id not in erased:
+                yield without_links(split_header(text_at(path) or "")[1])
 
 
 def _sessions_near(home: Home, notes: list[Note]) -> dict[str, set[int]]:
     """The sessions that wrote the notes or were given them, each with its cited turns."""
-    given = (log.entries(home, note_id=note_id, limit=None) for note_id in {note.id for note in notes})
+    given = (recall_log.entries(home, note_id=note_id, limit=None) for note_id in {note.id for note in notes})
     near: dict[str, set[int]] = {entry.session: set() for entries in given for entry in entries}
     for source in {source for note in notes for source in note.sources}:
         if source.turn is not None:
@@ -165,14 +154,11 @@ def _rests_alone_on(home: Home, note: Note, session: str) -> bool:
     return {source.session for source in (*first.sources, *note.sources)} == {session} and bool(first.sources)
 
 
-def _citing(home: Home, session: str) -> list[Note]:
+def _citing(store: Store, session: str) -> list[Note]:
     """The notes that cite a session, or once did."""
-    ids = home.db.execute(
-        "SELECT id FROM known_notes WHERE instr(turns, :key) UNION "
-        "SELECT note FROM journal WHERE instr(before, :key) OR instr(after, :key)",
-        {"key": session},
-    ).fetchall()
-    notes = filter(None, (_last(home, note_id) for (note_id,) in ids))
+    home = store.home
+    ids = sorted(ledger.citing(home, session) | journal.notes_that_held(home, session))
+    notes = filter(None, (_last(store, note_id) for note_id in ids))
     return [
         note
         for note in notes
@@ -180,14 +166,14 @@ def _citing(home: Home, session: str) -> list[Note]:
     ]
 
 
-def _removed(home: Home, ids: Iterable[str]) -> dict[str, Note]:
+def _removed(store: Store, ids: Iterable[str]) -> dict[str, Note]:
     """Those of these notes that have no file. One that was brought back stands by itself."""
-    notes = (_last(home, note_id) for note_id in ids if not ledger.known(home, note_id))
+    notes = (_last(store, note_id) for note_id in ids if not ledger.known(store.home, note_id))
     return {note.id: note for note in notes if note}
 
 
-def _last(home: Home, note_id: str) -> Note | None:
-    if ledger.known(home, note_id):
+def _last(store: Store, note_id: str) -> Note | None:
+    if ledger.known(store.home, note_id):
         with suppress(NotFoundError):
-            return Vault(home).get(note_id)
-    return last_version(home, note_id)
+            return store.vault.get(note_id)
+    return store.vault.last_version(note_id)

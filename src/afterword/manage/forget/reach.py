@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from afterword.home import Home
 from afterword.home.errors import LimitError, NotFoundError
 from afterword.home.files import read_text
 from afterword.home.projects import EVERYWHERE
 from afterword.manage.forget.plan import Plan
+from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Archive
+from afterword.store.store import Store
 from afterword.store.vault.files import Root, is_note_path
 from afterword.team.connection import membership
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 _LARGEST_FILE = 1_000_000
 
@@ -30,10 +28,10 @@ def hosts_copies(home: Home, plan: Plan) -> Iterator[str]:
                 yield f"The host keeps its own transcript, {transcript}; delete that yourself."
 
 
-def other_copies(recaller: Recaller, plan: Plan) -> Iterator[str]:
+def other_copies(store: Store, plan: Plan) -> Iterator[str]:
     """Everything else that has the words, or may have. Ask once all else is erased."""
-    home = recaller.home
-    for path in dict.fromkeys(_files_with_the_words(recaller, plan)):
+    home = store.home
+    for path in dict.fromkeys(_files_with_the_words(Recaller(store, vectors=False), plan)):
         yield f"{path} has some of the same words, and is not Afterword's to change."
     for key in plan.mentions:
         yield f"The session {key} has one of its codes; `afterword forget --session {key}` erases it."
@@ -54,10 +52,10 @@ def _files_with_the_words(recaller: Recaller, plan: Plan) -> Iterator[Path]:
     for note in plan.notes:
         query = f"{note.title}\n{note.body}"[:1000]
         hits = recaller.search(query, EVERYWHERE, method="keywords", places=elsewhere)
-        yield from (hit.note.path for hit in hits if plan.echoes.stand_in(hit.note.body))
+        yield from (hit.note.path for hit in hits if plan.traces.is_verbatim_in(hit.note.body))
     vault = Root(home.vault, "vault")
     for path in (*home.vault.rglob("*"), *(home.root / "backups").rglob("*")) if plan.notes else ():
         if not is_note_path(vault, path) and ".git" not in path.parts and path.is_file():
             with suppress(OSError, LimitError):
-                if plan.echoes.stand_in(read_text(path, _LARGEST_FILE)):
+                if plan.traces.is_verbatim_in(read_text(path, _LARGEST_FILE)):
                     yield path

@@ -4,19 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from afterword.home import Home
-from afterword.home.errors import ChangedError
+from afterword.home.errors import ChangedError, UnwritableError
+from afterword.store.store import Store
 from afterword.store.vault import compose, journal, ledger
 from afterword.store.vault.changes import Rewrite, Undo
 from afterword.store.vault.journal import Entry
 from afterword.store.vault.parse import parse_note, revision_of
-from afterword.store.vault.store import Vault
 
 ACTOR = "forget"
 
 
-def trim(home: Home, note_id: str, session: str) -> bool:
+def trim(store: Store, note_id: str, session: str) -> bool:
     """Remove the session's quotes and additions, and say whether all of its text could be removed."""
-    vault = Vault(home)
+    home, vault = store.home, store.vault
     own = [entry for entry in journal.entries(home, note=note_id) if _brought_in(entry, session)]
     additions = [entry for entry in own if _changes_text(entry)]
     is_clean = all(entry.before is not None for entry in own)
@@ -26,12 +26,15 @@ def trim(home: Home, note_id: str, session: str) -> bool:
     for entry in additions if is_clean else ():
         try:
             if entry.undone_by is None:
-                vault.apply(Undo(entry.id), actor=ACTOR)
+                store.write(Undo(entry.id), actor=ACTOR)
         except ChangedError:
             is_clean = False
     before = vault.text(note_id)
     text = compose.without_session(before, session)
-    trimmed = vault.apply(Rewrite(note_id, text, revision_of(before), "trim"), actor=ACTOR)
+    try:
+        trimmed = store.write(Rewrite(note_id, text, revision_of(before), "trim"), actor=ACTOR)
+    except UnwritableError:
+        return False
     _scrub_journal(home, note_id, session, additions if is_clean else [])
     if is_clean and additions and trimmed.path:  # the journal must end on the text that the file has
         path = trimmed.path.relative_to(home.vault).as_posix()

@@ -5,9 +5,9 @@ from itertools import islice
 
 from afterword.home import Home
 from afterword.home.errors import InputError, NotFoundError
-from afterword.learn.capture import Estimate, backlog, digest, estimate
+from afterword.learn.capture import Estimate, digest, estimate
 from afterword.models import llm
-from afterword.store.archive import Archive, Session
+from afterword.store.archive import Archive, Session, captures
 
 
 def plan_distilling(
@@ -30,7 +30,7 @@ def plan_distilling(
 def _unread(home: Home, sessions: Sequence[Session]) -> Iterator[str]:
     has_model = llm.is_configured(home)
     for session in sessions:
-        progress = backlog.progress(home, session.key)
+        progress = captures.progress(home, session.key)
         is_for_model = has_model and session.turns > progress.distilled
         if session.turns > progress.ruled or (
             is_for_model and not digest.of(home, session, progress.distilled).pointless

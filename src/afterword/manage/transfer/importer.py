@@ -1,13 +1,10 @@
 """`import`: find out what a path holds, and store it."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from afterword.home.errors import InputError, LimitError
 from afterword.home.projects import scope_at
@@ -18,13 +15,10 @@ from afterword.manage.transfer.formats import note_folders, notion
 from afterword.manage.transfer.formats.json_files import JsonFile
 from afterword.manage.transfer.items import Chat, Item, Page, Report
 from afterword.manage.transfer.members import Member, list_members, reason_for
-from afterword.manage.transfer.pages import PageStore
+from afterword.manage.transfer.pages import PageImporter
+from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import search
 from afterword.store.vault.folders import roots
-from afterword.store.vault.store import Vault
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 Progress = Callable[[int, int], None]
 _INDEX_EVERY = 20_000_000
@@ -51,9 +45,8 @@ def import_path(
     with ExitStack() as stack:
         members = _without_own_exports(list_members(path.resolve(), report, stack), report)
         stack.enter_context(home.lock("import", timeout=1))
-        Vault(home).reconcile()
-        recaller.index.refresh()
-        stack.callback(recaller.index.refresh)
+        recaller.store.refresh()
+        stack.enter_context(recaller.store.batch(index_at_end=True))
         _Import(recaller, report, chosen, progress or (lambda done, total: None)).run(members)
     if not report.formats:
         raise _not_recognised(path, members, report)
@@ -67,7 +60,7 @@ class _Import:
         self._report = report
         self._chosen = chosen
         self._progress = progress
-        self._pages = PageStore(recaller, report, is_project_chosen=chosen is not None)
+        self._pages = PageImporter(recaller, report, is_project_chosen=chosen is not None)
         self._done = self._total = self._indexed = 0
 
     def run(self, members: Sequence[Member]) -> None:
@@ -134,7 +127,7 @@ class _Import:
         if self._chosen:
             page = replace(page, draft=replace(page.draft, project=self._chosen.project))
         try:
-            self._pages.store(page)
+            self._pages.add(page)
         except LimitError:
             self._report.skip(page.source, "it is larger than a note may be")
 

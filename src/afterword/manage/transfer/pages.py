@@ -1,42 +1,36 @@
 """Putting imported notes into the vault, each version once."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from afterword.home import Home
 from afterword.home.errors import NotFoundError
-from afterword.learn.moves.rules import nothing_to_keep, repeats
+from afterword.learn.moves.clear_cases import nothing_to_keep, repeats
 from afterword.learn.moves.settle import related
 from afterword.manage.transfer.formats.mem0 import OWNER
 from afterword.manage.transfer.items import Page, Report
+from afterword.recall.ranking.recaller import Recaller
 from afterword.store.vault import journal, ledger
 from afterword.store.vault.changes import Add, Change, Confirm, Conflict, Outcome, Revise, SetFields
 from afterword.store.vault.clean import clean_text, cleaned
 from afterword.store.vault.note import Draft, Note, Source
-from afterword.store.vault.store import Vault
 from afterword.text.plain import digest, one_line
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 ACTOR = "import"
 _FOLDER = "imported"
 
 
-class PageStore:
-    """Chooses each page's move by rule. The caller refreshes the index, once, at the end."""
+class PageImporter:
+    """Chooses each page's move by rule."""
 
     def __init__(self, recaller: Recaller, report: Report, *, is_project_chosen: bool) -> None:
         self._recaller = recaller
         self._home = recaller.home
-        self._vault = Vault(recaller.home)
+        self._store = recaller.store
         self._report = report
         self._is_project_chosen = is_project_chosen
         self._has_others = recaller.index.count() > 0
 
-    def store(self, page: Page) -> None:
+    def add(self, page: Page) -> None:
         """Add the page, or bring up to date the note that an earlier export of it became."""
         source = one_line(clean_text(page.source), 200)
         draft = cleaned(replace(page.draft, sources=(Source(source, turn=0),)))
@@ -66,7 +60,7 @@ class PageStore:
             if last and last[0].move == "undo":
                 with self._home.transaction() as db:
                     db.execute("DELETE FROM imported_notes WHERE source = ?", (source,))
-                    db.execute("DELETE FROM buried_turns WHERE session = ? AND note = ?", (source, note_id))
+                    ledger.unbury_source(self._home, note_id, source)
 
     def _keep(self, earlier: Note | None, draft: Draft) -> None:
         """A note may be moved to the project that the user forgot to name, unless others rest on it too."""
@@ -101,11 +95,11 @@ class PageStore:
         self._report.to_review += outcome.move == "conflict"
 
     def _apply(self, change: Change) -> Outcome:
-        return self._vault.apply(change, actor=ACTOR, batch=self._report.batch)
+        return self._store.write(change, actor=ACTOR, batch=self._report.batch)
 
     def _note(self, note_id: str | None) -> Note | None:
         try:
-            return self._vault.get(note_id) if note_id and ledger.known(self._home, note_id) else None
+            return self._store.vault.get(note_id) if note_id and ledger.known(self._home, note_id) else None
         except NotFoundError:
             return None
 

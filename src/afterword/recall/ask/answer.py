@@ -13,7 +13,7 @@ from afterword.home.projects import Scope
 from afterword.models import llm
 from afterword.models.llm.prompts import as_data, read_prompt
 from afterword.recall.ranking.muting import is_muted
-from afterword.store.archive import Archive
+from afterword.store.store import Store
 from afterword.text.plain import one_line, visible
 from afterword.text.secrets import redact
 from afterword.text.statements import invented, topic_words
@@ -101,7 +101,7 @@ def ask(recaller: Recaller, question: str, scope: Scope) -> Answer:
 
 def _gather(recaller: Recaller, question: str, scope: Scope) -> list[_Source]:
     """Two notes to each turn, best first, for as long as they fit."""
-    notes, turns = _notes(recaller, question, scope), _turns(recaller, question, scope)
+    notes, turns = _notes(recaller, question, scope), _turns(recaller.store, question, scope)
     sources, room = [], READ_TOKENS - llm.estimate_tokens(question)
     for group in zip_longest(notes, notes, turns):
         for source in filter(None, group):
@@ -128,9 +128,9 @@ def _notes(recaller: Recaller, question: str, scope: Scope) -> Iterator[_Source]
         )
 
 
-def _turns(recaller: Recaller, question: str, scope: Scope) -> Iterator[_Source]:
+def _turns(store: Store, question: str, scope: Scope) -> Iterator[_Source]:
     """Each matching turn, and the agent's reply if it is a prompt. Text from outside is left out."""
-    archive, seen, asked = Archive(recaller.home), set(), topic_words(question)
+    archive, seen, asked = store.archive, set(), topic_words(question)
     for hit in archive.search(question, scope, _TURNS):
         if asked.isdisjoint(topic_words(hit.excerpt)):
             continue  # it matched on "the"

@@ -48,10 +48,10 @@ class Moments:
         if session.event.source == "compact":
             from afterword.recall.moments.compaction import after_compaction
 
-            return Reply(context=after_compaction(self.recaller, session), message=news(session))
+            return Reply(context=after_compaction(self.recaller.store, session), message=news(session))
         if session.event.source == "clear":
             session.reset()
-        return Reply(context=give_brief(self.recaller, session), message=news(session))
+        return Reply(context=give_brief(self.recaller.store, session), message=news(session))
 
     def _at_prompt(self, session: Session) -> Reply:
         from afterword.recall.moments.prompt import at_prompt
@@ -60,6 +60,6 @@ class Moments:
             return at_prompt(self.recaller, session)
         from afterword.recall.moments.compaction import after_compaction
 
-        restored = after_compaction(self.recaller, session)
+        restored = after_compaction(self.recaller.store, session)
         reply = at_prompt(self.recaller, session)
         return replace(reply, context="\n".join(filter(None, [restored, reply.context])))

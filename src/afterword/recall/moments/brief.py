@@ -12,8 +12,8 @@ from afterword.home.projects import Scope
 from afterword.hosts.native_memory import loaded_text, own_folder
 from afterword.recall.moments.fitting import clipped, size
 from afterword.recall.ranking.muting import is_muted
-from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import wrap
+from afterword.store.store import Store
 from afterword.store.vault.note import Note
 
 MAX_BYTES = 6_000
@@ -52,7 +52,7 @@ class Brief:
 
 
 def build_brief(
-    recaller: Recaller,
+    store: Store,
     scope: Scope,
     *,
     host: str = "",
@@ -64,10 +64,10 @@ def build_brief(
 
     A resumed session passes the ids that it has been told as `known`, and gets only new standing facts.
     """
-    notes = [note for note in _candidates(recaller, scope) if note.id not in (known or ())]
+    notes = [note for note in _candidates(store, scope) if note.id not in (known or ())]
     if host and notes:
         notes = _unknown_to_host(notes, host, cwd)
-    vault = recaller.home.vault
+    vault = store.home.vault
     standing = _in_turn([note for note in notes if _heading(note)])
     page = _Page(f"Memory from earlier sessions. File names are relative to {vault}.", budget)
     # Every fact gets a short line before any gets a long one, so that a wordy note cannot crowd out another.
@@ -142,10 +142,10 @@ def _in_turn(standing: list[Note]) -> list[Note]:
     return sorted(standing, key=lambda note: ranks[note.id])
 
 
-def _candidates(recaller: Recaller, scope: Scope) -> list[Note]:
+def _candidates(store: Store, scope: Scope) -> list[Note]:
     """The notes that could be in the brief, most deserving first. The work is bounded at any vault size."""
-    index = recaller.index
-    ids = get_mark(recaller.home, PRELOAD, [])[:_CANDIDATES]
+    index = store.index
+    ids = get_mark(store.home, PRELOAD, [])[:_CANDIDATES]
     preload = [note for note_id in ids if (note := index.get(note_id, scope))]
     notes = [*index.notes(scope, places=("vault",), pinned=True, limit=_CANDIDATES), *preload]
     for types in (("user",), ("feedback",), ("decision", "project"), None):
@@ -153,7 +153,7 @@ def _candidates(recaller: Recaller, scope: Scope) -> list[Note]:
     # Of a large folder that applies everywhere, a few arbitrary titles would be noise.
     notes += [note for note in index.notes(scope, places=("folder",), limit=_CANDIDATES) if note.project]
     chosen = {note.id for note in preload}
-    unique = {n.id: n for n in notes if may_be_listed(recaller.home, n)}
+    unique = {n.id: n for n in notes if may_be_listed(store.home, n)}
     return sorted(
         unique.values(),
         key=lambda note: (note.id not in chosen, note.place != "vault", not note.vouched, not note.project),

@@ -14,9 +14,9 @@ from afterword.recall.moments.fitting import size
 from afterword.recall.moments.handover import handover_text
 from afterword.recall.moments.session import Session
 from afterword.recall.moments.start import give_brief
-from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import wrap
 from afterword.store.archive import Archive
+from afterword.store.store import Store
 
 CONTEXT_BYTES = 9_500
 """Hosts cut or drop what one hook injects beyond 10,000."""
@@ -30,7 +30,7 @@ def before_compaction(session: Session) -> Reply:
     return Reply()
 
 
-def after_compaction(recaller: Recaller, session: Session) -> str:
+def after_compaction(store: Store, session: Session) -> str:
     """The hand-over and a fresh brief. Notes may be injected again from here on."""
     session.reset()
     handover = ""
@@ -39,7 +39,7 @@ def after_compaction(recaller: Recaller, session: Session) -> str:
             handover = handover_text(session.home, _turns(session), session.event.cwd)
         handover = handover or handover_text(session.home, [], session.event.cwd)
     handover = wrap(f"{_LEAD}\n{handover}") if handover else ""
-    brief = give_brief(recaller, session, min(MAX_BYTES, CONTEXT_BYTES - size(handover) - 1))
+    brief = give_brief(store, session, min(MAX_BYTES, CONTEXT_BYTES - size(handover) - 1))
     return "\n".join(filter(None, [handover, brief]))
 
 

@@ -14,6 +14,7 @@ from afterword.recall.ranking.hits import Hit
 from afterword.recall.ranking.muting import is_muted
 from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import hit_of, render, wrap
+from afterword.store.store import Store
 from afterword.store.vault.note import Note
 from afterword.text.plain import digest
 from afterword.text.terms import terms
@@ -32,7 +33,7 @@ def explaining(recaller: Recaller, scope: Scope, command: str, diagnosis: Diagno
         return []
     unsaid = [code for code in diagnosis.codes[:3] if code not in diagnosis.line]
     query = " ".join([diagnosis.line, *unsaid]) + f"\n{clipped(command, 120)}"
-    coded = _listing_a_code(recaller, scope, query, diagnosis)
+    coded = _listing_a_code(recaller.store, scope, query, diagnosis)
     hits = [replace(hit_of(note), reason="It lists this error code.") for note in coded[:MAX_NOTES]]
     if len(hits) < MAX_NOTES:
         judged = [note.id for note in recaller.index.explaining(diagnosis.codes, scope)]
@@ -40,9 +41,9 @@ def explaining(recaller: Recaller, scope: Scope, command: str, diagnosis: Diagno
     return hits[:MAX_NOTES]
 
 
-def _listing_a_code(recaller: Recaller, scope: Scope, query: str, diagnosis: Diagnosis) -> list[Note]:
+def _listing_a_code(store: Store, scope: Scope, query: str, diagnosis: Diagnosis) -> list[Note]:
     """The notes that list one of the failure's codes, those that share most of its other words first."""
-    notes = recaller.index.explaining(diagnosis.codes, scope)[:_MAX_CODED]
+    notes = store.index.explaining(diagnosis.codes, scope)[:_MAX_CODED]
     if not notes:
         return []
     wanted = set(terms(query)).difference(terms(" ".join(diagnosis.codes)))
@@ -51,7 +52,7 @@ def _listing_a_code(recaller: Recaller, scope: Scope, query: str, diagnosis: Dia
     fitting = [
         note
         for note in notes
-        if not is_muted(recaller.home, note)
+        if not is_muted(store.home, note)
         and (shared[note.id] or not telling.isdisjoint(map(str.casefold, note.errors)))
     ]
     return sorted(fitting, key=lambda note: -shared[note.id])

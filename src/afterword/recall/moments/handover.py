@@ -8,10 +8,10 @@ from pathlib import Path
 from afterword.home import Home
 from afterword.home.projects import scope_at
 from afterword.hosts.transcripts import Turn
-from afterword.recall.moments import scratch
 from afterword.recall.moments.fitting import clipped, size, within
 from afterword.recall.moments.progress import Progress, read_progress
 from afterword.recall.ranking.trivial import is_trivial
+from afterword.store import scratch
 from afterword.store.archive import Archive, Session
 from afterword.text.cues import INSTRUCTION
 

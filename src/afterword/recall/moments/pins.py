@@ -5,28 +5,20 @@ from pathlib import Path
 from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.home.errors import InputError
-from afterword.recall.moments.overview import write_overviews
-from afterword.recall.ranking.recaller import Recaller
+from afterword.store.store import Store
 from afterword.store.vault.changes import Outcome, SetFields
-from afterword.store.vault.store import Vault
 
 
-def set_pinned(recaller: Recaller, note: str, pinned: bool, *, actor: str = "cli") -> Outcome:
+def set_pinned(store: Store, note: str, pinned: bool, *, actor: str = "cli") -> Outcome:
     """Pin or unpin a note of the vault. A pin vouches for the text, so it must be a person who asks."""
-    vault = Vault(recaller.home)
-    found = vault.get(note)
+    found = store.vault.get(note)
     if pinned and found.status != "active":
         step = (
             "approve it with `afterword review` first" if found.status == "proposed" else "pin its successor"
         )
         raise InputError(f"“{found.title}” is {found.status}, so it cannot be in the brief; {step}.")
     fields = {"pinned": True, "muted": None} if pinned else {"pinned": None}
-    outcome = vault.apply(
-        SetFields(found.id, fields, "pin" if pinned else "unpin", found.revision), actor=actor
-    )
-    recaller.index.refresh([found.path])
-    write_overviews(recaller)
-    return outcome
+    return store.write(SetFields(found.id, fields, "pin" if pinned else "unpin", found.revision), actor=actor)
 
 
 def set_muted_in_config(home: Home, path: Path, muted: bool) -> None:

@@ -6,6 +6,7 @@ from afterword.recall.moments.fitting import titles
 from afterword.recall.moments.session import Session
 from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import CLOSE, OPEN, render
+from afterword.store import recall_log
 
 _NOTHING_CLOSE = f"{OPEN}No saved note is close to this prompt.{CLOSE}"
 
@@ -16,7 +17,10 @@ def at_prompt(recaller: Recaller, session: Session) -> Reply:
     if not prompt.strip():
         return Reply()
     found = recaller.recall(
-        prompt, session.scope, exclude=session.told(recaller.index), previous=_previous_prompt(session)
+        prompt,
+        session.scope,
+        exclude=session.told(recaller.index),
+        previous=recall_log.last_prompt(session.home, session.event.session),
     )
     if found.verdict == "trivial":
         return Reply()
@@ -33,11 +37,3 @@ def at_prompt(recaller: Recaller, session: Session) -> Reply:
     ):
         return Reply(context=_NOTHING_CLOSE)
     return Reply()
-
-
-def _previous_prompt(session: Session) -> str:
-    row = session.home.db.execute(
-        "SELECT query FROM recalls WHERE session = ? AND moment = 'prompt' ORDER BY id DESC LIMIT 1",
-        (session.event.session,),
-    ).fetchone()
-    return row["query"] if row else ""

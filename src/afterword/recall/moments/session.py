@@ -3,10 +3,11 @@
 The record is in state.db, so that the service and a hook that answers without it agree.
 """
 
+import json
 import math
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from afterword.home import Home
@@ -14,6 +15,7 @@ from afterword.home.errors import StorageError
 from afterword.home.projects import Scope, scope_at
 from afterword.hosts.events import HookEvent
 from afterword.store.index.index import Index
+from afterword.store.part import Erasure, Target, rows
 from afterword.store.vault.note import Note
 from afterword.text.plain import digest
 
@@ -100,3 +102,13 @@ def prune(home: Home) -> None:
     """Drop the records of sessions that ended long ago."""
     with home.transaction() as db:
         db.execute("DELETE FROM session_state WHERE time < ?", (time.time() - KEEP_SECONDS,))
+
+
+def erase(home: Home, target: Target) -> Iterator[Erasure]:
+    """What is kept of the session, and the record of which sessions were told the notes."""
+    condition = (
+        "session IS ? "
+        "OR EXISTS (SELECT 1 FROM json_each(?) AS n WHERE instr(session_state.key, ':' || n.value))"
+    )
+    values = (target.session, json.dumps(list(target.notes)))
+    return rows(home, "session_state", condition, *values, noun="record", of="of what a session was told")

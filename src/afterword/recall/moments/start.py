@@ -6,21 +6,21 @@ from afterword.home import notices
 from afterword.recall.moments import log
 from afterword.recall.moments.brief import MAX_BYTES, build_brief
 from afterword.recall.moments.session import Session
-from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import hit_of
+from afterword.store.store import Store
 
 _MOST_NEWS = 8
 
 
-def give_brief(recaller: Recaller, session: Session, budget: int = MAX_BYTES) -> str:
+def give_brief(store: Store, session: Session, budget: int = MAX_BYTES) -> str:
     """The brief for this session, recorded as given."""
     event = session.event
     if not session.home.config.moments.brief:
         return ""
     # A resumed session has its history, and our earlier brief with it.
     earlier = session.get("brief") if event.source == "resume" else None
-    known = None if earlier is None else {*earlier.split(), *session.told(recaller.index)}
-    brief = build_brief(recaller, session.scope, host=event.host, cwd=event.cwd, budget=budget, known=known)
+    known = None if earlier is None else {*earlier.split(), *session.told(store.index)}
+    brief = build_brief(store, session.scope, host=event.host, cwd=event.cwd, budget=budget, known=known)
     session.add_told(brief.complete)
     shortened = [note.id for note in brief.stated if note not in brief.complete]
     session.put({"brief": " ".join([earlier or "", *shortened])})

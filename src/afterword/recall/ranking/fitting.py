@@ -35,7 +35,7 @@ def case_of(
     recaller: Recaller, prompt: str, scope: Scope, answers: Sequence[str], method: Method = "whole"
 ) -> Case:
     """Gather a prompt's candidates. `answers` are note ids."""
-    with recaller.index.store.reading() as db:
+    with recaller.index.database.reading() as db:
         gathered = recaller.gatherer.gather(db, Query.of(prompt), Selection(scope, searching=True), method)
         keys = [
             key for note in answers for (key,) in db.execute("SELECT key FROM notes WHERE id = ?", (note,))

@@ -11,10 +11,10 @@ from afterword.recall.ranking import wording
 from afterword.recall.ranking.candidate import Candidate
 from afterword.recall.ranking.query import Query
 from afterword.recall.ranking.rarity import Rarity
+from afterword.store.index.database import get_meta
 from afterword.store.index.index import Index
 from afterword.store.index.keywords import KeywordReader
 from afterword.store.index.selection import Selection
-from afterword.store.index.store import get_meta
 
 if TYPE_CHECKING:
     from afterword.recall.ranking.meaning import Meaning

@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from afterword.home import Home
 from afterword.home.projects import EVERYWHERE, Scope
 from afterword.recall.ranking.candidate import Candidate
 from afterword.recall.ranking.choosing import PLACES, arranged, choose
@@ -18,9 +17,9 @@ from afterword.recall.ranking.muting import is_muted
 from afterword.recall.ranking.query import Query
 from afterword.recall.ranking.trivial import is_trivial
 from afterword.recall.ranking.weights import Weights, load_weights, probability, set_odds
-from afterword.store.index.index import Index
 from afterword.store.index.records import note_with_key
 from afterword.store.index.selection import Selection
+from afterword.store.store import Store
 
 if TYPE_CHECKING:
     from afterword.recall.ranking.rereading import Rereader
@@ -35,9 +34,8 @@ class Recaller:
     With `vectors=False` it uses keywords alone, and loads neither numpy nor a model.
     """
 
-    def __init__(self, home: Home, *, vectors: bool = True, weights: Weights | None = None) -> None:
-        self.home = home
-        self.index = Index(home)
+    def __init__(self, store: Store, *, vectors: bool = True, weights: Weights | None = None) -> None:
+        self.store, self.home, self.index = store, store.home, store.index
         self.gatherer = Gatherer(self.index)
         self._vectors, self._weights = vectors, weights
         self._rereader: Rereader | None = None
@@ -63,7 +61,7 @@ class Recaller:
         if limit <= 0 or (method == "vectors" and not self._vectors):
             return []
         selection, asked = Selection.of(scope, places, types, searching=True), Query.of(query)
-        with self.index.store.reading() as db:
+        with self.index.database.reading() as db:
             found = self.gatherer.gather(db, asked, selection, self._method(method), limit, history=history)
             if method == "vectors":
                 ranked = sorted(found.candidates, key=lambda candidate: -candidate.signals["cosine"])
@@ -94,7 +92,7 @@ class Recaller:
         if is_trivial(prompt):
             return Recall([], "trivial", "The prompt names no subject to look up.")
         settings, asked = self.home.config.recall, Query.of(prompt, previous)
-        with self.index.store.reading() as db:
+        with self.index.database.reading() as db:
             found = self.gatherer.gather(db, asked, Selection(scope, searching=True), self._method("whole"))
             ranked = self._ranked(db, asked, found, "whole")[: _EXPLAINED + settings.max_notes]
             hits = {candidate.key: _hit(db, candidate, found) for candidate in ranked}

@@ -13,15 +13,15 @@ from afterword.home.errors import NotFoundError
 from afterword.home.projects import scope_at
 from afterword.hosts import wiring
 from afterword.hosts.payloads import EVENTS, SHELL_TOOLS
-from afterword.recall.moments.overview import write_overviews
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_store
 from afterword.runtime import control, remote
 from afterword.runtime.health.check import Check, failed, passed
 from afterword.runtime.spooler import SYNTHETIC_SESSION
+from afterword.store.store import Store
+from afterword.store.vault import journal, ledger
 from afterword.store.vault.changes import Add, Erase
 from afterword.store.vault.compose import slug
 from afterword.store.vault.note import Draft
-from afterword.store.vault.store import Vault
 
 _TITLE = "Afterword doctor canary"
 _QUESTION = "Which marmalade lighthouse does the afterword doctor canary nest in, and what does it sing?"
@@ -96,28 +96,25 @@ def _nest(home: Home) -> Path:
 
 @contextmanager
 def _canary(home: Home) -> Iterator[Path]:
-    recaller = Recaller(home)
-    _remove_canary(recaller)  # an interrupted run may have left one
+    store = open_store(home)
+    _remove_canary(store)  # an interrupted run may have left one
     body = f"{_QUESTION} This note tests recall, and `afterword doctor` removes it again."
     try:
         project = scope_at(home, _nest(home)).project
         draft = Draft(title=_TITLE, body=body, asked_as=(_QUESTION,), project=project)
-        outcome = Vault(home).apply(Add(draft), actor="doctor")
+        outcome = store.write(Add(draft), actor="doctor")
         path = Path(str(outcome.path))
-        recaller.index.refresh([path])
-        recaller.index.embed_pending(2)
+        store.index.embed_pending(2)
         yield path
     finally:
-        _remove_canary(recaller)
+        _remove_canary(store)
 
 
-def _remove_canary(recaller: Recaller) -> None:
-    home = recaller.home
+def _remove_canary(store: Store) -> None:
+    home = store.home
     path = home.vault / f"{slug(_TITLE)}.md"
     with suppress(NotFoundError):
-        note_id = Vault(home).apply(Erase(str(path)), actor="doctor").id
-        with home.transaction() as db:  # it was never the user's, so it leaves no trace in their history
-            db.execute("DELETE FROM journal WHERE note = ?", (note_id,))
-            db.execute("DELETE FROM tombstones WHERE note = ?", (note_id,))
-        recaller.index.refresh([path])
-        write_overviews(recaller)
+        note_id = store.write(Erase(str(path)), actor="doctor").id
+        # It was never the user's, so it leaves no trace in their history.
+        journal.erase(home, [entry.id for entry in journal.entries(home, note=str(note_id))])
+        ledger.drop_tombstone(home, str(note_id))

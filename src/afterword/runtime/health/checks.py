@@ -13,15 +13,16 @@ from afterword.hosts import codex_trust, wiring
 from afterword.learn import capture
 from afterword.models import llm
 from afterword.models.encoder.models import model_problem
-from afterword.recall.moments import log
 from afterword.recall.moments.sentinel.rules import user_rules
+from afterword.recall.opening import open_store
 from afterword.runtime.absences import report_absences
 from afterword.runtime.health.canary import check_hooks
 from afterword.runtime.health.check import Check, failed, noted, passed
 from afterword.runtime.health.status import ago
 from afterword.runtime.schedule import spooled
+from afterword.store import recall_log
 from afterword.store.archive import Archive
-from afterword.store.index.index import Index
+from afterword.store.vault.copies import clashes
 from afterword.store.vault.store import Vault
 from afterword.text.plain import plural
 
@@ -86,6 +87,9 @@ def _state(home: Home) -> Iterator[Check]:
 
 def _vault(home: Home) -> Iterator[Check]:
     Vault(home).reconcile()
+    for copy, original in clashes(home)[:10]:
+        detail = f"{copy} has the same id as {original}; each is treated as a note of its own."
+        yield noted("vault", detail, "If it is a sync conflict, delete one; if not, remove its `id` line.")
     if home.vault.is_dir() or home.vault.is_relative_to(home.root):
         yield passed("vault", str(home.vault))
     else:
@@ -107,7 +111,8 @@ def _model(home: Home) -> Iterator[Check]:
 
 
 def _index(home: Home) -> Iterator[Check]:
-    index = Index(home)
+    store = open_store(home)
+    index = store.index
     try:
         index.status()
         index.count()
@@ -115,7 +120,7 @@ def _index(home: Home) -> Iterator[Check]:
         yield failed(
             "index", str(error), "It is being rebuilt from your files; run `afterword doctor` again."
         )
-    index.refresh()
+    store.refresh()
     status = index.status()
     for root in (root for root in status.missing_roots if os.path.isdir(root)):
         yield failed("folders", f"{root} has become empty.", "Mount it, or use `afterword folders remove`.")
@@ -164,7 +169,7 @@ def _queue(home: Home) -> Iterator[Check]:
 def _capture(home: Home) -> Iterator[Check]:
     status = capture.status(home)
     archived = max((session.archived_at for session in Archive(home).sessions(limit=20)), default=0.0)
-    prompts = log.entries(home, moment="prompt", since=archived + _LATE_SECONDS, limit=None)
+    prompts = recall_log.entries(home, moment="prompt", since=archived + _LATE_SECONDS, limit=None)
     unheard = {entry.session for entry in prompts if entry.time < time.time() - _LATE_SECONDS}
     if status.paused:
         yield noted("capture", "Capture is paused.", "Run `afterword resume`.")

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from afterword.home import Home
 from afterword.home.projects import EVERYWHERE, Scope
+from afterword.store.index.database import Database, get_meta
 from afterword.store.index.records import NOTE_COLUMNS, link_name, note_with_key, to_note
 from afterword.store.index.selection import Selection, under
-from afterword.store.index.store import Store, get_meta
 from afterword.store.vault.note import Note, Place
 from afterword.text.plain import well_formed
 
@@ -42,12 +42,12 @@ class Catalogue:
 
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.store = Store(home)
+        self.database = Database(home)
 
     @property
     def generation(self) -> int:
         """A number that grows whenever a note is added, edited or removed."""
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             return int(get_meta(db, "generation", 0))
 
     def notes(
@@ -75,7 +75,7 @@ class Catalogue:
         """A line about each note, newest first. Ten times as quick as `notes`."""
         selection = Selection.of(scope, places, None)
         shared = "SELECT json_extract(fields, '$.audience') FROM texts WHERE texts.key = notes.key"
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             rows = db.execute(
                 "SELECT id, path, title, type, project, place, updated, modified, pinned, "
                 f"CASE WHEN place = 'vault' THEN ({shared}) END "
@@ -91,18 +91,18 @@ class Catalogue:
 
     def count(self, scope: Scope = EVERYWHERE, *, places: Iterable[str] | None = None) -> int:
         """How many notes apply in a scope."""
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             return Selection.of(scope, places, None).count(db)
 
     def count_under(self, folder: Path) -> int:
         """How many files of a folder are indexed, whatever their status."""
         condition, bounds = under(folder)
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             return int(db.execute(f"SELECT count(*) FROM notes WHERE {condition}", bounds).fetchone()[0])
 
     def unreadable(self) -> dict[str, str]:
         """Each file or folder that could not be read, with the reason."""
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             return {
                 os.fsdecode(path): why for path, why in db.execute("SELECT * FROM problems ORDER BY path")
             }
@@ -139,7 +139,7 @@ class Catalogue:
             "SELECT value, id FROM labels CROSS JOIN notes USING (key) "
             f"WHERE kind = 'guard' AND {selection.condition}"
         )
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             return [(guard, note_id) for guard, note_id in db.execute(query, selection.parameters)]
 
     def explaining(self, codes: Iterable[str], scope: Scope) -> list[Note]:
@@ -152,7 +152,7 @@ class Catalogue:
             f"SELECT {NOTE_COLUMNS} FROM notes JOIN texts USING (key) "
             "WHERE place = 'vault' AND status = 'proposed'"
         )
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             return [to_note(row) for row in db.execute(f"{query} {_NEWEST_FIRST}")]
 
     def _first(self, scope: Scope, condition: str, values: dict[str, object]) -> Note | None:
@@ -174,7 +174,7 @@ class Catalogue:
             f"{order} LIMIT :limit OFFSET :offset"
         )
         bounds = {"limit": -1 if limit is None else limit, "offset": offset}
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             chosen = db.execute(keys, selection.parameters | values | bounds).fetchall()
             return [note_with_key(db, key) for (key,) in chosen]
 

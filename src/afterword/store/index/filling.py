@@ -7,17 +7,17 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from afterword.models.encoder.embedding import Embedder
+from afterword.store.index.database import Database, get_meta, set_meta, tick
 from afterword.store.index.exchange import pack
 from afterword.store.index.passages import passages
 from afterword.store.index.records import note_with_key
-from afterword.store.index.store import Store, get_meta, set_meta, tick
 
 _BATCH = 32
 _QUEUE_HEAD = 8 * _BATCH
 
 
 def embed_pending(
-    store: Store,
+    database: Database,
     encoder: Embedder,
     limit: int | None,
     seconds: float | None,
@@ -26,29 +26,29 @@ def embed_pending(
 ) -> int:
     """Embed waiting passages until there are none or a bound is reached, and say how many."""
     deadline = None if seconds is None else time.monotonic() + seconds
-    keep(store, encoder.id, {})
+    keep(database, encoder.id, {})
     done = 0
     with ThreadPoolExecutor(threads) as pool:
         while limit is None or done < limit:
             size = _BATCH * threads if limit is None else min(_BATCH * threads, limit - done)
-            with store.reading() as db:
-                texts = _next_texts(store, db, size, at_random=done > 0)
+            with database.reading() as db:
+                texts = _next_texts(database, db, size, at_random=done > 0)
                 waiting = count_pending(db) if progress else 0
             if not texts:
                 break
             if progress:
                 progress(done, done + waiting)
             packed = pool.map(lambda text: pack(encoder.embed(text)), texts.values())
-            keep(store, encoder.id, dict(zip(texts, packed, strict=True)))
+            keep(database, encoder.id, dict(zip(texts, packed, strict=True)))
             done += len(texts)
             if deadline is not None and time.monotonic() >= deadline:
                 break
     return done
 
 
-def keep(store: Store, model: str, vectors: Mapping[str, bytes]) -> None:
+def keep(database: Database, model: str, vectors: Mapping[str, bytes]) -> None:
     """Store a model's vectors by passage digest. Those of any other model are dropped first."""
-    with store.writing() as db:
+    with database.writing() as db:
         if get_meta(db, "model") != model:
             db.execute("DELETE FROM vectors")
             db.execute("UPDATE passages SET filled = NULL WHERE filled")
@@ -69,7 +69,7 @@ def count_pending(db: sqlite3.Connection) -> int:
     return count
 
 
-def _next_texts(store: Store, db: sqlite3.Connection, size: int, *, at_random: bool) -> dict[str, str]:
+def _next_texts(database: Database, db: sqlite3.Connection, size: int, *, at_random: bool) -> dict[str, str]:
     query = "SELECT key, digest FROM passages WHERE filled IS NULL ORDER BY turn, key DESC LIMIT ?"
     rows = db.execute(query, (max(size, _QUEUE_HEAD),)).fetchall()
     # Drawing from near the head lets `afterword index` and the worker share the queue without a lock.
@@ -78,5 +78,5 @@ def _next_texts(store: Store, db: sqlite3.Connection, size: int, *, at_random: b
     for key in {row["key"] for row in rows}:
         texts |= {passage.digest: passage.text for passage in passages(note_with_key(db, key))}
     if any(row["digest"] not in texts for row in rows):
-        raise store.condemn("a passage no longer matches its note")
+        raise database.condemn("a passage no longer matches its note")
     return {row["digest"]: texts[row["digest"]] for row in rows}

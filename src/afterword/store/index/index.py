@@ -14,8 +14,8 @@ from afterword.home import Home
 from afterword.home.projects import EVERYWHERE, Scope
 from afterword.store.index import records
 from afterword.store.index.catalogue import Catalogue
+from afterword.store.index.database import IndexDamagedError, get_meta, set_meta, tick
 from afterword.store.index.selection import Selection
-from afterword.store.index.store import IndexDamagedError, get_meta, set_meta, tick
 
 if TYPE_CHECKING:
     from afterword.models.encoder.embedding import Floats
@@ -67,23 +67,23 @@ class Index(Catalogue):
         """
         from afterword.store.index.refresh import refresh
 
-        if self.store.discard_if_unusable() or not self.store.file.exists():
+        if self.database.discard_if_unusable() or not self.database.file.exists():
             paths = None
         try:
-            return Refreshed(*refresh(self.store, paths, progress))
+            return Refreshed(*refresh(self.database, paths, progress))
         except IndexDamagedError:
-            self.store.discard_if_unusable()
-            return Refreshed(*refresh(self.store, None, progress))
+            self.database.discard_if_unusable()
+            return Refreshed(*refresh(self.database, None, progress))
 
     def repair(self) -> None:
         """Read the whole index through, so that the next refresh replaces it if any part is damaged."""
         with suppress(IndexDamagedError):
-            self.store.verify()
+            self.database.verify()
 
     def rebuild(self, progress: Progress | None = None) -> Refreshed:
         """Read every note again, keeping the vectors of unchanged passages. Searches go on meanwhile."""
-        self.store.discard_if_unusable()
-        with self.store.writing() as db:
+        self.database.discard_if_unusable()
+        with self.database.writing() as db:
             db.execute("UPDATE notes SET root = ''")
         refreshed = self.refresh(None, progress)
         self.purge()
@@ -93,9 +93,9 @@ class Index(Catalogue):
         """Leave no trace of a note whose file is gone: no row, term, vector, old segment or free page."""
         from afterword.store.index import keywords
 
-        if self.store.discard_if_unusable() or not self.store.file.exists():
+        if self.database.discard_if_unusable() or not self.database.file.exists():
             return
-        with self.store.writing() as db:
+        with self.database.writing() as db:
             rows = db.execute("SELECT path FROM notes WHERE id = ?", (note_id,)).fetchall()
             if keys := [key for (path,) in rows if (key := records.remove(db, Path(os.fsdecode(path))))]:
                 keywords.update(self.home, db, keys, ())
@@ -110,8 +110,8 @@ class Index(Catalogue):
         from afterword.store.index.refresh import is_away
         from afterword.store.vault.folders import roots
 
-        self.store.verify()
-        with self.store.reading() as db:
+        self.database.verify()
+        with self.database.reading() as db:
             keywords.KeywordReader(self.home).current(db)
             return IndexStatus(
                 notes=self.count(),
@@ -121,7 +121,7 @@ class Index(Catalogue):
                 model_problem=model_problem(self.home.config.encoder),
                 unreadable=self.unreadable(),
                 missing_roots=[str(root.path) for root in roots(self.home) if is_away(self.home, db, root)],
-                bytes=self.store.size(),
+                bytes=self.database.size(),
             )
 
     def model(self) -> PreparedModel | None:
@@ -165,7 +165,7 @@ class Index(Catalogue):
         """How many passages `embed_pending` would embed. 0 if there is no model to do it."""
         if (model := self.model()) is None:
             return 0
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             which = "filled IS NULL" if get_meta(db, "model") == model.id else "filled IS NOT 0"
             return int(db.execute(f"SELECT count(*) FROM passages WHERE {which}").fetchone()[0])
 
@@ -182,7 +182,7 @@ class Index(Catalogue):
             return 0
         from afterword.store.index.filling import embed_pending
 
-        return embed_pending(self.store, encoder, limit, seconds, threads, progress)
+        return embed_pending(self.database, encoder, limit, seconds, threads, progress)
 
     def note_vectors(
         self, scope: Scope = EVERYWHERE, *, places: Iterable[str] | None = None
@@ -193,7 +193,7 @@ class Index(Catalogue):
         if (matrix := self.matrix()) is None:
             return [], np.zeros((0, 0), np.float32)
         selection = Selection.of(scope, places, None)
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             ids = dict(
                 db.execute(f"SELECT key, id FROM notes WHERE {selection.condition}", selection.parameters)
             )
@@ -204,7 +204,7 @@ class Index(Catalogue):
         """A note's vectors for another machine, or None unless all of its passages have one."""
         from afterword.store.index.exchange import PassageVectors
 
-        with self.store.reading() as db:
+        with self.database.reading() as db:
             rows = db.execute(
                 "SELECT digest, data FROM notes JOIN passages USING (key) LEFT JOIN vectors USING (digest) "
                 "WHERE id = ? AND NOT shadowed AND filled IS NOT 0 ORDER BY number",
@@ -227,22 +227,22 @@ class Index(Catalogue):
             if offer.model == matrix.model and digest.isascii() and is_sound(data, matrix.space.dimensions)
         }
         if sound:
-            if self.store.discard_if_unusable() or not self.store.file.exists():
+            if self.database.discard_if_unusable() or not self.database.file.exists():
                 self.refresh()
-            keep(self.store, matrix.model, sound)
+            keep(self.database, matrix.model, sound)
         return len(sound)
 
     def purge(self) -> None:
         """Remove the old text, terms and vectors that edits and removals have left behind."""
         from afterword.store.index import keywords
 
-        if self.store.discard_if_unusable() or not self.store.file.exists():
+        if self.database.discard_if_unusable() or not self.database.file.exists():
             return
-        with self.store.writing() as db:
+        with self.database.writing() as db:
             db.execute("DELETE FROM vectors WHERE digest NOT IN (SELECT digest FROM passages)")
             if get_meta(db, "residue", 0) > get_meta(db, "purged", 0):
                 keywords.rebuild(self.home, db)
                 set_meta(db, "purged", tick(db))
-        with self.store.writing() as db:
+        with self.database.writing() as db:
             keywords.sweep(self.home, db)
-        self.store.empty_log()
+        self.database.empty_log()

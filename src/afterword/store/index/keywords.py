@@ -16,8 +16,8 @@ from tantivy import Occur, Query
 
 from afterword.home import Home
 from afterword.home.errors import StorageError
+from afterword.store.index.database import IndexDamagedError, get_meta, set_meta
 from afterword.store.index.selection import Selection
-from afterword.store.index.store import IndexDamagedError, get_meta, set_meta
 
 _HEAP_BYTES = 60_000_000
 _TITLE_REPEATS, _ABOUT_REPEATS = 3, 2

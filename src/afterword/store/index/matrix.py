@@ -10,9 +10,9 @@ import simsimd
 from numpy.typing import NDArray
 
 from afterword.models.encoder.embedding import Floats
+from afterword.store.index.database import get_meta
 from afterword.store.index.exchange import vector_of
 from afterword.store.index.space import Space, unit
-from afterword.store.index.store import get_meta
 
 _CHUNK = 4096
 _DEAD = 0  # no note has this key

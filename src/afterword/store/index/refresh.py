@@ -4,16 +4,17 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.files import stamp
 from afterword.store.index import keywords, records
+from afterword.store.index.database import Database, get_meta, set_meta, tick
 from afterword.store.index.records import Record
 from afterword.store.index.selection import under
-from afterword.store.index.store import Store, get_meta, set_meta, tick
+from afterword.store.vault import ledger
 from afterword.store.vault.files import Root, is_note_path, note_files
 from afterword.store.vault.folders import roots
 from afterword.store.vault.parse import read_note
@@ -30,26 +31,28 @@ class _Plan:
     """What differs between the files and the index."""
 
     generation: int
+    copies: dict[Path, tuple[str, str]]
+    """For each file whose header has another note's id: that id, and its own."""
     read: dict[Path, Root] = field(default_factory=dict)
     drop: set[Path] = field(default_factory=set)
     problems: dict[Path, str] = field(default_factory=dict)
     looked_at: list[Path] = field(default_factory=list)
 
 
-def refresh(store: Store, paths: Iterable[Path] | None, progress: Progress | None) -> tuple[int, int]:
+def refresh(database: Database, paths: Iterable[Path] | None, progress: Progress | None) -> tuple[int, int]:
     """Index what has changed under `paths`, or everywhere. Gives the numbers changed and removed."""
-    trees = roots(store.home)
-    with store.reading() as db:
-        plan = _plan(store.home, db, trees, paths)
+    trees = roots(database.home)
+    with database.reading() as db:
+        plan = _plan(database.home, db, trees, paths)
     changed = done = 0
     for batch in _batches(plan):
-        changed += _commit(store, plan, batch, ())[0]
+        changed += _commit(database, plan, batch, ())[0]
         done += len(batch)
         if progress:
             progress(done, len(plan.read))
-    removed = _commit(store, plan, [], plan.drop)[1] if plan.drop else 0
+    removed = _commit(database, plan, [], plan.drop)[1] if plan.drop else 0
     # Not straight after a removal: the files may be on their way to another folder.
-    _finish(store, plan, trees, tidy=bool(changed))
+    _finish(database, plan, trees, tidy=bool(changed))
     return changed, removed
 
 
@@ -69,7 +72,8 @@ def is_away(home: Home, db: sqlite3.Connection, root: Root) -> bool:
 
 
 def _plan(home: Home, db: sqlite3.Connection, trees: list[Root], paths: Iterable[Path] | None) -> _Plan:
-    plan = _Plan(get_meta(db, "generation", 0))
+    copies = {path: (claimed, own) for (path, claimed), own in ledger.copies(home).items()}
+    plan = _Plan(get_meta(db, "generation", 0), copies)
     starts = [Path("/")] if paths is None else [Path(os.path.abspath(path)) for path in paths]
     away = [root.path for root in trees if is_away(home, db, root)]
     for start in dict.fromkeys(starts):
@@ -79,7 +83,7 @@ def _plan(home: Home, db: sqlite3.Connection, trees: list[Root], paths: Iterable
                 current = stamp(path)
             except OSError:
                 current = None  # reading it will say why
-            if known.pop(os.fsencode(path), None) != (_name_of(root), current):
+            if known.pop(os.fsencode(path), None) != (_read_as(plan, root, path), current):
                 plan.read[path] = root
         unseen = [*away, *plan.problems]
         gone = (Path(os.fsdecode(path)) for path in known)
@@ -108,9 +112,9 @@ def _known_under(db: sqlite3.Connection, start: Path) -> dict[bytes, tuple[str, 
     return {path: (root, seen) for path, root, seen in rows}
 
 
-def _name_of(root: Root) -> str:
-    """All about a root that shapes how its files are read."""
-    return well_formed(f"{root.place} {root.project or ''}")
+def _read_as(plan: _Plan, root: Root, path: Path) -> str:
+    """All but its text that shapes how a file is read. When this changes, the file is read again."""
+    return well_formed(" ".join([root.place, root.project or "", *plan.copies.get(path, ())]))
 
 
 def _batches(plan: _Plan) -> Iterator[list[Record]]:
@@ -131,9 +135,11 @@ def _read(plan: _Plan, path: Path) -> Record | None:
     root = plan.read[path]
     try:
         before, modified = stamp(path), path.stat().st_mtime
-        return records.analyse(
-            read_note(path, root.place, root.project), _name_of(root), before or "", modified
-        )
+        note = read_note(path, root.place, root.project)
+        claimed, own_id = plan.copies.get(path, ("", ""))
+        if note.id == claimed:
+            note = replace(note, id=own_id, copy_of=claimed)
+        return records.analyse(note, _read_as(plan, root, path), before or "", modified)
     except FileNotFoundError:
         pass
     except OSError as error:
@@ -144,10 +150,10 @@ def _read(plan: _Plan, path: Path) -> Record | None:
     return None
 
 
-def _commit(store: Store, plan: _Plan, batch: list[Record], drop: Iterable[Path]) -> tuple[int, int]:
+def _commit(database: Database, plan: _Plan, batch: list[Record], drop: Iterable[Path]) -> tuple[int, int]:
     """Write one batch. Files were read without the lock, so each is checked again under it."""
     added, replaced, removed = list[int](), list[int](), list[int]()
-    with store.writing() as db:
+    with database.writing() as db:
         generation = tick(db)
         for record in batch:
             path = record.note.path
@@ -159,7 +165,7 @@ def _commit(store: Store, plan: _Plan, batch: list[Record], drop: Iterable[Path]
             if not _has_returned(db, plan, path):
                 removed += filter(None, [records.remove(db, path)])
         if added or removed:
-            keywords.update(store.home, db, replaced + removed, added)
+            keywords.update(database.home, db, replaced + removed, added)
             set_meta(db, "generation", generation)
         if replaced or removed:
             set_meta(db, "residue", generation)
@@ -179,17 +185,17 @@ def _has_returned(db: sqlite3.Connection, plan: _Plan, path: Path) -> bool:
     return bool(db.execute(query, (os.fsencode(path), plan.generation)).fetchone()) and os.path.exists(path)
 
 
-def _finish(store: Store, plan: _Plan, trees: list[Root], *, tidy: bool) -> None:
-    with store.writing() as db:
+def _finish(database: Database, plan: _Plan, trees: list[Root], *, tidy: bool) -> None:
+    with database.writing() as db:
         for start in plan.looked_at:
             condition, bounds = under(start)
             db.execute(f"DELETE FROM problems WHERE {condition}", bounds)
         problems = [(os.fsencode(path), well_formed(why)) for path, why in plan.problems.items()]
         db.executemany("INSERT OR REPLACE INTO problems VALUES (?, ?)", problems)
-        _remember_devices(store.home, db, trees)
-        keywords.sweep(store.home, db)
-        if not keywords.is_intact(store.home, db):
-            keywords.rebuild(store.home, db)
+        _remember_devices(database.home, db, trees)
+        keywords.sweep(database.home, db)
+        if not keywords.is_intact(database.home, db):
+            keywords.rebuild(database.home, db)
         if tidy:
             _drop_unused_vectors(db)
 

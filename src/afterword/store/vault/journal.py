@@ -1,5 +1,6 @@
 """The record of every write to the vault."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
@@ -50,10 +51,64 @@ def entries(
     return [_entry(row) for row in home.db.execute(query, (*given.values(), -1 if limit is None else limit))]
 
 
+def last_id(home: Home) -> int:
+    """The number of the latest finished entry, or 0."""
+    row = home.db.execute("SELECT id FROM journal WHERE NOT pending ORDER BY id DESC LIMIT 1").fetchone()
+    return int(row[0]) if row else 0
+
+
+def last_edits(home: Home, after_id: int, except_moves: Iterable[str]) -> dict[str, int]:
+    """The latest entry of each note that was changed or removed after an entry, by the note's id."""
+    query = (
+        "SELECT note, max(id) FROM journal WHERE id > ? AND NOT pending AND path IS NOT NULL "
+        "AND move NOT IN (SELECT value FROM json_each(?)) GROUP BY +note"
+    )
+    return dict(home.db.execute(query, (after_id, json.dumps(list(except_moves)))))
+
+
 def paths_of(home: Home, batch: str) -> list[str]:
     """The files that a batch wrote or began to write, relative to the vault."""
     query = "SELECT DISTINCT path FROM journal WHERE batch = ? AND path IS NOT NULL"
     return [path for (path,) in home.db.execute(query, (batch,))]
+
+
+def first_id(home: Home, note_id: str) -> int:
+    """The number of a note's first entry, or 0."""
+    return int(home.db.execute("SELECT min(id) FROM journal WHERE note = ?", (note_id,)).fetchone()[0] or 0)
+
+
+def last_undoable(
+    home: Home, *, note: str | None = None, batch_prefix: str | None = None, not_by: Iterable[str] = ()
+) -> Entry | None:
+    """The latest entry that changed a file, is no undo, and has not been undone."""
+    row = home.db.execute(
+        "SELECT * FROM journal WHERE NOT pending AND undone_by IS NULL AND path IS NOT NULL "
+        "AND before IS NOT after AND move != 'undo' AND (?1 IS NULL OR note = ?1) "
+        "AND (?2 IS NULL OR instr(batch, ?2) = 1) AND actor NOT IN (SELECT value FROM json_each(?3)) "
+        "ORDER BY id DESC LIMIT 1",
+        (note, batch_prefix, json.dumps(list(not_by))),
+    ).fetchone()
+    return _entry(row) if row else None
+
+
+def notes_that_held(home: Home, words: str, and_words: str = "") -> set[str]:
+    """The notes that have had these words in one version of their file."""
+    query = (
+        "SELECT note FROM journal WHERE instr(before, ?1) AND instr(before, ?2) "
+        "OR instr(after, ?1) AND instr(after, ?2)"
+    )
+    return {note for (note,) in home.db.execute(query, (words, and_words or words))}
+
+
+def notes_written_since(home: Home, since: float) -> set[str]:
+    """The notes that have an entry after a time."""
+    return {note for (note,) in home.db.execute("SELECT note FROM journal WHERE time > ?", (since,)) if note}
+
+
+def has_been(home: Home, note_id: str, text: str) -> bool:
+    """Whether a note's file has had exactly this text."""
+    query = "SELECT 1 FROM journal WHERE note = ? AND ? IN (before, after)"
+    return home.db.execute(query, (note_id, text)).fetchone() is not None
 
 
 def entry(home: Home, entry_id: int) -> Entry:
@@ -77,11 +132,11 @@ def erase(home: Home, entry_ids: Iterable[int]) -> None:
         db.executemany("DELETE FROM journal WHERE id = ?", [(entry_id,) for entry_id in entry_ids])
 
 
-def amend(home: Home, scrubbed: Entry) -> None:
-    """Replace an entry's texts with ones from which something forgotten was taken out."""
+def amend(home: Home, *scrubbed: Entry) -> None:
+    """Replace entries' texts with ones from which something forgotten was taken out."""
     with home.transaction() as db:
         query = "UPDATE journal SET before = ?, after = ?, reason = ? WHERE id = ?"
-        db.execute(query, (scrubbed.before, scrubbed.after, scrubbed.reason, scrubbed.id))
+        db.executemany(query, [(each.before, each.after, each.reason, each.id) for each in scrubbed])
 
 
 def scan(home: Home) -> Iterator[Entry]:

@@ -4,12 +4,13 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal
 
 from afterword.home import Home
 from afterword.home.files import stamp
 from afterword.store.vault.note import Note, Source
-from afterword.store.vault.parse import revision_of
+from afterword.text.plain import digest
 
 Burial = Literal["deleted", "forgotten"]
 
@@ -18,6 +19,26 @@ def known(home: Home, note_id: str) -> sqlite3.Row | None:
     """The note as last seen."""
     row: sqlite3.Row | None = home.db.execute("SELECT * FROM known_notes WHERE id = ?", (note_id,)).fetchone()
     return row
+
+
+def paths(home: Home) -> dict[str, Path]:
+    """The file of each known note, by its id."""
+    return {
+        note_id: home.vault / path for note_id, path in home.db.execute("SELECT id, path FROM known_notes")
+    }
+
+
+def has_notes(home: Home) -> bool:
+    """Whether any note is known."""
+    return home.db.execute("SELECT 1 FROM known_notes LIMIT 1").fetchone() is not None
+
+
+def copies(home: Home, of: str | None = None) -> dict[tuple[Path, str], str]:
+    """The id of each file whose header has another note's, by its path and the id in that header."""
+    query = (
+        "SELECT path, copy_of, id FROM known_notes WHERE copy_of IS NOT NULL AND (?1 IS NULL OR copy_of = ?1)"
+    )
+    return {(home.vault / path, claimed): own for path, claimed, own in home.db.execute(query, (of,))}
 
 
 def track(home: Home, note: Note, *, confirm_audience: bool = False) -> None:
@@ -31,9 +52,10 @@ def track(home: Home, note: Note, *, confirm_audience: bool = False) -> None:
         json.dumps(grants(note)),
         json.dumps([group for group in audience if group in note.audience]),
         json.dumps([(source.session, source.turn) for source in note.sources]),
+        note.copy_of or None,
     )
     with home.transaction() as db:
-        db.execute("INSERT OR REPLACE INTO known_notes VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+        db.execute("INSERT OR REPLACE INTO known_notes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
         db.execute("DELETE FROM tombstones WHERE note = ?", (note.id,))
         db.execute("DELETE FROM buried_turns WHERE note = ?", (note.id,))
 
@@ -48,7 +70,7 @@ def grants(note: Note) -> dict[str, str]:
         "what the brief can say": json.dumps(in_brief) if is_heard and note.vouched else "",
         "whether it waits for review": "yes" if note.status == "proposed" else "",
     }
-    return {name: revision_of(text) for name, text in parts.items() if text}
+    return {name: digest(text) for name, text in parts.items() if text}
 
 
 def confirmed_audience(home: Home, note_id: str) -> tuple[str, ...]:
@@ -89,3 +111,22 @@ def is_deleted(home: Home, note_id: str) -> bool:
     """Whether a person deleted the note, or undid its making."""
     query = "SELECT 1 FROM tombstones WHERE note = ? AND kind = 'deleted'"
     return home.db.execute(query, (note_id,)).fetchone() is not None
+
+
+def citing(home: Home, session: str) -> set[str]:
+    """The known notes whose sources may name a session."""
+    return {
+        note for (note,) in home.db.execute("SELECT id FROM known_notes WHERE instr(turns, ?)", (session,))
+    }
+
+
+def unbury_source(home: Home, note_id: str, session: str) -> None:
+    """Let a source teach a deleted note again."""
+    with home.transaction() as db:
+        db.execute("DELETE FROM buried_turns WHERE session = ? AND note = ?", (session, note_id))
+
+
+def drop_tombstone(home: Home, note_id: str) -> None:
+    """Keep no record that a note is gone."""
+    with home.transaction() as db:
+        db.execute("DELETE FROM tombstones WHERE note = ?", (note_id,))

@@ -82,6 +82,8 @@ class Note(Draft):
     """The teammate or client that wrote it."""
     conflicts_with: str = ""
     """The id of the note that this proposal contradicts."""
+    copy_of: str = ""
+    """The id in its header, where that belongs to another file."""
 
     @property
     def vouched(self) -> bool:

@@ -9,6 +9,7 @@ from afterword.home.errors import LimitError
 from afterword.home.files import read_text, stamp
 from afterword.home.notices import announce
 from afterword.store.vault import journal, ledger
+from afterword.store.vault.copies import parse_at
 from afterword.store.vault.files import Root, note_files
 from afterword.store.vault.journal import OUTSIDE, Entry
 from afterword.store.vault.note import MAX_NOTE_BYTES, Note
@@ -19,12 +20,13 @@ def changed_files(home: Home) -> Iterator[tuple[Note, str]]:
     """Each readable note file that is new or has been touched since it was last seen, with its text."""
     root = home.vault
     stamps = dict(home.db.execute("SELECT path, stamp FROM known_notes"))
-    for path in note_files(Root(root, "vault")):
+    # Of two new files with one id, the first keeps it, and a copy has the longer name.
+    for path in sorted(note_files(Root(root, "vault")), key=lambda path: len(path.name)):
         try:
             if stamps.get(path.relative_to(root).as_posix()) != stamp(path):
                 text = read_text(path, MAX_NOTE_BYTES)
                 str(path).encode()  # a name that is not UTF-8 cannot be stored
-                yield parse_note(text, path), text
+                yield parse_at(home, text, path), text
         except (OSError, LimitError, UnicodeError):
             continue  # the index reports it by name
 
@@ -33,8 +35,6 @@ def observe(home: Home, note: Note, text: str) -> None:
     """Journal a note's outside edit, and announce it if it changes what the note grants."""
     known = ledger.known(home, note.id)
     path = note.path.relative_to(home.vault).as_posix()
-    if known and known["path"] != path and _holds(home.vault / known["path"], note.id):
-        return  # a copy; the original keeps the id
     with home.transaction():
         if not known or known["revision"] != note.revision:
             announce_grants(home, note, json.loads(known["grants"]) if known else {})
@@ -77,13 +77,6 @@ def bury_deleted(home: Home) -> list[Path]:
 def notice_key(note_id: str) -> str:
     """The key under which a note's outside change is announced."""
     return f"outside/{note_id}"
-
-
-def _holds(path: Path, note_id: str) -> bool:
-    try:
-        return parse_note(read_text(path, MAX_NOTE_BYTES), path).id == note_id
-    except (OSError, LimitError):
-        return False
 
 
 def _last_text(home: Home, note_id: str) -> str | None:

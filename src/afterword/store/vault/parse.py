@@ -52,7 +52,7 @@ def parse_note(text: str, path: Path, place: Place = "vault", project: str | Non
     values: dict[str, Any] = {key: _texts(fields.get(key), commas=key == "tags") for key in _LISTS}
     values |= {key: _text(fields.get(key)) for key in _TEXTS}
     return Note(
-        id=own_id if place != "folder" and _ID.fullmatch(own_id) else _id_from_path(path),
+        id=own_id if place != "folder" and _ID.fullmatch(own_id) else id_from_path(path),
         path=path,
         revision=revision,
         place=place,
@@ -88,7 +88,8 @@ def parse_sources(value: Any) -> tuple[Source, ...]:
     return tuple(sources)
 
 
-def _id_from_path(path: Path) -> str:
+def id_from_path(path: Path) -> str:
+    """The id of a note whose header gives it none of its own."""
     hashed = hashlib.blake2b(os.fsencode(path), digest_size=12).digest()
     return "".join(ID_ALPHABET[byte % len(ID_ALPHABET)] for byte in hashed)
 

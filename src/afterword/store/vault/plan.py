@@ -9,7 +9,7 @@ from itertools import chain, count
 from pathlib import Path, PurePosixPath
 
 from afterword.home import Home
-from afterword.home.errors import ChangedError, InputError, LimitError, NotFoundError
+from afterword.home.errors import ChangedError, InputError, LimitError, NotFoundError, UnwritableError
 from afterword.home.files import read_text
 from afterword.store.vault import compose, journal, ledger
 from afterword.store.vault.changes import (
@@ -29,13 +29,15 @@ from afterword.store.vault.changes import (
     Undo,
 )
 from afterword.store.vault.clean import clean_text, cleaned
+from afterword.store.vault.copies import parse_at
+from afterword.store.vault.encoding import bytes_to_write
 from afterword.store.vault.files import Root, is_note_path, is_reserved
 from afterword.store.vault.header import read_fields, set_fields
 from afterword.store.vault.journal import Entry
 from afterword.store.vault.note import MAX_NOTE_BYTES, Draft, Note
 from afterword.store.vault.parse import parse_note
 from afterword.store.vault.revert import reverted
-from afterword.store.vault.rules import is_repeat, permitted
+from afterword.store.vault.trust import is_repeat, permitted
 from afterword.text.plain import one_line
 from afterword.text.secrets import REDACTED, redact_json
 
@@ -95,7 +97,19 @@ class Planner:
         note, text = self._target(move.target, move.revision)
         if not is_note_path(Root(self._home.vault, "vault"), note.path):
             raise _not_a_note(note.path)
-        match permitted(move, note):
+        try:
+            return self._move_on(note, text, permitted(move, note))
+        except UnwritableError as error:
+            if isinstance(move, Confirm):
+                return replace(
+                    _skip(f"{note.path.name} says it already. {error}"), note=note.id, title=note.title
+                )
+            if isinstance(move, Revise):
+                return self._move(Conflict(note.id, move.draft, str(error)))
+            return self._move(Add(move.draft))
+
+    def _move_on(self, note: Note, text: str, move: Move) -> Entry:
+        match move:
             case Confirm(draft=draft):
                 return self._edit("confirm", note, text, compose.confirmed(text, draft, self._today))
             case Extend(draft=draft):
@@ -118,7 +132,7 @@ class Planner:
         draft = replace(draft, title=draft.title or one_line(draft.body, 80))
         paths = self._paths_for(draft.title, folder)
         while os.path.lexists(path := next(paths)):
-            with suppress(OSError, LimitError):
+            with suppress(OSError, LimitError, UnwritableError):
                 # Saving the same draft twice, as a restarted worker may, must not make two notes.
                 note = parse_note(text_at(path) or "", path)
                 starts_active = not fields and draft.origin != "external"
@@ -168,10 +182,12 @@ class Planner:
     def _edit(self, verb: str, note: Note, before: str, after: str | None) -> Entry:
         if after is not None and after != before and read_fields(after).get("id") != note.id:
             after = set_fields(after, {"id": note.id})
+        if after != before:
+            bytes_to_write(note.path, before, after)  # refused now, while a move can still take another way
         return self._write(verb, note.path, before, after)
 
     def _write(self, verb: str, path: Path, before: str | None, after: str | None) -> Entry:
-        note = parse_note((before or "") if after is None else after, path)
+        note = parse_at(self._home, (before or "") if after is None else after, path)
         relative = self._relative(path)
         return Entry(move=verb, note=note.id, path=relative, title=note.title, before=before, after=after)
 

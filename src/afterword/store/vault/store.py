@@ -15,14 +15,17 @@ from afterword.home.errors import (
     NotFoundError,
     StorageError,
 )
-from afterword.home.files import write_atomic
+from afterword.home.files import read_text, write_atomic
+from afterword.home.notices import withdraw
 from afterword.store.vault import journal, ledger, outside
 from afterword.store.vault.changes import Change, Outcome
 from afterword.store.vault.clean import check_size, clean_text
+from afterword.store.vault.copies import parse_at
+from afterword.store.vault.encoding import bytes_to_write
 from afterword.store.vault.files import Root, is_note_path, note_files
 from afterword.store.vault.journal import Entry
-from afterword.store.vault.note import Note
-from afterword.store.vault.parse import parse_note, read_note
+from afterword.store.vault.note import MAX_NOTE_BYTES, Note
+from afterword.store.vault.parse import parse_note
 from afterword.store.vault.plan import FORGET, Planner, text_at
 from afterword.text.plain import one_line, well_formed
 
@@ -37,17 +40,18 @@ class Vault:
         self.home = home
 
     def apply(self, change: Change, *, actor: str, batch: str | None = None, reason: str = "") -> Outcome:
-        """Make one change: under the lock, redacted, atomic and journalled.
-
-        `actor` names the channel (`capture`, `cli`, `mcp/cursor`), and `batch` groups entries for undo.
-        `reason` is journalled unless the change has one of its own.
-        """
+        """Make one change: under the lock, redacted, atomic and journalled. Only `Store.write` calls this."""
         with self._writing():
             planned = Planner(self.home, self._load_for_writing).plan(change)
             reason = planned.reason or one_line(clean_text(reason), 300)
             entry = self._commit(replace(planned, actor=actor, batch=batch, reason=reason))
         path = self.home.vault / entry.path if entry.path else None
         return Outcome(entry.move, entry.note, path, entry.title, entry.id or None, entry.reason)
+
+    def restore(self, path: Path, data: bytes) -> None:
+        """Put back an exported note byte for byte. It gets no entry, since its history comes with it."""
+        with self._writing():
+            write_atomic(path, data)
 
     def preview(self, change: Change) -> Entry:
         """The journal entry that `apply` would make, with the text before and after. Writes nothing."""
@@ -65,7 +69,14 @@ class Vault:
         """Every readable note, whatever its status. This reads each file; the index is quicker."""
         for path in note_files(self._root()):
             with suppress(OSError, LimitError):
-                yield read_note(path)
+                yield parse_at(self.home, read_text(path, MAX_NOTE_BYTES), path)
+
+    def last_version(self, note_id: str) -> Note | None:
+        """A note as the journal last had it, whether or not it still has a file."""
+        for entry in journal.entries(self.home, note=note_id):
+            if entry.path and (text := entry.after or entry.before):
+                return replace(parse_note(text, self.home.vault / entry.path), id=note_id)
+        return None
 
     def reconcile(self) -> list[Path]:
         """Take in edits, renames and deletions made with other tools, and return those files."""
@@ -113,10 +124,9 @@ class Vault:
                 return self._read(path)
         return None
 
-    @staticmethod
-    def _read(path: Path) -> tuple[Note, str] | None:
+    def _read(self, path: Path) -> tuple[Note, str] | None:
         text = text_at(path)
-        return None if text is None else (parse_note(text, path), text)
+        return None if text is None else (parse_at(self.home, text, path), text)
 
     def _load_for_writing(self, reference: str) -> tuple[Note, str]:
         note, text = self._load(reference)
@@ -128,8 +138,7 @@ class Vault:
     def _writing(self) -> Iterator[None]:
         with self.home.lock("vault", timeout=60):
             root = self.home.vault
-            has_notes = self.home.db.execute("SELECT 1 FROM known_notes LIMIT 1").fetchone()
-            if has_notes and not root.is_dir() and not root.is_relative_to(self.home.root):
+            if not root.is_dir() and not root.is_relative_to(self.home.root) and ledger.has_notes(self.home):
                 raise StorageError(f"The vault {root} is missing; mount its disk or correct vault.path.")
             if not self._check_format():
                 write_atomic(root / _FORMAT_FILE, f"{FORMAT}\n")
@@ -154,13 +163,17 @@ class Vault:
         check_size(entry.after or "")
         path = self.home.vault / entry.path
         entry = journal.record(self.home, entry, is_pending=True)
-        if entry.move != FORGET and text_at(path) != entry.before:  # editors do not take our lock
-            self.home.db.execute("DELETE FROM journal WHERE id = ?", (entry.id,))
-            raise ChangedError(f"{path} was changed meanwhile; read it again and repeat the change.")
+        try:
+            if entry.move != FORGET and text_at(path) != entry.before:  # editors do not take our lock
+                raise ChangedError(f"{path} was changed meanwhile; read it again and repeat the change.")
+            data = bytes_to_write(path, entry.before, entry.after)
+        except ChangedError:
+            journal.erase(self.home, [entry.id])
+            raise
         if entry.after is None:
             path.unlink()
         else:
-            write_atomic(path, entry.after)
+            write_atomic(path, data)
         self._finish(entry)
         return entry
 
@@ -183,7 +196,7 @@ class Vault:
             if entry.move == FORGET:
                 db.execute("DELETE FROM journal WHERE note = ? AND id != ?", (entry.note, entry.id))
                 db.execute("UPDATE journal SET path = NULL WHERE id = ?", (entry.id,))
-                db.execute("DELETE FROM notices WHERE key = ?", (outside.notice_key(str(entry.note)),))
+                withdraw(self.home, outside.notice_key(str(entry.note)))
         if entry.move == FORGET:
             self.home.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log still holds the old pages
 
@@ -199,6 +212,6 @@ class Vault:
         elif entry.after is None:
             ledger.untrack(self.home, str(entry.note), "deleted" if entry.undoes else None)
         elif is_note_path(self._root(), path):
-            note = parse_note(entry.after, path)
+            note = parse_at(self.home, entry.after, path)
             was_set = entry.move == "share" or note.audience != parse_note(entry.before or "", path).audience
             ledger.track(self.home, note, confirm_audience=was_set)

@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 import sqlalchemy as sa
 
+from afterword.learn.moves.clear_cases import contradicts
 from afterword.learn.moves.decide import Ask, decide
 from afterword.learn.moves.proposal import BadProposalError, MoveName
-from afterword.learn.moves.rules import contradicts
 from afterword.models.encoder.encoder import Encoder
 from afterword.models.encoder.probes import PROBES
 from afterword.store.vault.changes import Add, Confirm, Conflict, Extend, Move, Revise, Skip

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from afterword.hosts.transcripts import Turn
-from afterword.recall.moments import log
+from afterword.store import recall_log
 from afterword.store.archive import Archive
 from afterword.store.vault.changes import Add
 from afterword.store.vault.note import Draft, Source
@@ -90,7 +90,7 @@ def test_an_injection_is_marked_in_place(visit, home, story):
         page.keyboard.press(key)
         button = page.get_by_role("button", name=label).first
         expect(button).to_have_attribute("aria-pressed", "true" if mark else "false")
-        assert log.entries(home)[0].notes[0].mark == mark
+        assert recall_log.entries(home)[0].notes[0].mark == mark
 
 
 def test_the_theme_follows_the_system_and_a_choice_is_kept(visit, tab):

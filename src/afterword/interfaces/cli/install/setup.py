@@ -27,10 +27,10 @@ from afterword.interfaces.mcp.guide import place_guide
 from afterword.learn import capture
 from afterword.models import llm
 from afterword.models.encoder.models import ModelError, prepare_encoder
+from afterword.recall.opening import open_store
 from afterword.runtime import control
 from afterword.runtime.launcher import install_launchers
 from afterword.store.archive import Archive, search
-from afterword.store.index.index import Index
 from afterword.store.skills import library
 from afterword.store.vault.folders import add_folder
 from afterword.text.plain import plural
@@ -107,9 +107,10 @@ def _wire(home: Home, plan: Plan, tell: Tell) -> None:
 
 def _index(home: Home, plan: Plan, tell: Tell) -> bool:
     """Returns whether embedding was cut short."""
-    index = Index(home)
+    store = open_store(home)
+    index = store.index
     with progress("Indexing") as report:
-        index.refresh(progress=report)
+        store.refresh(progress=report)
     if plan.needs_model:
         tell("Fetching the search model…")
         try:

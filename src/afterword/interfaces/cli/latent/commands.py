@@ -25,6 +25,7 @@ from afterword.latent.reports import (
     doubt_about,
     speed_table,
 )
+from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
 
 app = typer.Typer()
@@ -73,7 +74,10 @@ def train(
         lora=lora,
     )
     plan, resuming = plan_to_start(home, path, choices, replace=replace)
-    personal = readable_notes(*_vault_here(home)) if plan.notes else []
+    personal = []
+    if plan.notes:
+        recaller, scope = _vault_here(home)
+        personal = readable_notes(recaller.store, scope)
     with needs_extra("latent"):
         from afterword.latent.training import train as run
 
@@ -163,9 +167,8 @@ def _locate(checkpoint: Path | None) -> tuple[Home, Path]:
 
 
 def _vault_here(home: Home) -> tuple[Recaller, Scope]:
-    recaller = Recaller(home)
-    if home.is_writable():
-        recaller.index.refresh()
+    recaller = open_recaller(home)
+    recaller.store.refresh()
     return recaller, scope_at(home, Path.cwd())
 
 

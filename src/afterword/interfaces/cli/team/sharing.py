@@ -17,7 +17,7 @@ from afterword.interfaces.cli.common import (
     require_person,
     say,
 )
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_store
 from afterword.store.skills.review import review_text
 from afterword.store.vault.parse import revision_of
 from afterword.team import approve as approving
@@ -108,7 +108,7 @@ def approve(
         return
     say(text := read_text(offer.path))
     typer.confirm("Copy this into your vault, with any guard that it lists?", abort=True)
-    outcome = approving.approve(Recaller(home), offer.key, actor="cli", revision=revision_of(text))
+    outcome = approving.approve(open_store(home), offer.key, actor="cli", revision=revision_of(text))
     say(f"Copied to {outcome.path}.")
 
 
@@ -116,7 +116,7 @@ def _set_audience(name: str, groups: list[str], is_skill: bool, as_json: bool) -
     if is_skill:
         sharing.share_skill(Home(), name, groups)
     else:
-        name = sharing.share(Recaller(Home()), name, groups, actor="cli").id or name
+        name = sharing.share(open_store(Home()), name, groups, actor="cli").id or name
     audience = audience_name(groups)
     if as_json:
         print_json({"id": name, "audience": groups_in(audience)})

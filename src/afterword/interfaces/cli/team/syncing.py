@@ -18,7 +18,7 @@ from afterword.interfaces.cli.common import (
     warn,
 )
 from afterword.interfaces.cli.team.status import print_held
-from afterword.recall.ranking.recaller import Recaller
+from afterword.recall.opening import open_recaller
 from afterword.team import joining
 from afterword.team.connection import require_membership
 from afterword.team.outbox import Outgoing
@@ -53,7 +53,7 @@ def join(
 @app.command()
 def sync(yes: YesFlag = False, as_json: JsonFlag = False) -> None:
     """Send the notes that have an audience, and fetch the team's. A new audience is confirmed first."""
-    recaller = Recaller(Home())
+    recaller = open_recaller(Home())
     with ExitStack() as bar:
         show = bar.enter_context(progress("Syncing"))
 
@@ -64,7 +64,7 @@ def sync(yes: YesFlag = False, as_json: JsonFlag = False) -> None:
             warn(_preview(items))
             return yes or (sys.stdin.isatty() and typer.confirm(_QUESTION, err=True))
 
-        done = run_sync(recaller, ask, show)
+        done = run_sync(recaller.store, ask, show)
     if as_json:
         print_json(done)
     else:

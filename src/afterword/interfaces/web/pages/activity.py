@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Path, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from afterword.interfaces.web.site import TheSite
-from afterword.recall.moments import log
+from afterword.store import recall_log
 
 router = APIRouter()
 
@@ -27,7 +27,7 @@ class Filters(BaseModel):
 @router.get("/activity")
 def show_activity(request: Request, site: TheSite, filters: Annotated[Filters, Query()]) -> Response:
     """The log, newest first."""
-    entries = log.entries(
+    entries = recall_log.entries(
         site.home,
         session=filters.session or None,
         note_id=filters.note or None,
@@ -48,5 +48,5 @@ def mark_note(
     mark: Annotated[Literal["helpful", "wrong"] | None, Form()] = None,
 ) -> Response:
     """Mark a note helpful or wrong for one prompt, or take the mark off. The evaluation reads the marks."""
-    log.set_mark(site.home, entry, note, mark)
+    recall_log.set_mark(site.home, entry, note, mark)
     return site.done(f"/activity#entry-{entry}")

@@ -14,7 +14,7 @@ def show_brief(request: Request, site: TheSite, project: str | None = None) -> R
     """The session brief and the About page for one project, from the functions that agents are served by."""
     projects = site.project_choices()
     scope = site.launch_scope if project is None else site.scope(project)
-    brief, about = build_brief(site.recaller, scope), about_text(site.recaller, scope)
+    brief, about = build_brief(site.store, scope), about_text(site.store, scope)
     return site.page(
         request, "brief.html", brief=brief, about=about, projects=projects, project=scope.project
     )

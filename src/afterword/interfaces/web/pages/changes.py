@@ -7,8 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 from afterword.home.errors import AfterwordError, ChangedError, InputError
 from afterword.interfaces.web.site import ACTOR, Site, TheSite
 from afterword.learn.moves.undo import undo
-from afterword.manage.forget import forget_note, plan_note
-from afterword.recall.moments.overview import write_overviews
+from afterword.manage.forget import forget_note, plan_note, preview
 from afterword.recall.moments.pins import set_muted_in_config, set_pinned
 from afterword.store.vault.changes import Rewrite, SetFields
 from afterword.store.vault.note import Note
@@ -58,7 +57,7 @@ def save_edit(
 @router.post("/notes/{note_id}/pin")
 def pin(site: TheSite, note_id: str, revision: Field, on: Switch) -> Response:
     """Put a note in every brief, or take it out."""
-    outcome = set_pinned(site.recaller, _as_seen(site, note_id, revision).id, on, actor=ACTOR)
+    outcome = set_pinned(site.store, _as_seen(site, note_id, revision).id, on, actor=ACTOR)
     said = "Pinned: it is now in the brief." if on else "Unpinned."
     return site.done(f"/notes/{note_id}", said, undo=outcome.entry)
 
@@ -82,7 +81,7 @@ def set_audience(
     site: TheSite, note_id: str, revision: Field, groups: Annotated[list[str], Form(default_factory=list)]
 ) -> Response:
     """Choose who may see a note."""
-    outcome = share(site.recaller, _as_seen(site, note_id, revision).id, groups, actor=ACTOR)
+    outcome = share(site.store, _as_seen(site, note_id, revision).id, groups, actor=ACTOR)
     said = f"Shared with {', '.join(groups)}" if groups else "Private again"
     when = "from the next sync. `afterword team sync` runs one now."
     return site.done(f"/notes/{note_id}", f"{said}, {when}", undo=outcome.entry)
@@ -91,15 +90,14 @@ def set_audience(
 @router.post("/notes/{note_id}/approve")
 def approve_team_note(site: TheSite, note_id: str, revision: Field) -> Response:
     """Take a teammate's note into the vault."""
-    outcome = approve(site.recaller, site.note(note_id).id, actor=ACTOR, revision=revision)
+    outcome = approve(site.store, site.note(note_id).id, actor=ACTOR, revision=revision)
     return site.done(f"/notes/{note_id}", "Approved: it is now in your vault.", undo=outcome.entry)
 
 
 @router.post("/undo")
 def undo_change(site: TheSite, what: Field, back: Field) -> Response:
     """Take back a journal entry or a batch."""
-    undone = undo(site.recaller, what, actor=ACTOR)
-    write_overviews(site.recaller)
+    undone = undo(site.store, what, actor=ACTOR)
     address = "/inbox" if back == "/inbox" else "/notes"
     kept = [outcome for outcome in undone.done if outcome.path and outcome.path.exists()]
     if kept and address != back:
@@ -112,7 +110,7 @@ def undo_change(site: TheSite, what: Field, back: Field) -> Response:
 def forget_form(request: Request, site: TheSite, note_id: str) -> Response:
     """Ask first."""
     note = site.note(note_id)
-    lines = plan_note(site.recaller, note.id).lines()
+    lines = preview(site.store, plan_note(site.store, note.id))
     title, back = note.title, f"/notes/{note_id}"
     return site.page(request, "forget.html", section="Notes", title=title, lines=lines, back=back)
 
@@ -120,7 +118,7 @@ def forget_form(request: Request, site: TheSite, note_id: str) -> Response:
 @router.post("/notes/{note_id}/forget")
 def forget(site: TheSite, note_id: str) -> Response:
     """Erase a note from every store."""
-    forgotten = forget_note(site.recaller, site.note(note_id).id)
+    forgotten = forget_note(site.store, site.note(note_id).id)
     return site.done("/notes", "Forgotten.", *forgotten.unreached)
 
 

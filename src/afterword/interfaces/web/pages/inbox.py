@@ -6,7 +6,6 @@ from fastapi import APIRouter, Form, Request, Response
 
 from afterword.interfaces.web.site import ACTOR, TheSite
 from afterword.learn.moves import review
-from afterword.recall.moments.overview import write_overviews
 from afterword.store.skills import library
 from afterword.store.skills.review import review_text
 from afterword.store.vault import journal
@@ -22,7 +21,7 @@ Position = Annotated[int, Form()]
 @router.get("/inbox")
 def show_inbox(request: Request, site: TheSite, at: int = 0) -> Response:
     """Proposals, conflicts, stale notes and skills. The one at position `at` has the focus."""
-    items = review.inbox(site.recaller)
+    items = review.inbox(site.store)
     skills = [entry for entry in library.entries(site.home) if entry.waiting]
     waiting = len(items) + len(skills)
     items, skills = items[:_MOST_SHOWN], skills[:_MOST_SHOWN]
@@ -44,8 +43,7 @@ def answer_about_note(
 ) -> Response:
     """Answer for the text that was shown, and no other."""
     note = site.note(note_id)
-    outcome = review.resolve(site.recaller, note.id, answer, revision=revision, actor=ACTOR)
-    write_overviews(site.recaller)
+    outcome = review.resolve(site.store, note.id, answer, revision=revision, actor=ACTOR)
     said = f"{review.LABELS[answer]}: {one_line(note.title, 80)}"
     batch = journal.entry(site.home, outcome.entry).batch if outcome.entry else None
     return site.done(f"/inbox?at={at}", said, undo=batch or outcome.entry)

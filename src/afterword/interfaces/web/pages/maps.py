@@ -12,9 +12,9 @@ from afterword.interfaces.web.drawing import Unfinished
 from afterword.interfaces.web.map_data import advice, age_in_days, dots_and_regions, grouped, titles_and_types
 from afterword.interfaces.web.site import Site, TheSite
 from afterword.interfaces.web.templating import TEMPLATES
-from afterword.recall.moments.log import use_counts
 from afterword.recall.ranking.hits import Hit
 from afterword.store.map_cache import Atlas
+from afterword.store.recall_log import use_counts
 from afterword.text.plain import plural, visible
 
 router = APIRouter()

@@ -13,10 +13,10 @@ from afterword.home.projects import EVERYWHERE
 from afterword.hosts.transcripts import Turn
 from afterword.interfaces.web.pages.sessions import turn_address
 from afterword.interfaces.web.site import PageNumber, Site, TheSite
-from afterword.recall.moments.log import use_counts
 from afterword.store.archive import Archive
 from afterword.store.index.catalogue import Listing
 from afterword.store.map_cache import load_atlas
+from afterword.store.recall_log import use_counts
 from afterword.store.vault import journal
 from afterword.store.vault.note import Note, Source
 from afterword.team.sharing import audiences

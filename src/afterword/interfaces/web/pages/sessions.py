@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from afterword.home import Home
 from afterword.interfaces.web.site import PageNumber, TheSite
-from afterword.manage.forget import forget_session, plan_session
+from afterword.manage.forget import forget_session, plan_session, preview
 from afterword.store.archive import Archive
 from afterword.store.vault import journal
 from afterword.text.plain import plural
@@ -53,7 +53,7 @@ def show_session(request: Request, site: TheSite, key: str, page: PageNumber = 1
 def forget_form(request: Request, site: TheSite, session: str) -> Response:
     """Ask first."""
     found = Archive(site.home).session(session)
-    lines = plan_session(site.recaller, found.key).lines()
+    lines = preview(site.store, plan_session(site.store, found.key))
     title, back = found.title or found.key, f"/sessions/{quote(found.key)}"
     return site.page(request, "forget.html", section="Sessions", title=title, lines=lines, back=back)
 
@@ -61,7 +61,7 @@ def forget_form(request: Request, site: TheSite, session: str) -> Response:
 @router.post("/forget-session")
 def forget(site: TheSite, session: str) -> Response:
     """Erase a session from every store."""
-    forgotten = forget_session(site.recaller, Archive(site.home).session(session).key)
+    forgotten = forget_session(site.store, Archive(site.home).session(session).key)
     said = f"Forgot the session and {plural(len(forgotten.notes), 'note')}."
     return site.done("/sessions", said, *forgotten.unreached)
 

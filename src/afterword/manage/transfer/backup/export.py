@@ -18,6 +18,7 @@ from afterword.home.errors import InputError, StorageError
 from afterword.manage.transfer.backup import layout
 from afterword.manage.transfer.formats.note_lines import line_of
 from afterword.recall.moments.overview import GENERATED
+from afterword.store.vault import ledger
 from afterword.store.vault.files import RESERVED, Root, is_note_path, note_files
 from afterword.store.vault.store import Vault
 from afterword.text.plain import well_formed
@@ -85,7 +86,7 @@ def new_file(home: Home, path: Path) -> Iterator[IO[bytes]]:
 
 
 def _require_vault(home: Home) -> None:
-    if not home.vault.is_dir() and home.db.execute("SELECT 1 FROM known_notes").fetchone():
+    if not home.vault.is_dir() and ledger.has_notes(home):
         raise StorageError(f"The vault {home.vault} is missing; mount its disk or correct vault.path.")
 
 

@@ -7,6 +7,7 @@ from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from afterword.home.errors import InputError, NewerFormatError
 from afterword.hosts.transcripts.records import record, string
+from afterword.manage.parts import PARTS
 from afterword.manage.transfer import zips
 
 FORMAT = 1
@@ -15,8 +16,10 @@ STATE = "state.db"
 CONFIG = "config.toml"
 VAULT = "vault"
 ARCHIVE = "archive"
-HOME_FILES = ("sentinel.toml", "ranker.json", "latent/memory.safetensors")
-"""Other files of a home that the user wrote or waited for. The team's token is never among them."""
+HOME_FILES = tuple(
+    name for part in PARTS if part.exported for name in part.files if name not in (CONFIG, VAULT, ARCHIVE)
+)
+"""The exported files that are copied as they are."""
 _MANIFEST_LIMIT = 100_000
 
 

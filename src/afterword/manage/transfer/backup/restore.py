@@ -9,7 +9,6 @@ from filecmp import cmp
 from pathlib import Path, PurePosixPath
 from zipfile import ZipFile, ZipInfo
 
-from afterword.home import Home
 from afterword.home.config import load_config
 from afterword.home.errors import InputError, NewerFormatError, StorageError
 from afterword.manage.transfer.backup import layout, records
@@ -18,7 +17,7 @@ from afterword.manage.transfer.backup.sessions import restore_session
 from afterword.manage.transfer.backup.settings import restore_settings
 from afterword.manage.transfer.items import Report
 from afterword.store.archive import search
-from afterword.store.vault import store
+from afterword.store.store import Store
 from afterword.store.vault.files import Root, is_note_path
 from afterword.store.vault.note import MAX_NOTE_BYTES
 
@@ -26,7 +25,7 @@ FORMAT = "afterword"
 
 
 def restore(
-    home: Home,
+    store: Store,
     path: Path,
     *,
     shipped: Mapping[str, str] | None = None,
@@ -35,25 +34,33 @@ def restore(
     """Restore everything, approvals and settings included, so the export must be the user's own.
 
     `shipped` gives the text that `setup` writes to files of the vault; such a file yields to the export's.
-    The caller refreshes the index. A restore that was stopped can be run again.
+    A restore that was stopped can be run again.
     """
+    home = store.home
     report = Report(formats=[FORMAT], batch=f"restore-{time.time_ns() // 1_000_000:x}")
     with layout.open_export(path) as export, home.lock("import", timeout=1):
         manifest = layout.read_manifest(export)
         for leftover in home.run.glob("restore-*"):
             shutil.rmtree(leftover)
         with tempfile.TemporaryDirectory(dir=home.run, prefix="restore-") as scratch:
-            restorer = _Restorer(home, export, Path(scratch), report, progress or (lambda done, total: None))
-            restorer.run(manifest, shipped or {})
+            restorer = _Restorer(store, export, Path(scratch), report, progress or (lambda done, total: None))
+            with store.batch(index_at_end=True):
+                restorer.run(manifest, shipped or {})
+    store.refresh()  # the settings may have brought folders
     search.update(home)
     return report
 
 
 class _Restorer:
     def __init__(
-        self, home: Home, export: ZipFile, scratch: Path, report: Report, progress: Callable[[int, int], None]
+        self,
+        store: Store,
+        export: ZipFile,
+        scratch: Path,
+        report: Report,
+        progress: Callable[[int, int], None],
     ) -> None:
-        self._home = home
+        self._store, self._home = store, store.home
         self._export = export
         self._scratch = scratch
         self._report = report
@@ -66,7 +73,7 @@ class _Restorer:
         config = self._checked_config()
         with records.attached(home, self._checked_state()):
             with home.lock("vault", timeout=120):
-                store.Vault(home).reconcile()
+                self._store.vault.reconcile()
                 self._vault(manifest, shipped)
             for _, entry in self._below(layout.ARCHIVE):
                 restore_session(home, self._unpack(entry), self._report)
@@ -79,7 +86,7 @@ class _Restorer:
         root = Root(self._home.vault, "vault")
         if not root.path.parent.is_dir():
             raise StorageError(f"The vault {root.path} is missing; mount its disk or correct vault.path.")
-        notes = NoteRestorer(self._home, manifest.vault, self._report)
+        notes = NoteRestorer(self._store, manifest.vault, self._report)
         for relative, entry in self._below(layout.VAULT):
             path = root.path / relative
             if is_note_path(root, path) and entry.file_size <= MAX_NOTE_BYTES:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.manage.transfer.items import Report
-from afterword.store.archive import catalogue, files
+from afterword.store.archive import catalogue, exported, files
 
 
 def restore_session(home: Home, copy: Path, report: Report) -> None:
@@ -20,7 +20,7 @@ def restore_session(home: Home, copy: Path, report: Report) -> None:
             report.skip(key, "it was erased here")
             return
         if known is None:
-            _add(home, key, copy)
+            exported.add_session(home, key, copy)
             report.sessions.added += 1
         elif any(line.get("number", 0) > known.turns for line in files.read_lines(copy)):
             files.append(
@@ -30,18 +30,4 @@ def restore_session(home: Home, copy: Path, report: Report) -> None:
         else:
             report.sessions.unchanged += 1
         catalogue.checked(home, key)
-        with home.transaction() as db:  # or the model would be paid to read it again
-            db.execute(
-                "INSERT INTO main.captures SELECT * FROM export.captures WHERE session = ? "
-                "ON CONFLICT DO UPDATE "
-                "SET ruled = max(ruled, excluded.ruled), distilled = max(distilled, excluded.distilled)",
-                (key,),
-            )
-
-
-def _add(home: Home, key: str, copy: Path) -> None:
-    path = files.path_of(home, key)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    copy.replace(path)
-    with home.transaction() as db:
-        db.execute("INSERT INTO main.sessions SELECT * FROM export.sessions WHERE key = ?", (key,))
+        exported.merge_progress(home, key)

@@ -2,16 +2,21 @@
 
 import os
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from afterword.home import Home
 from afterword.home.errors import InputError, LimitError
 from afterword.home.projects import scope_at
-from afterword.text.plain import visible, well_formed
+from afterword.store import recall_log
+from afterword.store.part import Erasure, Target, execute
+from afterword.text.plain import one_line, visible, well_formed
 from afterword.text.secrets import redact
 
 MAX_CHARACTERS = 2_000
 MAX_JOTTINGS = 200
+_TURN_SECONDS = 3_600
 
 Folder = str | os.PathLike[str]
 
@@ -71,6 +76,21 @@ def prune(home: Home) -> None:
     """Delete what has expired from every pad."""
     with home.transaction() as db:
         db.execute("DELETE FROM scratch WHERE time <= ?", (_expiry(home),))
+
+
+def erase(home: Home, target: Target) -> Iterator[Erasure]:
+    """The lines that quote the notes, and those put on the session's pad while it ran."""
+    moments = recall_log.entries(home, session=target.session, limit=None) if target.session else []
+    for line, pad, written, text in home.db.execute("SELECT id, pad, time, text FROM scratch").fetchall():
+        # A shell does not say which session it serves, so its lines are matched by time.
+        is_the_sessions = any(
+            0 <= written - moment.time <= _TURN_SECONDS
+            and (moment.project == pad or (moment.project is None and pad.startswith("/")))
+            for moment in moments
+        )
+        if is_the_sessions or target.traces.is_quoted_in(text):
+            delete = partial(execute, home, "DELETE FROM scratch WHERE id = ?", line)
+            yield Erasure(f"the scratch line “{one_line(text, 120)}”", delete)
 
 
 def _expiry(home: Home) -> float:

@@ -1,12 +1,9 @@
 """Running the rules, and finding the notes of theirs that the model may still improve on."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from afterword.home import Home
 from afterword.home.errors import NotFoundError
@@ -16,18 +13,15 @@ from afterword.learn.capture import backlog
 from afterword.learn.capture.fixes import LOOK_BACK, fixed_failures, has_the_fix
 from afterword.learn.capture.report import Report
 from afterword.learn.capture.statements import stated
-from afterword.learn.moves.commit import commit
 from afterword.learn.moves.settle import related, settle
-from afterword.store.archive import Archive, Session
+from afterword.recall.ranking.recaller import Recaller
+from afterword.store.archive import Archive, Session, captures
 from afterword.store.archive.evidence import Evidence
 from afterword.store.vault import journal
 from afterword.store.vault.changes import Confirm, Outcome
 from afterword.store.vault.note import Draft, Note
 from afterword.store.vault.store import Vault
 from afterword.text.plain import plural
-
-if TYPE_CHECKING:
-    from afterword.recall.ranking.recaller import Recaller
 
 ACTOR = "rules"
 MOST_DRAFTS = 40
@@ -37,7 +31,7 @@ MOST_DRAFTS = 40
 def apply_rules(recaller: Recaller, session: Session, report: Report) -> None:
     """Save what the rules find in the turns that they have not seen. Saving twice makes one note."""
     home = recaller.home
-    after = backlog.progress(home, session.key).ruled
+    after = captures.progress(home, session.key).ruled
     if session.key not in report.sessions:
         report.sessions.append(session.key)
     set_mark(home, backlog.LAST_CAPTURE, time.time())
@@ -52,10 +46,11 @@ def apply_rules(recaller: Recaller, session: Session, report: Report) -> None:
         )
     if drafts and (written := journal.paths_of(home, session.key)):
         # An earlier try may have saved a note and failed to index it, which would hide the repeat.
-        recaller.index.refresh([home.vault / path for path in written])
-    for draft in _with_origins(home, session.key, drafts[-MOST_DRAFTS:]):
-        report.outcomes.append(_save(recaller, draft, scope, session.key))
-    backlog.update(home, session.key, ruled=session.turns)
+        recaller.store.refresh([home.vault / path for path in written])
+    with recaller.store.batch():
+        for draft in _with_origins(home, session.key, drafts[-MOST_DRAFTS:]):
+            report.outcomes.append(_save(recaller, draft, scope, session.key))
+    captures.update(home, session.key, ruled=session.turns)
 
 
 def placeholders(home: Home, key: str) -> list[Note]:
@@ -106,7 +101,7 @@ def _with_origins(home: Home, key: str, drafts: Sequence[Draft]) -> list[Draft]:
 def _save(recaller: Recaller, draft: Draft, scope: Scope, key: str) -> Outcome:
     for note in related(recaller, draft, scope):
         if _is_reworded(note, draft):
-            return commit(recaller, Confirm(note.id, draft), actor=ACTOR, batch=key)
+            return recaller.store.write(Confirm(note.id, draft), actor=ACTOR, batch=key)
     return settle(recaller, draft, actor=ACTOR, scope=scope, batch=key)
 
 

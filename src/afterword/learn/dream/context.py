@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from afterword.home.errors import ChangedError, LimitError, NotFoundError
-from afterword.learn.dream.backlog import Backlog, Stage, Task, substance
+from afterword.learn.dream.backlog import Backlog, Stage, Task
 from afterword.learn.dream.neighbours import Neighbours
 from afterword.learn.dream.report import Report
-from afterword.learn.moves.commit import commit
 from afterword.learn.moves.proposal import BadProposalError
 from afterword.models import llm
+from afterword.store.flags import substance
 from afterword.store.vault import journal
 from afterword.store.vault.changes import Change, SetFields
 from afterword.store.vault.journal import Entry
 from afterword.store.vault.note import Note
 from afterword.store.vault.parse import parse_note
-from afterword.store.vault.store import Vault
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -35,17 +34,17 @@ Reply = TypeVar("Reply", bound="BaseModel")
 
 
 class _NoCallError(Exception):
-    """The task needs the model, and tonight has no call left for it."""
+    """The task needs the model, and this run has no call left for it."""
 
 
-class Night:
+class DreamRun:
     """In a dry run, changes are only collected, and `note` answers as if they had been made."""
 
     def __init__(self, recaller: Recaller, report: Report, calls: int, progress: Progress | None) -> None:
         self.recaller = recaller
         self.home = recaller.home
         self.report = report
-        self.vault = Vault(self.home)
+        self.vault = recaller.store.vault
         self.backlog = Backlog(self.home, dry_run=report.dry_run)
         self.neighbours = Neighbours(recaller)
         self.has_model = llm.is_configured(self.home)
@@ -53,7 +52,7 @@ class Night:
         self._reserved = 0
         self._progress = progress
         self._done = 0
-        self._imagined: dict[str, Note | None] = {}
+        self._pretended: dict[str, Note | None] = {}
 
     def work_through(self, stage: Stage, do: Callable[[str], None], reserve: float = 0) -> None:
         """Run a stage's tasks, each finished or left whole. `reserve` is the share of calls to leave."""
@@ -86,7 +85,7 @@ class Night:
     def apply(self, change: Change, reason: str = "") -> Entry:
         """Make a change, or in a dry run work out what it would do."""
         if not self.report.dry_run:
-            outcome = commit(self.recaller, change, actor=ACTOR, batch=self.report.batch, reason=reason)
+            outcome = self.recaller.store.write(change, actor=ACTOR, batch=self.report.batch, reason=reason)
             entry = journal.entry(self.home, outcome.entry) if outcome.entry else Entry(move=outcome.move)
             if entry.note and entry.after:  # or the next dream would take this one's work for news
                 self.backlog.see(entry.note, substance(parse_note(entry.after, Path(str(entry.path)))))
@@ -98,7 +97,7 @@ class Night:
                 path = self.home.vault / entry.path
                 revision = parse_note(entry.before, path).revision
                 after = entry.after and replace(parse_note(entry.after, path), revision=revision)
-                self._imagined[entry.note] = after or None
+                self._pretended[entry.note] = after or None
         return entry
 
     @contextmanager
@@ -118,8 +117,8 @@ class Night:
 
     def note(self, note_id: str) -> Note | None:
         """An active vault note as it is now, whatever the index last saw."""
-        if note_id in self._imagined:
-            note = self._imagined[note_id]
+        if note_id in self._pretended:
+            note = self._pretended[note_id]
         elif (indexed := self.recaller.index.get(note_id)) and self._is_ours(indexed):
             try:
                 note = self.vault.get(str(indexed.path))

@@ -11,17 +11,16 @@ from datetime import date
 from hashlib import sha256
 from pathlib import Path
 
-from afterword.home import Home
 from afterword.home.projects import Scope
 from afterword.interfaces.memory_tool.paths import MemoryToolError, Parts, shown
-from afterword.store.index.index import Index
+from afterword.store.store import Store
 from afterword.store.vault.changes import Put, Remove
 from afterword.store.vault.clean import clean_text
 from afterword.store.vault.compose import new_id, slug
+from afterword.store.vault.copies import parse_at
 from afterword.store.vault.header import read_fields, set_fields, split_header
 from afterword.store.vault.parse import parse_note
 from afterword.store.vault.plan import text_at
-from afterword.store.vault.store import Vault
 
 MOST_BYTES = 100_000
 ACTOR = "memory-tool"
@@ -32,19 +31,17 @@ _OTHER_FILE = ".file.md"
 _AFTER_AN_EDIT = {"origin": "agent", "approved": None, "pinned": None, "audience": None}
 
 
-class Store:
+class FileNotes:
     """One project's files, or those that apply everywhere. Every write is redacted and can be undone."""
 
-    def __init__(self, home: Home, scope: Scope) -> None:
-        self._home = home
+    def __init__(self, store: Store, scope: Scope) -> None:
+        self._store, self._home = store, store.home
         self._scope = scope
-        self._vault = Vault(home)
-        self._index = Index(home)
 
     @contextmanager
     def editing(self) -> Iterator[None]:
         """Make a read and the writes that follow from it one step."""
-        with self._home.lock("memory-tool", timeout=60):
+        with self._home.lock("memory-tool", timeout=60), self._store.batch():
             yield
 
     def read(self, parts: Parts) -> str | None:
@@ -74,7 +71,7 @@ class Store:
         self.require_room(parts)
         path, today = self._note_path(parts), date.today()
         old = text_at(path) or ""
-        note_id = parse_note(old, path).id if old else new_id()
+        note_id = parse_at(self._home, old, path).id if old else new_id()
         if self.read(parts) is not None and read_fields(old):
             header = old.removesuffix(split_header(old)[1]).rstrip("\n") + "\n"
             header = set_fields(header, {**_AFTER_AN_EDIT, "id": note_id, "updated": today})
@@ -89,17 +86,15 @@ class Store:
                 "sources": [{"session": ACTOR}],
             }
             header = set_fields("", fields)
-        self._vault.apply(
+        self._store.write(
             Put(path.relative_to(self._home.vault).as_posix(), header + text, "write"), actor=ACTOR
         )
-        self._index.refresh([path])
         return text
 
     def remove(self, parts: Parts) -> None:
         """Delete a file, and the directories that it leaves empty."""
         path = self._note_path(parts)
-        self._vault.apply(Remove(str(path)), actor=ACTOR)
-        self._index.refresh([path])
+        self._store.write(Remove(str(path)), actor=ACTOR)
         with suppress(OSError):
             for folder in path.parents[: len(parts) - 1]:
                 folder.rmdir()

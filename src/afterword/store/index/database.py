@@ -35,7 +35,7 @@ class _Connection(sqlite3.Connection):
         self.close()  # readers live in thread-locals, which nobody else closes
 
 
-class Store:
+class Database:
     """Connections to notes.db: a lasting reader for each thread, and a fresh one for each write."""
 
     def __init__(self, home: Home) -> None:

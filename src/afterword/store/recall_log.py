@@ -1,0 +1,209 @@
+"""The recall log: what was injected at each moment and why, or why nothing was."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from afterword.home import Home
+from afterword.home.errors import InputError, NotFoundError
+from afterword.home.merging import columns, merge_log
+from afterword.store.part import Erasure, Target, execute, rows
+from afterword.text.plain import plural, visible
+from afterword.text.secrets import redact
+
+Mark = Literal["helpful", "wrong"]
+
+MAX_ENTRIES = 20_000
+MAX_QUERY_CHARACTERS = 2_000
+_MARKED = "id IN (SELECT recall FROM recall_notes WHERE mark IS NOT NULL)"
+
+
+@dataclass(frozen=True)
+class LoggedNote:
+    """A note that was injected, or came close."""
+
+    id: str
+    title: str
+    path: str
+    score: float | None
+    injected: bool
+    reason: str
+    mark: Mark | None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One moment. `query` is the prompt, or the command and its telling line."""
+
+    id: int
+    time: float
+    session: str
+    project: str | None
+    moment: str
+    query: str
+    reason: str
+    notes: tuple[LoggedNote, ...]
+
+
+@dataclass(frozen=True)
+class Use:
+    """How often a note was injected, how that was judged, and when it last was."""
+
+    injected: int
+    helpful: int
+    wrong: int
+    last: float
+
+
+def insert(db: sqlite3.Connection, entry: Entry) -> None:
+    """Store an entry under a new number, redacted and cut short."""
+    values = (entry.time, entry.session, entry.project, entry.moment, _kept(entry.query), _kept(entry.reason))
+    entry_id = db.execute("INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid
+    db.executemany(
+        "INSERT INTO recall_notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
+        [
+            (
+                entry_id,
+                at,
+                note.id,
+                _kept(note.title),
+                visible(note.path),
+                note.score,
+                note.injected,
+                note.reason,
+            )
+            for at, note in enumerate(entry.notes)
+        ],
+    )
+
+
+def entries(
+    home: Home,
+    *,
+    session: str | None = None,
+    note_id: str | None = None,
+    moment: str | None = None,
+    since: float | None = None,
+    before_id: int | None = None,
+    marked: bool = False,
+    limit: int | None = 100,
+) -> list[Entry]:
+    """Entries that pass every given filter, newest first. `note_id` selects those that injected it."""
+    filters = {
+        "session = ?": session,
+        "id IN (SELECT recall FROM recall_notes WHERE injected AND note = ?)": note_id,
+        "moment = ?": moment,
+        "time >= ?": since,
+        "id < ?": before_id,
+    }
+    given = {clause: value for clause, value in filters.items() if value is not None}
+    where = " AND ".join([*given, _MARKED if marked else "1"])
+    found = home.db.execute(
+        f"SELECT * FROM recalls WHERE {where} ORDER BY id DESC LIMIT ?",
+        (*given.values(), -1 if limit is None else limit),
+    )
+    return [_entry(home, row) for row in found.fetchall()]
+
+
+def set_mark(home: Home, entry_id: int, note_id: str, mark: Mark | None) -> None:
+    """Record a person's verdict on one note of an entry, or take it back. A marked entry never expires."""
+    if mark not in ("helpful", "wrong", None):
+        raise InputError(f"{mark!r} is not a mark; use helpful or wrong.")
+    with home.transaction() as db:
+        statement = "UPDATE recall_notes SET mark = ? WHERE recall = ? AND note = ?"
+        if not db.execute(statement, (mark, str(entry_id), note_id)).rowcount:
+            raise NotFoundError(
+                f"Entry {entry_id} of the recall log has no note {note_id}; it may have expired."
+            )
+
+
+def use_counts(home: Home, since: float = 0.0) -> dict[str, Use]:
+    """The use of each injected note. The brief is given whatever the task, so it does not count."""
+    found = home.db.execute(
+        "SELECT note, count(*), sum(mark IS 'helpful'), sum(mark IS 'wrong'), max(time) "
+        "FROM recall_notes JOIN recalls ON id = recall "
+        "WHERE injected AND moment != 'start' AND time >= ? GROUP BY note",
+        (since,),
+    )
+    return {note: Use(*counts) for note, *counts in found}
+
+
+def given_to(home: Home, session: str) -> list[str]:
+    """The notes that a session was given, latest first. The brief's come last: most were never relevant."""
+    found = home.db.execute(
+        "SELECT note FROM recall_notes JOIN recalls ON recalls.id = recall WHERE session = ? AND injected "
+        "ORDER BY moment = 'start', time DESC, position",
+        (session,),
+    )
+    return list(dict.fromkeys(note for (note,) in found))
+
+
+def last_prompt(home: Home, session: str) -> str:
+    """The session's latest logged prompt, or ""."""
+    query = "SELECT query FROM recalls WHERE session = ? AND moment = 'prompt' ORDER BY id DESC LIMIT 1"
+    return next((prompt for (prompt,) in home.db.execute(query, (session,))), "")
+
+
+def erase(home: Home, target: Target) -> Iterator[Erasure]:
+    """The session's entries, those that called up the notes, and the text of prompts that hint at them."""
+    named = "note IN (SELECT value FROM json_each(?1))"
+    going = (
+        "(session IS ?2 OR moment != 'start' "
+        f"AND id IN (SELECT recall FROM recall_notes WHERE injected AND {named}))"
+    )
+    values = (json.dumps(list(target.notes)), target.session)
+    yield from rows(home, "recalls", going, *values, noun="moment", of="in the recall log")
+    elsewhere = f"{named} AND recall NOT IN (SELECT id FROM recalls WHERE {going})"
+    yield from rows(home, "recall_notes", elsewhere, *values, noun="other mention", of="in the recall log")
+    prompts = home.db.execute(
+        f"SELECT id, session, query FROM recalls WHERE query != '' AND NOT {going}", values
+    )
+    if ids := [
+        id for id, session, query in prompts if session in target.turns or target.traces.is_hinted_in(query)
+    ]:
+        blank = "UPDATE recalls SET query = '' WHERE id IN (SELECT value FROM json_each(?))"
+        what = f"the text of {plural(len(ids), 'prompt')} in the recall log"
+        yield Erasure(what, partial(execute, home, blank, json.dumps(ids)))
+
+
+def restore(home: Home) -> None:
+    """Append the entries of an attached export that the home lacks."""
+    with home.transaction() as db:
+        names = ", ".join(name for name in columns(db, "recall_notes") if name != "recall")
+        db.executemany(
+            f"INSERT OR IGNORE INTO main.recall_notes (recall, {names}) "
+            f"SELECT ?2, {names} FROM export.recall_notes WHERE recall = ?1",
+            merge_log(db, "recalls", "time, session").items(),
+        )
+
+
+def prune(home: Home) -> None:
+    """Drop unmarked entries that are too old or too many."""
+    with home.transaction() as db:
+        db.execute(
+            "DELETE FROM recalls WHERE (time < ? OR id <= (SELECT max(id) FROM recalls) - ?) "
+            f"AND NOT {_MARKED}",
+            (time.time() - home.config.moments.log_days * 86_400, MAX_ENTRIES),
+        )
+
+
+def _kept(text: str) -> str:
+    # Redaction sees well past the cut, so that the cut cannot leave half of a secret unrecognised.
+    return redact(visible(text[: 4 * MAX_QUERY_CHARACTERS]))[:MAX_QUERY_CHARACTERS]
+
+
+def _entry(home: Home, row: sqlite3.Row) -> Entry:
+    found = home.db.execute(
+        "SELECT note, title, path, score, injected, reason, mark FROM recall_notes WHERE recall = ? "
+        "ORDER BY position",
+        (row["id"],),
+    )
+    notes = tuple(
+        LoggedNote(note, title, path, score, bool(injected), reason, mark)
+        for note, title, path, score, injected, reason, mark in found
+    )
+    return Entry(**dict(row), notes=notes)
