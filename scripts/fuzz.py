@@ -18,7 +18,7 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.home import Home
     from afterword.home.errors import AfterwordError
     from afterword.hosts import json_edit
-    from afterword.hosts.locations import HOSTS
+    from afterword.hosts.registry import HOSTS
     from afterword.hosts.transcripts import read_transcript
     from afterword.manage.evals.question_file import read_questions
     from afterword.manage.transfer.json_stream import objects

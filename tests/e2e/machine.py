@@ -214,6 +214,6 @@ class Machine:
     def trust_codex_hooks(self) -> None:
         """Record what Codex records when a person trusts each hook in its dialog."""
         with (self.user / ".codex" / "config.toml").open("a", encoding="utf-8") as config:
-            for hook in self.python("hosts.codex_trust", "list_hooks()"):
+            for hook in self.python("hosts.codex.trust", "list_hooks()"):
                 key = json.dumps(hook["key"], ensure_ascii=False)
                 config.write(f'\n[hooks.state.{key}]\ntrusted_hash = "{hook["currentHash"]}"\n')

@@ -7,8 +7,8 @@ import shlex
 import pytest
 
 from afterword.hosts.events import HookEvent, Reply
-from afterword.hosts.native_memory import loaded_text, own_folder
-from afterword.hosts.payloads import EVENTS, SHELL_TOOLS, parse_event, render_reply
+from afterword.hosts.payloads import parse_event, render_reply
+from afterword.hosts.registry import HOSTS as REGISTERED
 from afterword.hosts.wiring import plan_setup
 from afterword.store.skills import library
 from afterword.store.skills.folder import SkillFile, make_skill
@@ -20,14 +20,14 @@ pytestmark = pytest.mark.hosts
 @pytest.mark.parametrize("host", HOSTS)
 @pytest.mark.parametrize(("decision", "runs"), [("deny", False), ("ask", True)])
 def test_a_denial_stops_the_command_and_a_headless_question_does_not(machine, tmp_path, host, decision, runs):
-    name = next(name for name, moment in EVENTS[host].items() if moment == "before_command")
+    name = next(name for name, moment in REGISTERED[host].events.items() if moment == "before_command")
     event = HookEvent(host=host, moment="before_command", name=name, session="s", cwd="")
     (tmp_path / "reply").write_bytes(render_reply(event, Reply(context="It eats disks.", decision=decision)))
     hook = {"type": "command", "command": f"cd {shlex.quote(str(tmp_path))}; cat > payload; cat reply"}
     file = machine.user / f".{host}" / ("hooks.json" if host == "codex" else "settings.json")
     settings = json.loads(file.read_text()) if file.exists() else {}
     file.write_text(
-        json.dumps(settings | {"hooks": {name: [{"matcher": SHELL_TOOLS[host], "hooks": [hook]}]}})
+        json.dumps(settings | {"hooks": {name: [{"matcher": REGISTERED[host].shell_tool, "hooks": [hook]}]}})
     )
 
     run = machine.run(host, "go", [{"shell": "expr 123456789 + 1"}, {"text": "done"}])
@@ -47,7 +47,7 @@ def test_we_know_what_a_host_loads_by_itself(machine, host):
         machine.run(host, "hello", cwd=cwd)
     folders = [machine.user / f".{host}", machine.project.parent, machine.project, cwd]
     files = [folder / name for folder in folders for name in ("CLAUDE.md", "AGENTS.md", "GEMINI.md")]
-    if memory := own_folder(host, str(cwd)):
+    if memory := REGISTERED[host].memory_folder(str(cwd)):
         memory.mkdir(parents=True, exist_ok=True)
         files.append(memory / "MEMORY.md")
     for number, file in enumerate(files):
@@ -55,7 +55,7 @@ def test_we_know_what_a_host_loads_by_itself(machine, host):
 
     sent = machine.run(host, "hello", cwd=cwd).sent
 
-    expected = set(re.findall(r"MARK_\d+_", loaded_text(host, str(cwd))))
+    expected = set(re.findall(r"MARK_\d+_", REGISTERED[host].loaded_text(str(cwd))))
     assert len(expected) >= 3 and expected == set(re.findall(r"MARK_\d+_", sent))
 
 
@@ -72,7 +72,7 @@ def test_an_approved_skill_is_offered_to_the_model(machine, home, host):
 def test_codex_trust_is_read_from_codex_and_outlives_another_setup(machine, home):
     for edit in plan_setup(home, ["codex"]):
         edit.apply(home)
-    assert len(machine.python("hosts.codex_trust", "untrusted_events()")) == len(EVENTS["codex"])
+    assert len(machine.python("hosts.codex.trust", "untrusted_events()")) == len(REGISTERED["codex"].events)
     machine.trust_codex_hooks()
     assert plan_setup(home, ["codex"]) == []
-    assert machine.python("hosts.codex_trust", "untrusted_events()") == []
+    assert machine.python("hosts.codex.trust", "untrusted_events()") == []

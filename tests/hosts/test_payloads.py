@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from afterword.hosts.events import Reply
-from afterword.hosts.payloads import EVENTS, parse_event, render_reply
+from afterword.hosts.payloads import parse_event, render_reply
+from afterword.hosts.registry import HOSTS
 
 RECORDED = Path(__file__).with_name("payloads")
 FAILURE = "building\nError: ENOSPC: no space left on device, write"
@@ -118,5 +119,5 @@ KEYS = ["transcript_path", "cwd", "prompt", "tool_name", "tool_input", "tool_res
 def test_no_payload_raises(path, damage):
     event = parse_event(path.parent.name, json.loads(path.read_text()) | damage)
     if event:
-        assert event.name in EVENTS[event.host]
+        assert event.name in HOSTS[event.host].events
         assert (event.prompt + event.command + event.output + event.cwd + event.session).encode()

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from afterword.home.config import set_config
-from afterword.hosts.native_memory import slug
+from afterword.hosts.claude.memory import slug
 from afterword.hosts.wiring import registered_hooks, wired_hosts
 from afterword.learn import capture
 from afterword.runtime import control

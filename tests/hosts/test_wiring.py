@@ -5,8 +5,7 @@ import pytest
 
 from afterword.home import Home
 from afterword.home.errors import InputError
-from afterword.hosts.locations import HOSTS, TITLES, hooks_file, mcp_file
-from afterword.hosts.payloads import EVENTS
+from afterword.hosts.registry import CLIENTS, HOSTS
 from afterword.hosts.wiring import plan_setup, plan_uninstall, problems, registered_hooks, wired_hosts
 
 THEIRS = {"hooks": [{"type": "command", "command": "notify-send afterword"}]}
@@ -31,7 +30,7 @@ def files_of(user):
     return {str(path.relative_to(user)): path.read_bytes() for path in paths}
 
 
-def wire(home, clients=TITLES):
+def wire(home, clients=CLIENTS):
     for edit in plan_setup(home, clients):
         edit.apply(home)
 
@@ -47,7 +46,7 @@ def test_uninstall_gives_back_the_original_bytes(home, isolated, originals):
     wire(home)
     assert wired_hosts(home) == list(HOSTS)
     assert problems(home) == []
-    assert all(str(home.root / "bin").encode() in mcp_file(name).read_bytes() for name in TITLES)
+    assert all(str(home.root / "bin").encode() in CLIENTS[name].mcp_file.read_bytes() for name in CLIENTS)
     assert set(originals.values()) <= {path.read_bytes() for path in home.root.glob("backups/*")}
     unwire(home)
     assert files_of(isolated) == originals
@@ -56,16 +55,16 @@ def test_uninstall_gives_back_the_original_bytes(home, isolated, originals):
 def test_setup_twice_keeps_other_hooks_and_one_copy_of_ours(home, isolated):
     put(isolated, ORIGINALS)
     wire(home)
-    assert plan_setup(home, TITLES) == []
-    settings = json.loads(hooks_file("claude").read_bytes())
+    assert plan_setup(home, CLIENTS) == []
+    settings = json.loads(HOSTS["claude"].hooks_file.read_bytes())
     theirs, ours = settings["hooks"]["Stop"]
     assert (theirs, settings["model"]) == (THEIRS, "opus")
     settings["hooks"]["Stop"].append(ours)
-    hooks_file("claude").write_text(json.dumps(settings))
+    HOSTS["claude"].hooks_file.write_text(json.dumps(settings))
     other = Home(isolated / "other")
     assert "a home other than" in problems(other)[0][1]
     wire(other)
-    assert len(json.loads(hooks_file("claude").read_bytes())["hooks"]["Stop"]) == 2
+    assert len(json.loads(HOSTS["claude"].hooks_file.read_bytes())["hooks"]["Stop"]) == 2
     assert problems(other) == []
 
 
@@ -74,14 +73,17 @@ def test_uninstall_keeps_later_edits_and_comments(home, isolated):
     wire(home)
     for name, old, new in [(".gemini/settings.json", 'é"}', 'dark"}'), (".codex/config.toml", '"x"', '"y"')]:
         (isolated / name).write_text((isolated / name).read_text().replace(old, new))
-    mcp_file("codex").write_text(mcp_file("codex").read_text() + "\n# later\n[notice]\n")
-    settings = json.loads(hooks_file("codex").read_text())
+    CLIENTS["codex"].mcp_file.write_text(CLIENTS["codex"].mcp_file.read_text() + "\n# later\n[notice]\n")
+    settings = json.loads(HOSTS["codex"].hooks_file.read_text())
     settings["hooks"]["Stop"][0]["hooks"] += THEIRS["hooks"]
-    hooks_file("codex").write_text(json.dumps(settings))
+    HOSTS["codex"].hooks_file.write_text(json.dumps(settings))
     unwire(home)
-    assert hooks_file("gemini").read_text() == '{\n    // thème\n    "ui": {"theme": "dark"} /* end */\n}\n'
-    assert json.loads(hooks_file("codex").read_text()) == {"hooks": {"Stop": [THEIRS]}}
-    config = mcp_file("codex").read_text()
+    assert (
+        HOSTS["gemini"].hooks_file.read_text()
+        == '{\n    // thème\n    "ui": {"theme": "dark"} /* end */\n}\n'
+    )
+    assert json.loads(HOSTS["codex"].hooks_file.read_text()) == {"hooks": {"Stop": [THEIRS]}}
+    config = CLIENTS["codex"].mcp_file.read_text()
     assert "# why" in config and config.endswith("# later\n[notice]\n")
     assert tomllib.loads(config) == {
         "notice": {},
@@ -102,9 +104,9 @@ def test_uninstall_keeps_later_edits_and_comments(home, isolated):
 def test_each_way_to_write_a_toml_table(home, isolated, text):
     put(isolated, {".codex/config.toml": text.encode()})
     wire(home, ["codex"])
-    assert tomllib.loads(mcp_file("codex").read_text())["mcp_servers"]["afterword"]["args"] == ["mcp"]
+    assert tomllib.loads(CLIENTS["codex"].mcp_file.read_text())["mcp_servers"]["afterword"]["args"] == ["mcp"]
     unwire(home)
-    assert mcp_file("codex").read_bytes() == text.encode()
+    assert CLIENTS["codex"].mcp_file.read_bytes() == text.encode()
 
 
 @pytest.mark.parametrize(
@@ -130,18 +132,20 @@ def test_unusable_settings_are_refused_by_name(home, isolated, name, data):
 def test_every_timeout_is_between_one_and_ten_seconds(home):
     wire(home)
     for host in HOSTS:
-        groups = json.loads(hooks_file(host).read_text())["hooks"].values()
+        groups = json.loads(HOSTS[host].hooks_file.read_text())["hooks"].values()
         seconds = [group[0]["hooks"][0]["timeout"] / (1000 if host == "gemini" else 1) for group in groups]
-        assert len(seconds) == len(EVENTS[host]) and all(1 <= each <= 10 for each in seconds)
+        assert len(seconds) == len(HOSTS[host].events) and all(1 <= each <= 10 for each in seconds)
 
 
 def test_a_linked_file_stays_a_link_and_keeps_its_mode(home, isolated):
     put(isolated, {"dotfiles/claude.json": b"{}", ".claude/x": b""})
     (isolated / "dotfiles/claude.json").chmod(0o644)
-    hooks_file("claude").symlink_to(isolated / "dotfiles/claude.json")
+    HOSTS["claude"].hooks_file.symlink_to(isolated / "dotfiles/claude.json")
     wire(home, ["claude"])
-    assert hooks_file("claude").is_symlink() and hooks_file("claude").stat().st_mode & 0o777 == 0o644
-    assert registered_hooks("claude").keys() == EVENTS["claude"].keys()
+    assert (
+        HOSTS["claude"].hooks_file.is_symlink() and HOSTS["claude"].hooks_file.stat().st_mode & 0o777 == 0o644
+    )
+    assert registered_hooks("claude").keys() == HOSTS["claude"].events.keys()
 
 
 def test_a_save_by_the_host_after_planning_is_kept(home, isolated):
@@ -149,7 +153,7 @@ def test_a_save_by_the_host_after_planning_is_kept(home, isolated):
     put(isolated, {".claude.json": b'{"numStartups": 7}'})
     for edit in edits:
         edit.apply(home)
-    assert json.loads(mcp_file("claude").read_text()).keys() == {"numStartups", "mcpServers"}
+    assert json.loads(CLIENTS["claude"].mcp_file.read_text()).keys() == {"numStartups", "mcpServers"}
 
 
 def test_another_server_of_our_name_is_left_alone(home, isolated):
@@ -170,9 +174,9 @@ def test_moved_config_folders_are_followed(home, tmp_path, monkeypatch):
 
 def test_problems_name_missing_and_switched_off_hooks(home):
     wire(home, ["claude"])
-    settings = json.loads(hooks_file("claude").read_text()) | {"disableAllHooks": True}
+    settings = json.loads(HOSTS["claude"].hooks_file.read_text()) | {"disableAllHooks": True}
     del settings["hooks"]["Stop"]
-    hooks_file("claude").write_text(json.dumps(settings))
+    HOSTS["claude"].hooks_file.write_text(json.dumps(settings))
     (_, missing), (_, off) = problems(home)
     assert "for Stop" in missing and "disableAllHooks" in off
 

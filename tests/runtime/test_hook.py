@@ -13,7 +13,7 @@ import pytest
 from afterword import Memory
 from afterword.home.notices import faults
 from afterword.home.system import INTERNAL_MARKER
-from afterword.hosts.payloads import EVENTS
+from afterword.hosts.registry import HOSTS
 from afterword.runtime import control, fallback, hook
 from afterword.runtime.schedule import spooled
 from afterword.store.archive import Archive
@@ -30,7 +30,7 @@ def lesson(rig):
 
 
 def fire_every_event(rig, before=""):
-    for event in EVENTS["claude"]:
+    for event in HOSTS["claude"].events:
         rig.send(event, rig.payload(event, prompt=QUESTION, **COMMAND), before)
 
 

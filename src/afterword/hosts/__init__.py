@@ -1,1 +1,1 @@
-"""What differs between Claude Code, Codex and Gemini CLI: payloads, settings and transcripts."""
+"""What differs between the agents that Afterword serves. Each is one `Host`, listed in `registry`."""

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from afterword.home import Home
-from afterword.hosts.payloads import EVENTS, SHELL_TOOLS
-from afterword.hosts.settings_file import Settings, ShapeError
+from afterword.hosts.client import Client, Settings
+from afterword.hosts.host import Host
+from afterword.hosts.settings_file import ShapeError
 
 SERVER_NAME = "afterword"
 _OUR_HOOK = re.compile(r"/bin/afterword-hook'? \w+ \w+ 2>/dev/null \|\| true$")
-_TIMEOUT_SECONDS = 5
-_CODEX_END_SECONDS = 3  # its maximum
 
 
 def hook_command(home: Home, host: str, event: str) -> str:
@@ -39,16 +38,16 @@ def is_our_command(command: object) -> bool:
     return isinstance(command, str) and bool(_OUR_HOOK.search(command))
 
 
-def add_hooks(home: Home, host: str, settings: Settings) -> None:
+def add_hooks(home: Home, host: Host, settings: Settings) -> None:
     """Leave one hook of ours on each event. New ones go last, since Codex trusts hooks by position."""
     present: set[str] = set()
     for event, hook in list(our_hooks(settings)):
-        if event in present or event not in EVENTS[host]:
+        if event in present or event not in host.events:
             _drop_hook(settings, event, hook)
         else:
-            hook["command"] = hook_command(home, host, event)
+            hook["command"] = hook_command(home, host.name, event)
             present.add(event)
-    for event in EVENTS[host]:
+    for event in host.events:
         if event not in present:
             _member(_member(settings, "hooks", dict), event, list).append(_hook_group(home, host, event))
 
@@ -59,49 +58,35 @@ def remove_hooks(settings: Settings) -> None:
         _drop_hook(settings, event, hook)
 
 
-def server_entry(client: str, settings: Settings) -> object:
+def server_entry(client: Client, settings: Settings) -> object:
     """What is registered under our MCP server's name, if anything."""
-    servers = settings.get(_servers_key(client))
+    servers = settings.get(client.servers_key)
     return servers.get(SERVER_NAME) if isinstance(servers, dict) else None
 
 
-def add_server(home: Home, client: str, settings: Settings) -> None:
+def add_server(home: Home, client: Client, settings: Settings) -> None:
     """Register `afterword mcp`. Another server under that name, such as a team's, is left alone."""
-    entry = _member(_member(settings, _servers_key(client), dict), SERVER_NAME, dict)
+    entry = _member(_member(settings, client.servers_key, dict), SERVER_NAME, dict)
     if not entry or _is_our_server(entry):
-        kind = {"type": "stdio"} if client in ("claude", "vscode") else {}
-        entry.update(kind, command=str(home.root / "bin" / "afterword"))
-        entry.setdefault("args", ["mcp"])
-        if client == "codex":  # it passes on few variables, and these say where the models are
-            entry.setdefault("env_vars", ["XDG_CACHE_HOME", "HF_HOME"])
+        client.fill_server(entry, str(home.root / "bin" / "afterword"))
 
 
-def remove_server(client: str, settings: Settings) -> None:
+def remove_server(client: Client, settings: Settings) -> None:
     """Take `afterword mcp` out."""
     if _is_our_server(server_entry(client, settings)):
-        key = _servers_key(client)
+        key = client.servers_key
         del settings[key][SERVER_NAME]
         if not settings[key]:
             del settings[key]
-
-
-def _servers_key(client: str) -> str:
-    return {"codex": "mcp_servers", "vscode": "servers"}.get(client, "mcpServers")
 
 
 def _is_our_server(entry: object) -> bool:
     return isinstance(entry, dict) and str(entry.get("command")).endswith("/bin/afterword")
 
 
-def _hook_group(home: Home, host: str, event: str) -> Settings:
-    moment = EVENTS[host][event]
-    hook: Settings = {"type": "command", "command": hook_command(home, host, event)}
-    if host == "gemini":  # it counts milliseconds, and shows the name where it would show the command
-        hook |= {"timeout": _TIMEOUT_SECONDS * 1000, "name": "afterword"}
-    else:
-        hook["timeout"] = _CODEX_END_SECONDS if (host, moment) == ("codex", "end") else _TIMEOUT_SECONDS
-    matcher = {"matcher": SHELL_TOOLS[host]} if moment in ("before_command", "after_command") else {}
-    return {**matcher, "hooks": [hook]}
+def _hook_group(home: Home, host: Host, event: str) -> Settings:
+    group: Settings = {"matcher": matcher} if (matcher := host.matcher(event)) else {}
+    return group | {"hooks": [host.hook_entry(event, hook_command(home, host.name, event))]}
 
 
 def _drop_hook(settings: Settings, event: str, hook: Settings) -> None:

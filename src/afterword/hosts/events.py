@@ -4,6 +4,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 Moment = Literal["start", "prompt", "before_command", "after_command", "before_compaction", "turn_end", "end"]
+COMMON_EVENTS: dict[str, Moment] = {
+    "SessionStart": "start",
+    "UserPromptSubmit": "prompt",
+    "PreToolUse": "before_command",
+    "PostToolUse": "after_command",
+    "PreCompact": "before_compaction",
+    "Stop": "turn_end",
+    "SessionEnd": "end",
+}
+"""The names that several hosts have agreed on."""
 
 
 @dataclass(frozen=True, kw_only=True)

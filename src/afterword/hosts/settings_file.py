@@ -8,15 +8,14 @@ import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.home.files import read_bytes, write_atomic
 from afterword.hosts import json_edit, toml_edit
+from afterword.hosts.client import Client, Settings
 from afterword.text.secrets import redact
 
-Settings = dict[str, Any]
 Changes = tuple[Callable[[Settings], None], ...]
 SIZE_LIMIT = 100_000_000
 _BOM = "\ufeff"
@@ -30,7 +29,7 @@ class ShapeError(ValueError):
 class SettingsFile:
     """A file, the dialect that its program accepts, and how our entries get in and out of its value."""
 
-    client: str
+    client: Client
     path: Path
     holds: str
     """What we put there, in words."""
@@ -52,8 +51,8 @@ class SettingsFile:
                 return tomllib.loads(text)
             value = json_edit.loads(
                 text if text.strip() else "{}",
-                comments=self.client in ("gemini", "vscode"),
-                last_commas=self.client == "vscode",
+                comments=self.client.json_comments,
+                last_commas=self.client.json_last_commas,
             )
         except (ValueError, RecursionError) as error:
             raise self._refusal(error) from error
@@ -84,7 +83,7 @@ class SettingsFile:
     def backup(self, home: Home, kind: str) -> Path:
         """Where a copy is kept: the `original` from before our entries, or the `previous` content."""
         place = hashlib.sha256(os.fsencode(self.path)).hexdigest()[:8]
-        return home.root / "backups" / f"{self.client}-{place}-{kind}-{self.path.name.lstrip('.')}"
+        return home.root / "backups" / f"{self.client.name}-{place}-{kind}-{self.path.name.lstrip('.')}"
 
     def write(self, home: Home, before: bytes | None, after: bytes | None) -> None:
         """Back `before` up, then replace it."""

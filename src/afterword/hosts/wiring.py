@@ -8,9 +8,10 @@ from functools import partial
 from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.hosts import entries
-from afterword.hosts.locations import HOSTS, TITLES, hooks_file, mcp_file
-from afterword.hosts.payloads import EVENTS
-from afterword.hosts.settings_file import Settings, SettingsFile
+from afterword.hosts.client import Client, Settings
+from afterword.hosts.host import Host, Switch
+from afterword.hosts.registry import CLIENTS, HOSTS
+from afterword.hosts.settings_file import SettingsFile
 
 
 @dataclass(frozen=True)
@@ -31,53 +32,59 @@ class Edit:
 
 def plan_setup(home: Home, clients: Iterable[str]) -> list[Edit]:
     """The edits that would wire these programs. Raises `InputError` if any of their files is unusable."""
-    files = [file for client in clients for file in _files(home, client)]
+    files = [file for name in clients for file in _files(home, CLIENTS[name])]
     return _plan(home, files, adding=True)
 
 
 def plan_uninstall(home: Home) -> list[Edit]:
     """The edits that would take every entry of ours out. Files that never name us are not even parsed."""
-    files = [file for client in TITLES for file in _files(home, client) if _mentions_us(file)]
+    files = [file for client in CLIENTS.values() for file in _files(home, client) if _mentions_us(file)]
     return _plan(home, files, adding=False)
 
 
 def wired_hosts(home: Home) -> list[str]:
     """The hosts whose user settings hold any hook of ours."""
-    return [host for host in HOSTS if _mentions_us(_files(home, host)[0]) and registered_hooks(host)]
+    return [
+        name for name, host in HOSTS.items() if _mentions_us(_files(home, host)[0]) and registered_hooks(name)
+    ]
 
 
 def registered_hooks(host: str) -> dict[str, str]:
     """Our command for each event, exactly as the host will give it to a shell."""
-    file = _files(Home(), host)[0]
+    file = _files(Home(), HOSTS[host])[0]
     return {event: hook["command"] for event, hook in entries.our_hooks(file.parse(file.read()))}
 
 
 def problems(home: Home) -> list[tuple[str, str]]:
     """What is wrong with each wired program's settings, as (program, sentence with the fix)."""
     found: list[tuple[str, str]] = []
-    for client in TITLES:
+    for client in CLIENTS.values():
         files = _files(home, client)
         if any(map(_mentions_us, files)):
             try:
-                found += [(client, problem) for problem in _problems(home, client, files)]
+                found += [(client.name, problem) for problem in _problems(home, client, files)]
             except InputError as error:
-                found.append((client, str(error)))
+                found.append((client.name, str(error)))
     return found
 
 
-def _problems(home: Home, client: str, files: list[SettingsFile]) -> Iterator[str]:
+def _problems(home: Home, client: Client, files: list[SettingsFile]) -> Iterator[str]:
     data = [file.read() for file in files]
     if not any(file.has_ours(text) for file, text in zip(files, data, strict=True)):
         return
     values = [file.parse(text) for file, text in zip(files, data, strict=True)]
-    fix = f"run `afterword setup --host {client}`."
-    if client in HOSTS:
-        registered = registered_hooks(client)
-        if missing := [event for event in EVENTS[client] if event not in registered]:
+    fix = f"run `afterword setup --host {client.name}`."
+    if isinstance(client, Host):
+        registered = registered_hooks(client.name)
+        if missing := [event for event in client.events if event not in registered]:
             yield f"{files[0].path} has no hook of ours for {', '.join(missing)}; {fix}"
-        if any(command != entries.hook_command(home, client, event) for event, command in registered.items()):
+        if any(
+            command != entries.hook_command(home, client.name, event) for event, command in registered.items()
+        ):
             yield f"The hooks in {files[0].path} lead to a home other than {home.root}; {fix}"
-        yield from _switches(client, files, values)
+        by_path = {file.path: value for file, value in zip(files, values, strict=True)}
+        if (switch := client.hooks_off) and _is_set(switch, by_path[switch.file]):
+            yield f"{switch.key} in {switch.file} switches all hooks off; remove that setting."
     current = copy.deepcopy(values[-1])
     if entries.server_entry(client, current):  # a person may well want hooks and no MCP server
         entries.add_server(home, client, current)
@@ -85,27 +92,22 @@ def _problems(home: Home, client: str, files: list[SettingsFile]) -> Iterator[st
         yield f"The MCP server in {files[-1].path} leads to a home other than {home.root}; {fix}"
 
 
-def _switches(host: str, files: list[SettingsFile], values: list[Settings]) -> Iterator[str]:
-    position, table, key, off = {
-        "claude": (0, None, "disableAllHooks", True),
-        "codex": (1, "features", "hooks", False),
-        "gemini": (0, "hooksConfig", "enabled", False),
-    }[host]
-    section = values[position].get(table) if table else values[position]
-    if isinstance(section, dict) and section.get(key) is off:
-        name = f"{table}.{key}" if table else key
-        yield f"{name} in {files[position].path} switches all hooks off; remove that setting."
+def _is_set(switch: Switch, settings: Settings) -> bool:
+    value: object = settings
+    for key in switch.key.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value is switch.value
 
 
-def _files(home: Home, client: str) -> list[SettingsFile]:
-    """A program's files: that for hooks first, that for MCP servers last. Gemini CLI has one for both."""
+def _files(home: Home, client: Client) -> list[SettingsFile]:
+    """A program's files: that for hooks first, that for MCP servers last. One file may be both."""
     add_server = partial(entries.add_server, home, client)
     remove_server = partial(entries.remove_server, client)
-    add_hooks = partial(entries.add_hooks, home, client)
-    server = SettingsFile(client, mcp_file(client), "the MCP server", (add_server,), (remove_server,))
-    if client not in HOSTS:
+    server = SettingsFile(client, client.mcp_file, "the MCP server", (add_server,), (remove_server,))
+    if not isinstance(client, Host):
         return [server]
-    path, hooks = hooks_file(client), f"{len(EVENTS[client])} hooks"
+    add_hooks = partial(entries.add_hooks, home, client)
+    path, hooks = client.hooks_file, f"{len(client.events)} hooks"
     if path == server.path:
         both = f"{hooks} and {server.holds}"
         return [

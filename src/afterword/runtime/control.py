@@ -13,12 +13,14 @@ from pathlib import Path
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.system import end_process, lock_holder, spawn_holding
+from afterword.hosts.registry import HOSTS
 
 HUNG_SECONDS = 60
 _INHERITED = (
     *("HOME", "USER", "LOGNAME", "PATH", "SHELL", "TMPDIR", "TZ", "LANG", "LC_ALL", "LC_CTYPE"),
     *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"),
-    *("HF_HOME", "HF_HUB_CACHE", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "AFTERWORD_API_KEY"),
+    *("HF_HOME", "HF_HUB_CACHE", "AFTERWORD_API_KEY"),
+    *(name for host in HOSTS.values() for name in host.variables),
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
 )

@@ -2,7 +2,7 @@ import gzip
 import json
 
 from afterword.hosts.events import HookEvent
-from afterword.hosts.payloads import EVENTS
+from afterword.hosts.registry import HOSTS
 from afterword.learn import capture
 from afterword.runtime.spooler import Spooler
 from afterword.store.vault.store import Vault
@@ -34,7 +34,7 @@ def run(recaller, *sessions):
 
 def event_of(session, name, **fields):
     place = {"session": session.key, "cwd": session.cwd, "transcript": str(session.path)}
-    return HookEvent(host="claude", moment=EVENTS["claude"][name], name=name, **place, **fields)
+    return HookEvent(host="claude", moment=HOSTS["claude"].events[name], name=name, **place, **fields)
 
 
 def hook(home, session, name="SessionEnd"):

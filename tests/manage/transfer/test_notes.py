@@ -4,7 +4,7 @@ import pytest
 
 from afterword import Memory
 from afterword.home.errors import InputError
-from afterword.hosts.native_memory import slug
+from afterword.hosts.claude.memory import slug
 from afterword.learn.moves.undo import undo
 from afterword.manage.transfer.importer import Chosen, import_path
 from afterword.manage.transfer.items import Counts

@@ -9,7 +9,7 @@ import pytest
 from afterword import Memory
 from afterword.home import Home
 from afterword.home.config import set_config
-from afterword.hosts.locations import hooks_file
+from afterword.hosts.registry import HOSTS
 from afterword.hosts.wiring import plan_setup
 from afterword.models import llm
 from afterword.models.llm.testing import Failure, FakeModel
@@ -53,8 +53,8 @@ def lose_folder(home):
 
 
 def switch_hooks_off(home):
-    settings = json.loads(hooks_file("claude").read_text())
-    hooks_file("claude").write_text(json.dumps(settings | {"disableAllHooks": True}))
+    settings = json.loads(HOSTS["claude"].hooks_file.read_text())
+    HOSTS["claude"].hooks_file.write_text(json.dumps(settings | {"disableAllHooks": True}))
 
 
 def strand_an_event(home):

@@ -1,4 +1,4 @@
-"""What the three hosts' parsers share."""
+"""What the hosts' parsers share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -38,6 +38,11 @@ class Parser(ABC):
     def __init__(self, path: Path, cursor: Cursor) -> None:
         self.path = path
         self.cursor = cursor
+
+    @staticmethod
+    @abstractmethod
+    def recognises(entry: Record) -> bool:
+        """Whether this record shows that a transcript is this host's."""
 
     @abstractmethod
     def parse(self, entry: Record) -> Iterator[Turn]:

@@ -12,9 +12,7 @@ from typing import BinaryIO
 
 from afterword.home.errors import InputError
 from afterword.home.files import read_text
-from afterword.hosts.transcripts.claude import ClaudeParser
-from afterword.hosts.transcripts.codex import CodexParser
-from afterword.hosts.transcripts.gemini import GeminiParser
+from afterword.hosts.registry import HOSTS
 from afterword.hosts.transcripts.parser import Cursor, Parser
 from afterword.hosts.transcripts.records import Record, record, records, string, utc
 from afterword.hosts.transcripts.turn import Turn, cleaned
@@ -22,7 +20,6 @@ from afterword.text.plain import decode
 
 LINE_LIMIT = 32_000_000
 """Bytes. A longer line is skipped, and counted in `TranscriptReader.skipped`."""
-_PARSERS: dict[str, type[Parser]] = {"claude": ClaudeParser, "codex": CodexParser, "gemini": GeminiParser}
 _DEEPEST_SUBAGENT = 4
 _READ_WHOLE = -1
 
@@ -34,7 +31,7 @@ class TranscriptReader:
         if not path.is_file():
             raise InputError(f"{path} is not a file; name a session's transcript.")
         self.path = path
-        self.cursor = cursor or Cursor(host=host if host in _PARSERS else "")
+        self.cursor = cursor or Cursor(host=host if host in HOSTS else "")
         self.skipped = 0
         """Lines that were too long or not JSON."""
         self._depth = 0
@@ -65,7 +62,7 @@ class TranscriptReader:
         for entry in self._entries(file):
             self.cursor.host = self.cursor.host or _host_of(entry)
             if self.cursor.host:
-                parser = parser or _PARSERS[self.cursor.host](self.path, self.cursor)
+                parser = parser or HOSTS[self.cursor.host].parser(self.path, self.cursor)
                 time = utc(string(entry, "timestamp", "created_at")) or time
                 try:
                     yield from self._completed(parser, list(parser.parse(entry)), time)
@@ -135,15 +132,8 @@ def read_transcript(path: Path, host: str | None = None) -> Iterator[Turn]:
 
 def past_transcripts() -> list[Path]:
     """The transcripts that the hosts keep for this user, newest first."""
-    claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-    codex = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    gemini = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
     changed = {}
-    for path in (
-        *claude.glob("projects/*/*.jsonl"),
-        *codex.glob("sessions/*/*/*/rollout-*.jsonl"),
-        *gemini.glob("tmp/*/chats/session-*.json*"),
-    ):
+    for path in (path for host in HOSTS.values() for path in host.past_transcripts()):
         with suppress(OSError):  # the host may delete it meanwhile
             changed[path] = path.stat().st_mtime
     return sorted(changed, key=changed.__getitem__, reverse=True)
@@ -157,8 +147,5 @@ def _fingerprint(file: BinaryIO, offset: int) -> str:
 
 
 def _host_of(entry: Record) -> str:
-    if "projectHash" in entry or entry.get("type") == "gemini":
-        return "gemini"
-    if "payload" in entry or ("role" in entry and "id" not in entry) or entry.get("type") == "message":
-        return "codex"
-    return "claude" if entry.get("type") in ("user", "assistant") and "message" in entry else ""
+    # Last first, since later hosts imitate the records of earlier ones.
+    return next((name for name in reversed(HOSTS) if HOSTS[name].parser.recognises(entry)), "")

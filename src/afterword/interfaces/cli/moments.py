@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from afterword.home.projects import scope_at
-from afterword.hosts.payloads import EVENTS
+from afterword.hosts.registry import HOSTS
 from afterword.interfaces.cli.common import (
     JsonFlag,
     NoteArgument,
@@ -30,8 +30,8 @@ def brief(
     as_json: JsonFlag = False,
 ) -> None:
     """Print what an agent is told when a session starts in this folder."""
-    if host and host not in EVENTS:
-        raise typer.BadParameter(f"choose one of {', '.join(EVENTS)}.", param_hint="--host")
+    if host and host not in HOSTS:
+        raise typer.BadParameter(f"choose one of {', '.join(HOSTS)}.", param_hint="--host")
     recaller = open_memory(vectors=False)
     made = build_brief(recaller.store, scope_at(recaller.home, os.getcwd()), host=host, cwd=os.getcwd())
     if as_json:

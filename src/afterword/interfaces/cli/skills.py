@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from afterword.home import Home
-from afterword.hosts.locations import HOSTS, found_clients
+from afterword.hosts.installed import found_clients
+from afterword.hosts.registry import HOSTS
 from afterword.interfaces.cli.common import (
     JsonFlag,
     YesFlag,

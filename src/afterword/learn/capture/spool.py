@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from afterword.home import Home
-from afterword.hosts.payloads import EVENTS
+from afterword.hosts.registry import HOSTS
 from afterword.hosts.transcripts.records import record, string
 from afterword.text.plain import decode
 
@@ -50,13 +50,16 @@ def read(home: Home) -> list[Activity]:
         with suppress(FileNotFoundError), path.open("rb") as file:
             entry = record(decode(file.read(_LARGEST_ENTRY)))
             host, name, transcript = (string(entry, key) for key in ("host", "session_id", "transcript_path"))
-            if not (host in EVENTS and name and transcript):
+            if not (host in HOSTS and name and transcript):
                 path.unlink()
                 continue
             when = entry["time"] if isinstance(entry.get("time"), int | float) else path.stat().st_mtime
             new = Activity(host, f"{host}/{name}", transcript, string(entry, "cwd"), min(when, time.time()))
             activity = found.setdefault((new.session, transcript), new)
             activity.time = max(activity.time, new.time)
-            activity.finished |= EVENTS[host].get(string(entry, "event")) in ("end", "before_compaction")
+            activity.finished |= HOSTS[host].events.get(string(entry, "event")) in (
+                "end",
+                "before_compaction",
+            )
             activity.entries.append(path)
     return sorted(found.values(), key=lambda activity: -activity.time)

@@ -7,14 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from afterword.home import Home
+from afterword.hosts.registry import HOSTS
 from afterword.hosts.transcripts import TranscriptReader, Turn
 from afterword.hosts.transcripts.turn import clean
 from afterword.manage.transfer.items import Chat, Report
 from afterword.manage.transfer.members import Member
 from afterword.store.archive import Archive, Session, catalogue
 from afterword.text.plain import digest
-
-_TITLES = {"claude": "claude-code", "codex": "codex", "gemini": "gemini"}
 
 
 def store_chat(home: Home, chat: Chat, project: str | None, report: Report) -> None:
@@ -37,7 +36,8 @@ def store_transcript(home: Home, member: Member, report: Report) -> bool:
         probe = TranscriptReader(path)
         if next(probe.turns(), None) is None:
             return False
-        report.recognise(_TITLES[probe.cursor.host])
+        host = HOSTS[probe.cursor.host]
+        report.recognise(host.transcript_format or host.name)
         sessions, started = archive.count(), time.time()
         stored = archive.add_transcript(path)
         is_new = archive.count() > sessions

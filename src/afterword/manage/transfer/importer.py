@@ -8,7 +8,7 @@ from pathlib import Path
 
 from afterword.home.errors import InputError, LimitError
 from afterword.home.projects import scope_at
-from afterword.hosts.native_memory import project_of_memory
+from afterword.hosts.registry import HOSTS
 from afterword.manage.transfer import chats, json_stream, zips
 from afterword.manage.transfer.backup.layout import MANIFEST
 from afterword.manage.transfer.formats import note_folders, notion
@@ -99,7 +99,8 @@ class _Import:
             self._report.remark(f"{path} is already indexed in place, so it was not copied.")
             return
         if path:
-            project = project_of_memory(path) or scope_at(self._home, path).project
+            owners = (host.project_of_memory(path) for host in HOSTS.values())
+            project = next(filter(None, owners), None) or scope_at(self._home, path).project
         if folder.format == note_folders.CLAUDE_MEMORY and not (project or self._chosen):
             self._report.remark(
                 f"No repository was found for {path or folder.root}, so its notes apply everywhere; "

@@ -56,7 +56,7 @@ class Moments:
     def _at_prompt(self, session: Session) -> Reply:
         from afterword.recall.moments.prompt import at_prompt
 
-        if session.event.host != "gemini" or not has_new_summary(session):
+        if not has_new_summary(session):
             return at_prompt(self.recaller, session)
         from afterword.recall.moments.compaction import after_compaction
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from afterword.home import Home
 from afterword.home.marks import get_mark
 from afterword.home.projects import Scope
-from afterword.hosts.native_memory import loaded_text, own_folder
+from afterword.hosts.registry import HOSTS
 from afterword.recall.moments.fitting import clipped, size
 from afterword.recall.ranking.muting import is_muted
 from afterword.recall.ranking.render import wrap
@@ -166,7 +166,7 @@ def may_be_listed(home: Home, note: Note) -> bool:
 
 
 def _unknown_to_host(notes: Iterable[Note], host: str, cwd: str) -> list[Note]:
-    text, folder = loaded_text(host, cwd), own_folder(host, cwd)
+    text, folder = HOSTS[host].loaded_text(cwd), HOSTS[host].memory_folder(cwd)
     loaded = _words(text)
 
     def is_loaded(note: Note) -> bool:

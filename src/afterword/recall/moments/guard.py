@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from afterword.home.projects import Scope
 from afterword.hosts.events import Reply
-from afterword.hosts.payloads import can_ask
+from afterword.hosts.registry import HOSTS
 from afterword.recall.moments import log
 from afterword.recall.moments.fitting import clipped, titles
 from afterword.recall.moments.session import Session
@@ -51,7 +51,7 @@ def before_command(index: Index, session: Session) -> Reply:
         return _deny(session, unseen[:_MAX_NOTES], line)
     session.put({f"insisted:{hit.note.id}": "yes" for hit in unsettled})
     notes = [hit.note for hit in hits[:_MAX_NOTES]]
-    if can_ask(event):
+    if HOSTS[event.host].can_ask(event):
         log.record(session, event.command, "The agent insisted, so the person was asked.", passed_over=hits)
         return Reply(decision="ask", context=" ".join(map(_question, notes)))
     if not unsettled:

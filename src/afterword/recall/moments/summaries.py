@@ -1,14 +1,16 @@
-"""Noticing a compaction in Gemini CLI, which has no event for it."""
+"""Noticing a compaction in a host that has no event for it."""
 
 import os
 
+from afterword.hosts.registry import HOSTS
 from afterword.recall.moments.session import READ_UP_TO, Session
 from afterword.text.plain import digest
 
 
 def has_new_summary(session: Session) -> bool:
     """Whether the transcript has gained a summary since the last call. Only its new lines are read."""
-    if not os.path.isfile(session.event.transcript):
+    host = HOSTS[session.event.host]
+    if not (host.compacts_silently and os.path.isfile(session.event.transcript)):
         return False
     offset, _, known = (session.get(READ_UP_TO) or "0").partition(" ")
     position, summary = int(offset), known
@@ -21,6 +23,6 @@ def has_new_summary(session: Session) -> bool:
                 break
             position += len(line)
             # Resuming writes the same history again, so a summary is told from the last by its text.
-            if line.startswith(b'{"$set":') and (start := line.find(b"<state_snapshot>")) >= 0:
-                summary = digest(repr(line[start:].partition(b"</state_snapshot>")[0][:50_000]))
+            if text := host.summary_in(line):
+                summary = digest(repr(text[:50_000]))
     return session.put({READ_UP_TO: f"{position} {summary}"}) and summary != known

@@ -12,7 +12,7 @@ from afterword.home import Home
 from afterword.home.errors import NotFoundError
 from afterword.home.projects import scope_at
 from afterword.hosts import wiring
-from afterword.hosts.payloads import EVENTS, SHELL_TOOLS
+from afterword.hosts.registry import HOSTS
 from afterword.recall.opening import open_store
 from afterword.runtime import control, remote
 from afterword.runtime.health.check import Check, failed, passed
@@ -66,7 +66,7 @@ def _check_host(home: Home, host: str, canary: Path) -> Check:
             "cwd": str(_nest(home)),
             "hook_event_name": event,
             "prompt": _QUESTION,
-            "tool_name": SHELL_TOOLS[host],
+            "tool_name": HOSTS[host].shell_tool,
             "tool_input": {"command": "true"},
         }
         started = time.monotonic()
@@ -81,7 +81,7 @@ def _check_host(home: Home, host: str, canary: Path) -> Check:
             )
         if done.returncode:
             return failed("hook", f"{host}'s {event} hook exited with status {done.returncode}.", _REPAIR)
-        if EVENTS[host].get(event) == "prompt" and canary.name in json.dumps(reply):
+        if HOSTS[host].events.get(event) == "prompt" and canary.name in json.dumps(reply):
             seconds = time.monotonic() - started
     if not seconds:
         return failed("hook", f"A test note did not come back through {host}'s prompt hook.", _REPAIR)

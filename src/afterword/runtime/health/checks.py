@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterator
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.notices import faults
-from afterword.hosts import codex_trust, wiring
+from afterword.hosts import wiring
+from afterword.hosts.host import Host
+from afterword.hosts.registry import HOSTS
 from afterword.learn import capture
 from afterword.models import llm
 from afterword.models.encoder.models import model_problem
@@ -140,16 +142,16 @@ def _hosts(home: Home) -> Iterator[Check]:
         yield failed("hosts", "No host has Afterword's hooks.", "Run `afterword setup`.")
     elif not problems:
         yield passed("hosts", f"Wired into {', '.join(wired)}.")
-    if "codex" in wired:
-        untrusted = codex_trust.untrusted_events()
-        if untrusted is None:
-            yield noted(
-                "codex trust", "Codex could not be asked whether it trusts the hooks.", codex_trust.TRUST_STEP
-            )
-        elif untrusted:
-            yield failed("codex trust", f"Codex skips {', '.join(untrusted)}.", codex_trust.TRUST_STEP)
-        else:
-            yield passed("codex trust", "Codex trusts the hooks.")
+    yield from (_trust(HOSTS[name]) for name in wired if HOSTS[name].trust_step)
+
+
+def _trust(host: Host) -> Check:
+    stage, untrusted = f"{host.name} trust", host.untrusted_events()
+    if untrusted is None:
+        return noted(stage, f"{host.title} could not be asked whether it trusts the hooks.", host.trust_step)
+    if untrusted:
+        return failed(stage, f"{host.title} skips {', '.join(untrusted)}.", host.trust_step)
+    return passed(stage, f"{host.title} trusts the hooks.")
 
 
 def _queue(home: Home) -> Iterator[Check]:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Literal
 
 from afterword.home import Home
-from afterword.hosts.locations import HOSTS, found_clients, skills_folder
+from afterword.hosts.installed import found_clients
+from afterword.hosts.registry import HOSTS
 from afterword.store.skills.folder import Skill, SkillError, delete_folder, digest_of, read_files, write_skill
 
 
@@ -32,7 +33,7 @@ def installed_copies(home: Home) -> list[Path]:
 
 def install(home: Home, skill: Skill) -> list[Step]:
     """Put the skill where each host on this machine looks. A copy that is up to date gives no step."""
-    folders = dict.fromkeys(skills_folder(name) for name in found_clients() if name in HOSTS)
+    folders = dict.fromkeys(HOSTS[name].skills_folder for name in found_clients() if name in HOSTS)
     steps = []
     for path in (folder / skill.name for folder in folders):
         present, recorded = _digest_at(path), _recorded(home, path)

@@ -10,8 +10,9 @@ from afterword.home.errors import InputError
 from afterword.home.files import read_text
 from afterword.home.marks import get_mark
 from afterword.home.settings.capture import BACKENDS
-from afterword.hosts.locations import HOSTS, TITLES, found_clients
-from afterword.hosts.native_memory import MemoryFolder, claude_memory_folders
+from afterword.hosts.host import MemoryFolder
+from afterword.hosts.installed import found_clients
+from afterword.hosts.registry import CLIENTS, HOSTS
 from afterword.hosts.transcripts import past_transcripts
 from afterword.hosts.wiring import Edit, plan_setup
 from afterword.models import llm
@@ -31,7 +32,8 @@ class Plan:
     backend: str
     is_backend_chosen: bool
     """False for a `none` that only means that no CLI was found, so that a later run looks again."""
-    folders: list[MemoryFolder]
+    folders: dict[MemoryFolder, str]
+    """Hosts' own memory folders that are not indexed yet, each with its host's title."""
     unplaced_folders: list[Path]
     needs_model: bool
     transcripts: list[Path]
@@ -44,11 +46,14 @@ class Plan:
 
 def make_plan(home: Home, named: list[str], backend: str | None, past_sessions: str | None) -> Plan:
     """Raises `InputError` for an unknown name, or for settings that do not parse."""
-    for value, known, option in (*((name, TITLES, "--host") for name in named), (backend, BACKENDS, "--llm")):
+    for value, known, option in (
+        *((name, CLIENTS, "--host") for name in named),
+        (backend, BACKENDS, "--llm"),
+    ):
         if value is not None and value not in known:
             raise InputError(f"{option} cannot be {value!r}; choose one of {', '.join(known)}.")
     clients = list(dict.fromkeys(named)) or found_clients()
-    folders, unplaced = claude_memory_folders() if "claude" in clients else ([], [])
+    memories = {name: HOSTS[name].memory_folders() for name in clients if name in HOSTS}
     indexed = {root.path for root in roots(home)}
     backend = backend or configured_backend(home) or _default_backend(clients)
     return Plan(
@@ -56,8 +61,15 @@ def make_plan(home: Home, named: list[str], backend: str | None, past_sessions: 
         edits=plan_setup(home, clients),
         backend=backend or "none",
         is_backend_chosen=backend is not None,
-        folders=[folder for folder in folders if folder.path not in indexed],
-        unplaced_folders=[path for path in unplaced if path not in indexed],
+        folders={
+            folder: HOSTS[name].title
+            for name, (placed, _) in memories.items()
+            for folder in placed
+            if folder.path not in indexed
+        },
+        unplaced_folders=[
+            path for _, unplaced in memories.values() for path in unplaced if path not in indexed
+        ],
         needs_model=model_problem(home.config.encoder) is not None,
         transcripts=past_transcripts() if _wants_past_sessions(home, past_sessions) else [],
     )
@@ -74,7 +86,7 @@ def configured_backend(home: Home) -> str | None:
 def describe(home: Home, plan: Plan) -> Iterator[str]:
     """The plan in words."""
     if plan.clients:
-        yield f"Setting up for {', '.join(TITLES[client] for client in plan.clients)}."
+        yield f"Setting up for {', '.join(CLIENTS[client].title for client in plan.clients)}."
     if not set(plan.clients) & set(HOSTS):
         yield "No hooks will be registered. For Claude Code, Codex or Gemini CLI, name it with --host."
     changes = list(_changes(home, plan))
@@ -89,8 +101,8 @@ def _changes(home: Home, plan: Plan) -> Iterator[str]:
         yield f"{edit.file.path}: add {edit.file.holds}"
     if plan.edits:
         yield f"back up those files to {home.root / 'backups'}"
-    for folder in plan.folders:
-        yield f"index Claude Code's memory {folder.path} in place, for {folder.project or 'every project'}"
+    for folder, title in plan.folders.items():
+        yield f"index {title}'s memory {folder.path} in place, for {folder.project or 'every project'}"
     if plan.needs_model:
         yield f"download the search model {home.config.encoder.model} from Hugging Face; it runs locally"
     if plan.transcripts:

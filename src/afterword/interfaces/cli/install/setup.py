@@ -12,8 +12,7 @@ from afterword.home.config import set_config
 from afterword.home.errors import InputError
 from afterword.home.marks import set_mark
 from afterword.home.settings.capture import BACKENDS
-from afterword.hosts.codex_trust import TRUST_STEP, untrusted_events
-from afterword.hosts.locations import hooks_file
+from afterword.hosts.registry import HOSTS
 from afterword.hosts.wiring import problems
 from afterword.interfaces.cli.common import confirm, print_json, progress, say, warn
 from afterword.interfaces.cli.install.plan import (
@@ -165,8 +164,8 @@ def _offer_learning(home: Home, sessions: list[str], tell: Tell, *, asked_for: b
 def _next_steps(home: Home, plan: Plan, tell: Tell) -> None:
     for _, problem in problems(home):
         warn(problem)
-    if "codex" in plan.clients:
-        is_rewired = any(edit.file.path == hooks_file("codex") for edit in plan.edits)
-        if is_rewired or untrusted_events() != []:
-            tell(f"One step is yours. {TRUST_STEP}")
+    for host in (HOSTS[name] for name in plan.clients if name in HOSTS):
+        is_rewired = any(edit.file.path == host.hooks_file for edit in plan.edits)
+        if host.trust_step and (is_rewired or host.untrusted_events() != []):
+            tell(f"One step is yours. {host.trust_step}")
     tell(f"Done. Notes go to {home.vault}. Start a new agent session; `afterword doctor` checks the loop.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import StorageError
-from afterword.hosts.locations import hooks_file
+from afterword.hosts.registry import HOSTS
 from afterword.hosts.wiring import plan_uninstall
 from afterword.interfaces.cli.common import confirm, print_json, say, warn
 from afterword.runtime import control
@@ -34,8 +34,10 @@ def run_uninstall(*, dry_run: bool, yes: bool, as_json: bool) -> None:
         # Open sessions keep the hooks that they started with, and would start the service again.
         shutil.rmtree(launchers, ignore_errors=True)
         control.stop(home)
-        if any(edit.file.path == hooks_file("codex") and edit.file.path.exists() for edit in edits):
-            tell("Codex trusts hooks by position, so it will ask again about any that you added after ours.")
+        kept = {edit.file.path for edit in edits if edit.file.path.exists()}
+        for host in HOSTS.values():
+            if host.removal_remark and host.hooks_file in kept:
+                tell(host.removal_remark)
         tell(f"Done. Your notes are still in {home.root}; `afterword setup` wires them in again.")
     if as_json:
         changes = [{"path": edit.file.path, "diff": edit.diff} for edit in edits]

@@ -18,6 +18,10 @@ _TASK_ID = re.compile(r"<task-id>(\w{1,100})</task-id>")
 class ClaudeParser(Parser):
     """Reads `user` and `assistant` records. Injected notes are in records of other types."""
 
+    @staticmethod
+    def recognises(entry: Record) -> bool:
+        return entry.get("type") in ("user", "assistant") and "message" in entry
+
     def parse(self, entry: Record) -> Iterator[Turn]:
         kind = entry.get("type")
         attachment = record(entry.get("attachment"))
@@ -99,3 +103,6 @@ class ClaudeParser(Parser):
         elif call.action == "subagent":
             call = replace(call, command=string(details, "agentId"))
         yield with_result(call, output, failed=failed, exit_code=code)
+
+
+PARSER = ClaudeParser

@@ -12,10 +12,6 @@ from typing import Any
 
 from afterword.hosts.entries import is_our_command
 
-TRUST_STEP = (
-    'Codex runs no hook until you trust it: start `codex`, and at "Hooks need review" trust '
-    "the afterword-hook entries (or type /hooks)."
-)
 _DEADLINE_SECONDS = 15
 
 

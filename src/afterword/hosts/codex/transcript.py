@@ -26,6 +26,10 @@ class CodexParser(Parser):
     _held: Turn | None = None
     """An answer that is a compaction summary if a `compacted` record follows it."""
 
+    @staticmethod
+    def recognises(entry: Record) -> bool:
+        return "payload" in entry or ("role" in entry and "id" not in entry) or entry.get("type") == "message"
+
     def parse(self, entry: Record) -> Iterator[Turn]:
         kind, payload = entry.get("type"), record(entry.get("payload"))
         ordinal = entry.get("ordinal")
@@ -139,3 +143,6 @@ def _finished(call: Turn, result: object) -> Turn:
     if marker and len(header) < 300 and call.action == "shell":
         return with_result(call, rest, exit_code=split_exit_code(header)[1])
     return with_result(call, output)
+
+
+PARSER = CodexParser

@@ -20,6 +20,10 @@ _ATTACHED_FILES = "--- Content from referenced files ---"
 class GeminiParser(Parser):
     """Reads an update log, in which a message is written again each time that it gains a part."""
 
+    @staticmethod
+    def recognises(entry: Record) -> bool:
+        return "projectHash" in entry or entry.get("type") == "gemini"
+
     def parse(self, entry: Record) -> Iterator[Turn]:
         if "sessionId" in entry and not self.cursor.session_id:
             self.cursor.session_id = string(entry, "sessionId")
@@ -66,3 +70,6 @@ def _tool_turn(call: Record) -> Turn:
     elif turn.action == "subagent" or "agentId" in call:
         turn = replace(turn, action="subagent", command=string(call, "agentId"))
     return with_result(turn, output, failed=failed, exit_code=code)
+
+
+PARSER = GeminiParser

@@ -1,0 +1,82 @@
+"""Codex. It rejects a reply that asks about a command, so it can only be told to deny one."""
+
+import re
+from pathlib import Path
+
+from afterword.hosts.client import Settings, folder_in
+from afterword.hosts.events import COMMON_EVENTS
+from afterword.hosts.host import Host, Payload, Switch
+from afterword.hosts.reading import file_end, file_start, text_at, up_to_repository
+
+_END_SECONDS = 3  # its maximum
+_INSTRUCTION_BYTES = 32 * 1024
+
+
+class Codex(Host):
+    name = program = "codex"
+    title = "Codex"
+    variables = ("CODEX_HOME",)
+    servers_key = "mcp_servers"
+    events = COMMON_EVENTS
+    shell_tool = "Bash"
+    transcript_globs = ("sessions/*/*/*/rollout-*.jsonl",)
+    trust_step = (
+        'Codex runs no hook until you trust it: start `codex`, and at "Hooks need review" trust '
+        "the afterword-hook entries (or type /hooks)."
+    )
+    removal_remark = (
+        "Codex trusts hooks by position, so it will ask again about any that you added after ours."
+    )
+
+    @property
+    def folder(self) -> Path:
+        return folder_in("CODEX_HOME") or Path.home() / ".codex"
+
+    @property
+    def hooks_file(self) -> Path:
+        return self.folder / "hooks.json"
+
+    @property
+    def mcp_file(self) -> Path:
+        return self.folder / "config.toml"
+
+    @property
+    def hooks_off(self) -> Switch:
+        return Switch(self.mcp_file, "features.hooks", False)
+
+    def fill_server(self, entry: Settings, command: str) -> None:
+        super().fill_server(entry, command)
+        # It passes on few variables, and these say where the models are.
+        entry.setdefault("env_vars", ["XDG_CACHE_HOME", "HF_HOME"])
+
+    def hook_entry(self, event: str, command: str) -> Settings:
+        entry = super().hook_entry(event, command)
+        return entry | {"timeout": _END_SECONDS} if self.events[event] == "end" else entry
+
+    def untrusted_events(self) -> list[str] | None:
+        from afterword.hosts.codex.trust import untrusted_events  # no hook should wait for `subprocess`
+
+        return untrusted_events()
+
+    def is_session(self, payload: Payload) -> bool:
+        """An ephemeral run has no transcript, and neither has Codex's own memory agent."""
+        return bool(text_at(payload, "transcript_path"))
+
+    def command_result(self, payload: Payload) -> tuple[str, int | None]:
+        # The payload has no exit code. The transcript's record of the call does, after a copy of the output.
+        output = text_at(payload, "tool_response")
+        call = f'"type":"CommandExecution","id":"{text_at(payload, "tool_use_id")}"'.encode()
+        for window in (1 << 16, 1 << 22):
+            _, found, rest = file_end(text_at(payload, "transcript_path"), window).rpartition(call)
+            if found:
+                match = re.search(rb'"exit_code":(-?\d{1,9})', rest.partition(b"\n")[0])
+                return output, int(match[1]) if match else None
+        return output, None
+
+    def instructions(self, cwd: Path) -> list[str]:
+        project = "\n".join(map(_agents_file, reversed(up_to_repository(cwd))))
+        return [_agents_file(self.folder), project.encode()[:_INSTRUCTION_BYTES].decode(errors="ignore")]
+
+
+def _agents_file(folder: Path) -> str:
+    return file_start(folder / "AGENTS.override.md") or file_start(folder / "AGENTS.md")

@@ -1,0 +1,80 @@
+"""Gemini CLI. It is never asked a question: headless it would wait for ever, and no payload reveals that."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from afterword.hosts.client import Settings, folder_in
+from afterword.hosts.events import HookEvent, Moment
+from afterword.hosts.host import HOOK_SECONDS, Host, Payload, Switch
+from afterword.hosts.reading import file_start, json_file, text_at, up_to_repository
+
+# No PreCompress: it fires before every model request, whether or not anything is compressed.
+_EVENTS: Mapping[str, Moment] = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "BeforeTool": "before_command",
+    "AfterTool": "after_command",
+    "AfterAgent": "turn_end",
+    "SessionEnd": "end",
+}
+_FOOTER = r"(?:\n(?:Exit Code|Signal|Background PIDs|Process Group PGID): [^\n]*)*\Z"
+
+
+class Gemini(Host):
+    name = program = "gemini"
+    title = "Gemini CLI"
+    variables = ("GEMINI_CLI_HOME",)
+    json_comments = True
+    events = _EVENTS
+    shell_tool = "run_shell_command"
+    context_limit = None  # the hand-over shares a reply with notes
+    compacts_silently = True
+    transcript_globs = ("tmp/*/chats/session-*.json*",)
+
+    @property
+    def folder(self) -> Path:
+        return (folder_in("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+
+    @property
+    def mcp_file(self) -> Path:
+        return self.hooks_file
+
+    @property
+    def hooks_off(self) -> Switch:
+        return Switch(self.hooks_file, "hooksConfig.enabled", False)
+
+    def hook_entry(self, event: str, command: str) -> Settings:
+        # It counts milliseconds, and shows the name where it would show the command.
+        return super().hook_entry(event, command) | {"timeout": HOOK_SECONDS * 1000, "name": "afterword"}
+
+    def typed(self, prompt: str) -> str:
+        """Headless, it puts the start hook's context, our own brief, in front of the prompt."""
+        return prompt.rpartition("</hook_context>")[2] if prompt.startswith("<hook_context>") else prompt
+
+    def command_result(self, payload: Payload) -> tuple[str, int | None]:
+        text = text_at(payload.get("tool_response"), "llmContent")
+        text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+        body, ending = text[:-400], text[-400:]
+        footer = re.search(_FOOTER, ending)
+        assert footer  # the pattern also matches an empty footer
+        output = (body + ending[: footer.start()]).removeprefix("Output: ")
+        if match := re.search(r"^Exit Code: (-?\d{1,9})$", footer[0], re.MULTILINE):
+            return output, int(match[1])
+        return output, 0 if footer[0] and "\nSignal: " not in footer[0] else None
+
+    def decision_output(self, event: HookEvent, decision: str, reason: str) -> Settings:
+        return {"decision": decision, "reason": reason}
+
+    def summary_in(self, line: bytes) -> bytes | None:
+        if line.startswith(b'{"$set":') and (start := line.find(b"<state_snapshot>")) >= 0:
+            return line[start:].partition(b"</state_snapshot>")[0]
+        return None
+
+    def instructions(self, cwd: Path) -> list[str]:
+        return [file_start(folder / "GEMINI.md") for folder in (self.folder, *up_to_repository(cwd))]
+
+    def memory_folder(self, cwd: str) -> Path | None:
+        names = json_file(self.folder / "projects.json").get("projects")
+        name = names.get(cwd) if isinstance(names, dict) else None
+        return self.folder / "tmp" / name / "memory" if isinstance(name, str) else None

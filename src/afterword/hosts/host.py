@@ -1,0 +1,173 @@
+"""`Host`: all that Afterword needs to know of one agent.
+
+What a host can do is data on its class, and where hosts agree the default is here. A hook that answers
+without the service imports every host, so their classes import little.
+"""
+
+from __future__ import annotations
+
+import os
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from afterword.hosts.client import Client, Settings
+from afterword.hosts.events import HookEvent, Moment
+from afterword.hosts.reading import file_start
+
+if TYPE_CHECKING:
+    from afterword.hosts.transcripts.parser import Parser
+
+Payload = Mapping[str, Any]
+HOOK_SECONDS = 5
+_INDEX_LINES, _INDEX_CHARACTERS = 200, 25_000
+
+
+class Switch(NamedTuple):
+    """A setting, by its dotted name, and one value of it."""
+
+    file: Path
+    key: str
+    value: object
+
+
+class MemoryFolder(NamedTuple):
+    """A folder of a host's own notes."""
+
+    path: Path
+    project: str | None
+    """None for a folder that the user has chosen for all projects."""
+
+
+class Host(Client):
+    """An agent that runs our hooks. Its package holds its class, and its parser in `transcript.py`."""
+
+    # Events and payloads
+
+    events: Mapping[str, Moment]
+    """The events that `setup` registers, in the host's spelling, and the moment that each one is."""
+    speaks_at: tuple[Moment, ...] = ("start", "prompt", "before_command", "after_command")
+    """The moments at which it takes a reply."""
+    shell_tool: str
+    context_limit: int | None = 9_800
+    """Bytes. From 10,000, hosts cut the text or swap it for a preview."""
+    compacts_silently = False
+    """Whether a compaction shows only in the transcript, where `summary_in` finds it."""
+
+    def is_session(self, payload: Payload) -> bool:
+        """Whether the payload comes from a session that memory should serve."""
+        return True
+
+    def typed(self, prompt: str) -> str:
+        """A prompt without what the host put around it."""
+        return prompt
+
+    @abstractmethod
+    def command_result(self, payload: Payload) -> tuple[str, int | None]:
+        """The output of a finished command, and its exit code if that can be known."""
+
+    def can_ask(self, event: HookEvent) -> bool:
+        """Whether a question about this command would be put to a person."""
+        return False
+
+    def context_output(self, event: HookEvent, context: str) -> Settings:
+        """The reply that gives the model some text."""
+        return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": context}}
+
+    def decision_output(self, event: HookEvent, decision: str, reason: str) -> Settings:
+        """The reply that denies a call, or asks about it."""
+        verdict = {"permissionDecision": decision, "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": event.name, **verdict}}
+
+    def message_output(self, message: str) -> Settings:
+        """What a reply gains to show the person one line."""
+        return {"systemMessage": message}
+
+    # Settings
+
+    trust_step = ""
+    """What a person must do before the host runs our hooks, if anything."""
+    removal_remark = ""
+    """What to know when our hooks were taken out of a file that holds others."""
+
+    @property
+    def hooks_file(self) -> Path:
+        """The file in which it looks for the user's hooks."""
+        return self.folder / "settings.json"
+
+    @property
+    def skills_folder(self) -> Path:
+        """Where it looks for the user's skills. Most hosts share one folder."""
+        return Path.home() / ".agents" / "skills"
+
+    @property
+    def hooks_off(self) -> Switch | None:
+        """The setting that switches all hooks off."""
+        return None
+
+    def hook_entry(self, event: str, command: str) -> Settings:
+        """Our hook for an event, as its settings spell it."""
+        return {"type": "command", "command": command, "timeout": HOOK_SECONDS}
+
+    def matcher(self, event: str) -> str:
+        """The tools for which an event should run our hook. Empty if the event is not about a tool."""
+        return self.shell_tool if self.events[event] in ("before_command", "after_command") else ""
+
+    def untrusted_events(self) -> list[str] | None:
+        """The events on which it would skip our hook until `trust_step`. None if it cannot be asked."""
+        return []
+
+    # Transcripts
+
+    transcript_globs: tuple[str, ...]
+    """Where it keeps sessions, under `folder`."""
+    transcript_format = ""
+    """What an import's report calls its transcripts, if not by its name."""
+
+    @property
+    def parser(self) -> type[Parser]:
+        """Its transcript parser, loaded on first use because most hooks read no transcript."""
+        parser: type[Parser] = import_module(f"{type(self).__module__}.transcript").PARSER
+        return parser
+
+    def past_transcripts(self) -> Iterable[Path]:
+        """The transcripts that it keeps for this user."""
+        return (path for pattern in self.transcript_globs for path in self.folder.glob(pattern))
+
+    def summary_in(self, line: bytes) -> bytes | None:
+        """The compaction summary in a line of a transcript, where it `compacts_silently`."""
+        return None
+
+    # Its own memory
+
+    @abstractmethod
+    def instructions(self, cwd: Path) -> list[str]:
+        """The instruction files that it loads when it starts in `cwd`.
+
+        Where that is unsure, a file is left out: repeating a preference costs a line of the brief, and
+        leaving it out loses it.
+        """
+
+    def memory_folder(self, cwd: str) -> Path | None:
+        """Its own memory folder for `cwd`, whose index it loads. None if it has none or it is off."""
+        return None
+
+    def loaded_text(self, cwd: str) -> str:
+        """The instructions and the memory index that it loads when it starts in `cwd`."""
+        if not os.path.isabs(cwd):
+            return ""
+        texts = self.instructions(Path(cwd))
+        if memory := self.memory_folder(cwd):
+            lines = file_start(memory / "MEMORY.md").splitlines()[:_INDEX_LINES]
+            texts.append("\n".join(lines)[:_INDEX_CHARACTERS])
+        return "\n".join(filter(None, texts))
+
+    def memory_folders(self) -> tuple[list[MemoryFolder], list[Path]]:
+        """Its memory folders to index: those with a known scope, then those of no repository."""
+        return [], []
+
+    def project_of_memory(self, memory: Path) -> str | None:
+        """The project of a folder that stands where it keeps its memory, if that can be found."""
+        return None
