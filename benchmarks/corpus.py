@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.home import Home
-from afterword.models.encoder.models import prepare_encoder
+from afterword.models.encoder.prepare import prepare_encoder
 from afterword.store.index.index import Index
 from afterword.store.vault.folders import add_folder
 

@@ -1,5 +1,7 @@
 """Long-term memory for AI agents. The names here are the public API; start with `Memory`."""
 
+from importlib import import_module
+
 TYPE_CHECKING = False  # importing `typing` would slow every hook and command
 if TYPE_CHECKING:
     from afterword.home.errors import AfterwordError
@@ -46,8 +48,6 @@ _MODULES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        from importlib import import_module
-
         if name not in _MODULES:
             raise AttributeError(f"module 'afterword' has no attribute {name!r}")
         return getattr(import_module(f"afterword.{_MODULES[name]}"), name)

@@ -11,6 +11,8 @@ from afterword.home import Home
 from afterword.home.errors import InputError, NotFoundError
 from afterword.home.projects import Scope, scope_at
 from afterword.learn.moves.settle import settle
+from afterword.models.encoder.prepare import prepare_encoder
+from afterword.recall.ask.answer import ask
 from afterword.recall.moments.brief import build_brief
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.hits import Hit, Recall
@@ -136,8 +138,6 @@ class Memory:
 
     def ask(self, question: str) -> Answer:
         """A short answer from notes and past sessions, with checked citations."""
-        from afterword.recall.ask.answer import ask
-
         self._catch_up()
         return ask(self._recaller, question, self._scope())
 
@@ -149,8 +149,6 @@ class Memory:
 
     def index(self, progress: Callable[[int, int], None] | None = None) -> None:
         """Download the encoder if it is missing, and embed every note. Until then, recall uses keywords."""
-        from afterword.models.encoder.models import prepare_encoder
-
         self._recaller.store.refresh()
         if self._home.config.encoder.model != "none":
             prepare_encoder(self._home.config.encoder)

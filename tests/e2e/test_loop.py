@@ -12,7 +12,7 @@ import pytest
 from afterword.home import Home
 from afterword.home.settings.capture import MODEL_CALL_LINE
 from afterword.learn.capture.reply import Lesson
-from afterword.models.encoder.models import prepare_encoder
+from afterword.models.encoder.prepare import prepare_encoder
 from afterword.runtime import control, remote
 from afterword.store import recall_log
 from afterword.store.vault.store import Vault

@@ -16,7 +16,7 @@ from afterword.latent.plan import Plan, Pooling
 from afterword.latent.reader import Reader
 from afterword.latent.vectors import TextEncoder
 from afterword.models.encoder.encoder import load_encoder
-from afterword.models.encoder.models import prepare_encoder
+from afterword.models.encoder.prepare import prepare_encoder
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

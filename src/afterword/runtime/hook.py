@@ -8,6 +8,7 @@ exits 0 within the deadline, with valid output or none.
 import _signal  # type: ignore[import-not-found]
 import _socket
 import _thread
+import gc
 import posix
 import sys
 import time
@@ -63,7 +64,6 @@ def _ask_service(home: str, host: str, payload: bytes) -> bytes | None:
 
 
 def _answer_alone(home: str, host: str, payload: bytes) -> bytes:
-    import gc
     import site
 
     gc.disable()  # this process lives for a moment, and collecting would slow its imports

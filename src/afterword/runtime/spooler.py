@@ -2,6 +2,7 @@
 
 import json
 import os
+import sqlite3
 import time
 from collections import deque
 from contextlib import suppress
@@ -69,8 +70,6 @@ class Spooler:
             raise
 
     def _is_wanted(self, event: HookEvent) -> bool:
-        import sqlite3
-
         from afterword.store.archive.consent import accepts
 
         try:

@@ -20,15 +20,14 @@ def run_due(recaller: Recaller) -> float | None:
     joined = membership(home)
     if joined is None or not _is_due(home, joined, now):
         return None
-    from afterword.team.client import UnreachableError
-    from afterword.team.sync import sync
+    from afterword.team import client, sync  # these load httpx and pydantic
 
     try:
-        sync(recaller.store)
+        sync.sync(recaller.store)
     except AfterwordError as error:
         set_mark(home, RETRY_AT, now + _RETRY_SECONDS)
         # A laptop is often off the network for a while, and that is no fault.
-        if not isinstance(error, UnreachableError) or now - (joined.last_sync or 0) > _OFFLINE_GRACE:
+        if not isinstance(error, client.UnreachableError) or now - (joined.last_sync or 0) > _OFFLINE_GRACE:
             report_fault(home, STAGE, str(error))
         return now + _RETRY_SECONDS
     return None

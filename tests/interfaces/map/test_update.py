@@ -6,7 +6,7 @@ import pytest
 from afterword.interfaces.map import update
 from afterword.interfaces.map.neighbours import nearest_dots
 from afterword.interfaces.map.update import update_atlas
-from afterword.models.encoder.models import prepare_encoder
+from afterword.models.encoder.prepare import prepare_encoder
 from afterword.store.index.index import Index
 from afterword.store.map_cache import atlas_file, erase_note, load_atlas
 from afterword.store.vault.changes import Remove, SetFields

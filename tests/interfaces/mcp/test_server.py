@@ -19,7 +19,7 @@ from afterword.home.projects import project_at
 from afterword.interfaces.mcp.guide import default_guide, place_guide
 from afterword.interfaces.mcp.reading import PAGE_CHARACTERS
 from afterword.interfaces.mcp.server import make_server
-from afterword.models.encoder.models import prepare_encoder
+from afterword.models.encoder.prepare import prepare_encoder
 from afterword.runtime import control, remote
 from afterword.store.skills import library
 from afterword.store.skills.folder import SkillFile, make_skill

@@ -11,13 +11,8 @@ import pytest
 from afterword.home.settings.recall import DEFAULT_ENCODER, EncoderSettings
 from afterword.models.encoder import download
 from afterword.models.encoder.encoder import Encoder, load_encoder
-from afterword.models.encoder.models import (
-    ModelError,
-    model_folder,
-    model_problem,
-    prepare_encoder,
-    prepare_reranker,
-)
+from afterword.models.encoder.models import ModelError, model_folder, model_problem
+from afterword.models.encoder.prepare import prepare_encoder, prepare_reranker
 from afterword.models.encoder.probes import BACKGROUND
 from afterword.models.encoder.reranker import Reranker
 

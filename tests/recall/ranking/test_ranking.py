@@ -9,7 +9,7 @@ import pytest
 
 from afterword.home.config import set_config
 from afterword.home.projects import Scope
-from afterword.models.encoder.models import prepare_reranker
+from afterword.models.encoder.prepare import prepare_reranker
 from afterword.models.encoder.reranker import Reranker
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.fitting import tune

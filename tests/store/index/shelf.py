@@ -1,7 +1,7 @@
 """A home with one folder of notes, and short ways to fill and search it."""
 
 from afterword.home.projects import Scope
-from afterword.models.encoder.models import prepare_encoder
+from afterword.models.encoder.prepare import prepare_encoder
 from afterword.recall.opening import open_recaller
 from afterword.store.vault.folders import add_folder
 

@@ -5,7 +5,7 @@ import pytest
 
 from afterword.home.errors import ConfigError
 from afterword.models.encoder.encoder import load_encoder
-from afterword.models.encoder.models import prepare_encoder
+from afterword.models.encoder.prepare import prepare_encoder
 from afterword.team.protocol import Cursor
 from afterword.team.server import audiences, tables, vectors
 from afterword.team.server.database import set_fact

@@ -9,7 +9,8 @@ import typer
 
 from afterword.home import Home
 from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, progress, say, warn
-from afterword.models.encoder.models import NO_MODEL, ModelError, prepare_encoder, prepare_reranker
+from afterword.models.encoder.models import NO_MODEL, ModelError
+from afterword.models.encoder.prepare import prepare_encoder, prepare_reranker
 from afterword.recall.opening import open_store
 from afterword.store.index.index import Index
 from afterword.store.store import Store

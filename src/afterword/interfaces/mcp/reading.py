@@ -2,6 +2,7 @@
 
 from afterword.home.errors import InputError, NotFoundError
 from afterword.interfaces.mcp.access import Access
+from afterword.recall.ask import answer as asking
 from afterword.recall.ranking.render import render, wrap
 from afterword.recall.tool_shapes import Document, SearchResult, SearchResults
 from afterword.store.skills import library
@@ -60,9 +61,7 @@ def recall(access: Access, prompt: str) -> str:
 
 def ask(access: Access, question: str) -> str:
     """An answer with its checked citations."""
-    from afterword.recall.ask.answer import ask
-
-    answer = ask(access.recaller, question, access.scope)
+    answer = asking.ask(access.recaller, question, access.scope)
     return wrap(answer.render())
 
 

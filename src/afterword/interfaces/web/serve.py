@@ -2,6 +2,7 @@
 
 import socket
 import threading
+import webbrowser
 from pathlib import Path
 
 import uvicorn
@@ -49,7 +50,5 @@ class WebServer:
 
     def open_browser(self) -> None:
         """Show the app in the user's browser."""
-        import webbrowser
-
         # In a thread: a text-mode browser does not return until it is closed.
         threading.Thread(target=webbrowser.open, args=(self.keys.url(single_use=True),), daemon=True).start()

@@ -1,25 +1,18 @@
 """Fetching a model's files from the Hugging Face Hub into its usual cache."""
 
 import logging
-import os
 import re
 import sys
 from pathlib import Path
 
+from huggingface_hub import snapshot_download
+from huggingface_hub.utils.logging import set_verbosity
+from huggingface_hub.utils.tqdm import disable_progress_bars
+
 from afterword.home.settings.recall import EncoderSettings
-from afterword.models.encoder.models import ModelError, file_digest
+from afterword.models.encoder.models import ModelError, file_digest, local_folder, weights_file
 
 POOLING_FILE = "1_Pooling/config.json"
-
-
-def local_folder(settings: EncoderSettings) -> Path | None:
-    """The model's folder, if the setting is a path and not a name on the Hub."""
-    return Path(os.path.expanduser(settings.model)) if settings.model.startswith(("/", "~")) else None
-
-
-def weights_file(settings: EncoderSettings) -> str:
-    """The file within the model that holds its weights."""
-    return settings.onnx_file or "model.safetensors"
 
 
 def fetch(settings: EncoderSettings) -> Path:
@@ -39,10 +32,6 @@ def fetch(settings: EncoderSettings) -> Path:
 
 
 def _download(name: str, files: list[str], *, again: bool) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.logging import set_verbosity
-    from huggingface_hub.utils.tqdm import disable_progress_bars
-
     set_verbosity(logging.ERROR)
     if not sys.stderr.isatty():
         disable_progress_bars()

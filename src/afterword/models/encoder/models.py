@@ -1,4 +1,4 @@
-"""Where prepared models are kept, and whether one is there and whole. Only `prepare_*` downloads."""
+"""Where prepared models are kept, and whether one is there and whole. Nothing here downloads."""
 
 import hashlib
 import json
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from afterword.home.errors import AfterwordError
+from afterword.home.files import stamp
 from afterword.home.settings.recall import EncoderSettings
 from afterword.home.system import cache_folder
 
@@ -89,18 +90,20 @@ def model_problem(settings: EncoderSettings = DEFAULT_SETTINGS, *, thorough: boo
     return None
 
 
-def prepare_encoder(settings: EncoderSettings = DEFAULT_SETTINGS) -> PreparedModel:
-    """Download, verify, convert and check the encoder, unless that has been done."""
-    from afterword.models.encoder.prepare import prepare
-
-    return prepare(settings, reranker=False)
+def local_folder(settings: EncoderSettings) -> Path | None:
+    """The model's folder, if the setting is a path and not a name on the Hub."""
+    return Path(os.path.expanduser(settings.model)) if settings.model.startswith(("/", "~")) else None
 
 
-def prepare_reranker(name: str) -> PreparedModel:
-    """Download, verify, convert and check a cross-encoder, unless that has been done."""
-    from afterword.models.encoder.prepare import prepare
+def weights_file(settings: EncoderSettings) -> str:
+    """The file within the model that holds its weights."""
+    return settings.onnx_file or "model.safetensors"
 
-    return prepare(EncoderSettings(model=name), reranker=True)
+
+def source_stamp(settings: EncoderSettings) -> str:
+    """The state of a local model's weights, or "" for a model from the Hub."""
+    folder = local_folder(settings)
+    return (folder and stamp(folder / weights_file(settings))) or ""
 
 
 def file_digest(path: Path) -> str:

@@ -10,19 +10,14 @@ from dataclasses import dataclass
 import sqlalchemy as sa
 
 from afterword.home.errors import InputError, NotFoundError
-from afterword.team.protocol import EVERYONE, ME, Identity, normal_name
+from afterword.team.protocol import EVERYONE, ME, normal_name
 from afterword.team.server import audit
+from afterword.team.server.caller import Caller
 from afterword.team.server.database import insert_new
 from afterword.team.server.tables import members, memberships, tokens
 from afterword.text.plain import one_line, visible, well_formed
 
 _NAME = re.compile(r"\w[^,/\\<>]{0,63}")
-
-
-class Caller(Identity):
-    """A member, and the token that they came with."""
-
-    token_id: int
 
 
 @dataclass(frozen=True)

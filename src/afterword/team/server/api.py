@@ -10,7 +10,7 @@ from pydantic import Field
 from afterword.team.markdown import team_markdown
 from afterword.team.protocol import UNKNOWN_TOKEN, Identity, Message, Name, SyncReply, SyncRequest, TeamNote
 from afterword.team.server import accounts, audit, feed, intake
-from afterword.team.server.accounts import Caller
+from afterword.team.server.caller import Caller
 from afterword.team.server.context import Server
 from afterword.team.server.database import get_fact
 from afterword.team.server.search import MAX_QUERY, MAX_RESULTS, search

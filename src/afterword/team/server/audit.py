@@ -2,15 +2,12 @@
 
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import sqlalchemy as sa
 
 from afterword.team.protocol import normal_name
+from afterword.team.server.caller import Caller
 from afterword.team.server.tables import audit
-
-if TYPE_CHECKING:
-    from afterword.team.server.accounts import Caller
 
 OPERATOR = "(operator)"
 """Whoever runs `afterword server` commands. No member can have this name."""
@@ -27,7 +24,7 @@ class Event:
     detail: str
 
 
-def record(db: sa.Connection, actor: "Caller | str", action: str, detail: str = "") -> None:
+def record(db: sa.Connection, actor: Caller | str, action: str, detail: str = "") -> None:
     """Add a line, in the transaction of the act itself."""
     name, token = (actor, None) if isinstance(actor, str) else (actor.user, actor.token_id)
     db.execute(audit.insert().values(time=time.time(), actor=name, token=token, action=action, detail=detail))

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader
 from mcp.server.auth.provider import AuthorizationParams, construct_redirect_uri
 
 from afterword.team.server import accounts, grants
-from afterword.team.server.accounts import Caller
+from afterword.team.server.caller import Caller
 from afterword.team.server.database import Database
 from afterword.team.server.oauth import READ, WRITE, find_client
 from afterword.team.server.tables import Row, oauth_clients

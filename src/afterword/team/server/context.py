@@ -10,7 +10,8 @@ from afterword.home import Home
 from afterword.home.errors import ConfigError
 from afterword.home.settings.team import ServerSettings
 from afterword.models.encoder.encoder import Encoder, load_encoder
-from afterword.models.encoder.models import NO_MODEL, prepare_encoder
+from afterword.models.encoder.models import NO_MODEL
+from afterword.models.encoder.prepare import prepare_encoder
 from afterword.team.connection import is_loopback
 from afterword.team.server.database import Database, get_fact, insert_new
 from afterword.team.server.tables import facts

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 
 from afterword.team.protocol import MAX_BATCH, Cursor, Identity, SyncReply, TeamNote
 from afterword.team.server import audiences, audit
-from afterword.team.server.accounts import Caller
 from afterword.team.server.audiences import Audience
+from afterword.team.server.caller import Caller
 from afterword.team.server.combine import Combined
 from afterword.team.server.database import Database, get_fact, set_fact
 from afterword.team.server.store import VISIBLE

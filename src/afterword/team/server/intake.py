@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from afterword.team.protocol import ME, Content, Part, Push, audience_name, refusal
 from afterword.team.server import audiences, audit, keywords, store
-from afterword.team.server.accounts import Caller
+from afterword.team.server.caller import Caller
 from afterword.team.server.combine import Combined
 from afterword.team.server.tables import Row, members, notes
 from afterword.team.server.tables import audiences as audience_table

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from afterword.models.encoder.embedding import Floats
 from afterword.team.protocol import TeamNote
 from afterword.team.server import audiences, audit, feed, keywords, vectors
-from afterword.team.server.accounts import Caller
 from afterword.team.server.audiences import Audience
+from afterword.team.server.caller import Caller
 from afterword.team.server.context import Server
 from afterword.team.server.store import VISIBLE
 from afterword.team.server.tables import Row, notes

@@ -25,8 +25,8 @@ from afterword.recall.tool_shapes import (
 )
 from afterword.team.protocol import MAX_BATCH, ME, Content, Name, Push, SyncRequest, TeamNote, audience_name
 from afterword.team.server import feed, intake
-from afterword.team.server.accounts import Caller
 from afterword.team.server.api import synchronise
+from afterword.team.server.caller import Caller
 from afterword.team.server.context import Server
 from afterword.team.server.oauth import READ, WRITE, Provider
 from afterword.team.server.search import MAX_QUERY, MAX_RESULTS

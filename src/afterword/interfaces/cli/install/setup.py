@@ -25,7 +25,8 @@ from afterword.interfaces.cli.install.plan import (
 from afterword.interfaces.mcp.guide import place_guide
 from afterword.learn import capture
 from afterword.models import llm
-from afterword.models.encoder.models import ModelError, prepare_encoder
+from afterword.models.encoder.models import ModelError
+from afterword.models.encoder.prepare import prepare_encoder
 from afterword.recall.opening import open_store
 from afterword.runtime import control
 from afterword.runtime.launcher import install_launchers

@@ -110,13 +110,14 @@ def ask(
     recaller, scope = _vault_here(home)
     store = gather_chunks(recaller, question, scope, chunks, sentences=record.plan.design.sentences)
     with needs_extra("latent"):
-        from afterword.latent.answering import answer
-        from afterword.latent.system import LatentMemory
+        from afterword.latent import answering, system
 
     if doubt := doubt_about(record):
         warn(doubt)
     with _stages() as report:
-        result = answer(LatentMemory.load(home, path, report, model=model), question, store, pure=pure)
+        result = answering.answer(
+            system.LatentMemory.load(home, path, report, model=model), question, store, pure=pure
+        )
     if as_json:
         print_json(result)
     else:
@@ -138,13 +139,12 @@ def evaluate(
     home, path = _locate(checkpoint)
     read_usable_record(home, path)
     with needs_extra("latent"):
-        from afterword.latent import evaluation
+        from afterword.latent import evaluation, system
         from afterword.latent.speed import measure_speed
-        from afterword.latent.system import LatentMemory
 
     arms = evaluation.chosen_arms(arm or ())
     with _stages() as report:
-        memory = LatentMemory.load(home, path, report, model=model)
+        memory = system.LatentMemory.load(home, path, report, model=model)
         results: dict[str, Any] = evaluation.evaluate(
             memory, questions=questions, chunks=chunks, seed=seed, arms=arms, progress=report
         )
