@@ -8,7 +8,7 @@ from afterword import Memory
 from afterword.home.errors import InputError
 from afterword.home.notices import take_untold
 from afterword.team.connection import membership
-from afterword.team.rules import set_rule
+from afterword.team.project_audiences import set_rule
 from afterword.team.server import accounts
 from afterword.team.status import team_status
 from afterword.team.sync import sync

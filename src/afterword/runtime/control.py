@@ -60,7 +60,7 @@ def end_hung_service(home: Home) -> None:
 
 
 def background_environment(home: Home) -> dict[str, str]:
-    """An allow-list, so that the API key of one project's shell never pays for everyone's capture."""
+    """The few variables that background processes inherit, so that a project's API key is never used."""
     names: tuple[str, ...] = _INHERITED
     with suppress(AfterwordError):
         names += home.config.service.pass_env

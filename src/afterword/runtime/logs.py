@@ -43,7 +43,7 @@ def record_success(home: Home, stage: str) -> None:
 
 
 @contextmanager
-def watched(home: Home, stage: str) -> Iterator[None]:
+def recording_failures(home: Home, stage: str) -> Iterator[None]:
     """Run one stage of a background process, so that its failure is recorded and stops no other."""
     try:
         yield

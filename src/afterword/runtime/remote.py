@@ -44,7 +44,7 @@ def serve_call(recaller: Recaller, payload: bytes) -> bytes:
 
 
 def _pack(value: Hit | Recall) -> dict[str, Any]:
-    """A hit's note travels as its path, since the client can read the index."""
+    """A hit as JSON. Its note is sent as a path, since the client can read the index."""
     packed = {field.name: getattr(value, field.name) for field in fields(value)}
     return {**packed, "note": str(value.note.path)} if isinstance(value, Hit) else packed
 

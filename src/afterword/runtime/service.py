@@ -17,12 +17,12 @@ from afterword.home import Home
 from afterword.recall.moments.answer import Moments
 from afterword.recall.opening import open_recaller
 from afterword.runtime import control, remote
-from afterword.runtime.build import fingerprint
 from afterword.runtime.events import read_event, reply_to
 from afterword.runtime.hook import MAX_PAYLOAD, SERVICE_DEADLINE, SOCKET
-from afterword.runtime.logs import record_failure, record_success, watched
+from afterword.runtime.logs import record_failure, record_success, recording_failures
 from afterword.runtime.schedule import Schedule
 from afterword.runtime.spooler import Spooler
+from afterword.runtime.upgrades import fingerprint
 from afterword.runtime.watcher import Watcher
 
 _THREADS = 4
@@ -46,7 +46,7 @@ class Service:
 
     def run(self) -> None:
         """Serve until idle, upgraded, or without a home."""
-        with watched(self._home, "index"):
+        with recording_failures(self._home, "index"):
             self._recaller.warm()
         gc.freeze()  # a full collection in the middle of a prompt would be its slowest part
         with socket.socket(socket.AF_UNIX) as listener:
@@ -63,12 +63,12 @@ class Service:
             watcher = Watcher(self._recaller.store, self._schedule.want_worker)
             threading.Thread(target=watcher.run, daemon=True).start()
             try:
-                self._keep_house()
+                self._tick_until_done()
             finally:
                 with suppress(FileNotFoundError):
                     os.unlink(SOCKET)
 
-    def _keep_house(self) -> None:
+    def _tick_until_done(self) -> None:
         ticks = 0
         while os.path.exists(SOCKET) and not self._is_idle() and not self._is_stuck():
             ticks += 1
@@ -77,7 +77,7 @@ class Service:
             os.utime(control.heartbeat(self._home))
             if self._spooler.retry():
                 self._schedule.want_worker()
-            with watched(self._home, "worker start"):
+            with recording_failures(self._home, "worker start"):
                 self._schedule.tick()
             time.sleep(_TICK_SECONDS)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import watchfiles
 
-from afterword.runtime.logs import watched
+from afterword.runtime.logs import recording_failures
 from afterword.store.store import Store
 from afterword.store.vault.files import Root, is_note_path
 from afterword.store.vault.folders import roots
@@ -29,10 +29,10 @@ class Watcher:
     def run(self) -> None:
         """Watch for as long as the process lives."""
         while True:
-            with watched(self._home, "watcher"):
+            with recording_failures(self._home, "watcher"):
                 for paths in self._changes():
-                    with watched(self._home, "index"):
-                        self._take_in(paths)
+                    with recording_failures(self._home, "index"):
+                        self._refresh_index(paths)
                 continue
             time.sleep(5)  # the round failed
 
@@ -58,7 +58,7 @@ class Watcher:
                 if not scanned:  # only now is nothing missed between the scan and the watch
                     scanned = True
                     yield None
-                if paths := _worth_a_look(trees, {Path(path) for _, path in batch}):
+                if paths := _may_affect_notes(trees, {Path(path) for _, path in batch}):
                     yield paths
                 if trees != self._present_roots() or time.monotonic() - started > _FULL_SCAN_SECONDS:
                     return
@@ -67,7 +67,7 @@ class Watcher:
                 raise
             self._polling = True  # most often, the system's limit on watches
 
-    def _take_in(self, paths: list[Path] | None) -> None:
+    def _refresh_index(self, paths: list[Path] | None) -> None:
         self._store.refresh(paths)
         index = self._store.index
         pending = index.pending()
@@ -77,8 +77,8 @@ class Watcher:
             index.embed_pending(_FEW_PASSAGES)
 
 
-def _worth_a_look(trees: list[Root], paths: set[Path]) -> list[Path]:
-    """Notes, and folders that may have held or brought some. macOS reports paths with links resolved."""
+def _may_affect_notes(trees: list[Root], paths: set[Path]) -> list[Path]:
+    """Whether a changed path is a note, or a folder that may hold some. macOS resolves its links."""
     found = []
     for root in trees if paths else []:
         real = root.path.resolve()

@@ -15,8 +15,8 @@ from afterword.manage import evals
 from afterword.recall.moments import session
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
-from afterword.runtime.absences import report_absences
-from afterword.runtime.logs import watched
+from afterword.runtime.logs import recording_failures
+from afterword.runtime.missing import report_missing
 from afterword.runtime.schedule import NEXT_DUE, spooled
 from afterword.store import recall_log, scratch
 
@@ -29,7 +29,7 @@ Job = Callable[[Recaller], float | None]
 
 
 def _refresh(recaller: Recaller) -> None:
-    report_absences(recaller.home)
+    report_missing(recaller.home)
     recaller.store.refresh([recaller.home.vault])
 
 
@@ -69,7 +69,7 @@ def work(home: Home) -> None:
 
 
 def _run(recaller: Recaller, name: str, job: Job) -> float | None:
-    with watched(recaller.home, f"{name} job"):
+    with recording_failures(recaller.home, f"{name} job"):
         return job(recaller)
     return None
 
@@ -79,7 +79,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinding also ends a model's CLI
     lower_priority()
     home = Home()
-    with watched(home, "worker"):
+    with recording_failures(home, "worker"):
         work(home)
 
 

@@ -34,7 +34,7 @@ class Membership:
 
 
 def membership_file(home: Home) -> Path:
-    """The address is kept with the token, so that no setting can send the token elsewhere."""
+    """The file with the token and its server's address, so that no setting can send it elsewhere."""
     return home.root / "team.json"
 
 

@@ -38,7 +38,7 @@ def join(home: Home, url: str, token: str, *, allow_http: bool = False) -> Membe
         if old and (old.user != reply.identity.user or (old.url != url and old.epoch != reply.epoch)):
             raise InputError(f"This machine is {old.user} at {old.url}; run `afterword team leave` first.")
         if not old:
-            _start_afresh(home, url, reply)
+            _reset_sync_state(home, url, reply)
         # The old epoch stays until a sync has seen it change, and has sent everything again.
         joined = Membership(
             url, token, **reply.identity.model_dump(), epoch=old.epoch if old else reply.epoch
@@ -61,8 +61,8 @@ def leave(home: Home) -> None:
         clear_fault(home, connection.STAGE)
 
 
-def _start_afresh(home: Home, url: str, reply: SyncReply) -> None:
-    """Back in the same team, what was sent is remembered, so that it can still be withdrawn."""
+def _reset_sync_state(home: Home, url: str, reply: SyncReply) -> None:
+    """Clear the records of earlier syncs. In the same team, keep what was sent, so it can be withdrawn."""
     old_url, epoch, user = get_mark(home, _LEFT, ["", "", ""])
     is_return = user == reply.identity.user and (old_url == url or epoch == reply.epoch)
     home.db.execute("UPDATE team_sent SET digest = ''" if is_return else "DELETE FROM team_sent")

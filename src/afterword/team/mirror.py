@@ -108,7 +108,7 @@ class Mirror:
             replaces = revision if row["disputed"] or digest != row["digest"] else ""
             if replaces != row["replaces"]:
                 paths.append(path := self._home.team / row["path"])
-                _put(path, set_fields(read_text(path), {"replaces_revision": replaces or None}))
+                _replace_file(path, set_fields(read_text(path), {"replaces_revision": replaces or None}))
                 update = "UPDATE team_mirror SET replaces = ?, stamp = ? WHERE key = ?"
                 self._home.db.execute(update, (replaces, stamp(path), row["key"]))
         if paths:
@@ -149,9 +149,11 @@ class Mirror:
         if not is_echo and (not old or old["digest"] != digest):
             self.updated.add(note.key)
         if old and old["digest"] != digest and answer == "approved":
-            self._tell(note, f"has changed since you approved it; see `afterword team approve {note.key}`")
+            self._announce(
+                note, f"has changed since you approved it; see `afterword team approve {note.key}`"
+            )
         if own and note.conflicts_with and not (old and old["disputed"]):
-            self._tell(
+            self._announce(
                 note, f"is contradicted by team/{note.conflicts_with[0]}.md; one of them needs an edit"
             )
         return path
@@ -162,11 +164,11 @@ class Mirror:
             delete_folder(self._home.team / SKILLS / note.key)
             write_skill(skill, folder := self._home.team / SKILLS / note.key / skill.name)
             return folder / MAIN_FILE
-        _put(path := self._home.team / f"{note.key}.md", team_markdown(note, note_id))
+        _replace_file(path := self._home.team / f"{note.key}.md", team_markdown(note, note_id))
         return path
 
     def _id_for(self, note: TeamNote) -> str:
-        """The author's own id, unless another note has it here: notes with one id hide each other."""
+        """The id of a mirrored note: the author's own, unless another note here has it."""
         head = note.parts[0]
         approved = "SELECT 1 FROM team_answers WHERE note = ? AND answer = 'approved'"
         is_ours = (
@@ -175,7 +177,7 @@ class Mirror:
         is_taken = is_ours or self._rows("note = ? AND author != ?", head.id, head.author)
         return head.id if _USABLE_ID.fullmatch(head.id) and not is_taken else note.key
 
-    def _tell(self, note: TeamNote, news: str) -> None:
+    def _announce(self, note: TeamNote, news: str) -> None:
         # No title: the notice would outlive a withdrawal, and a teammate's words would reach the session.
         announce(self._home, f"team/{note.key}", f"The shared note {note.key} {news}.")
 
@@ -187,7 +189,7 @@ class Mirror:
                 self._index.accept_vectors(*map(PassageVectors.from_json, offered))
 
 
-def _put(path: Path, text: str) -> None:
+def _replace_file(path: Path, text: str) -> None:
     """Replace a file without waiting for the disk. One that a power cut damages is fetched again."""
     path.parent.mkdir(mode=0o700, exist_ok=True)
     temporary = path.with_name(".incoming")

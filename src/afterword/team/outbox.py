@@ -14,6 +14,7 @@ from afterword.store.vault.note import Note, is_opted_out
 from afterword.store.vault.store import Vault
 from afterword.team.connection import CONFIRMED_RULES, CONSENTED
 from afterword.team.markdown import content_of
+from afterword.team.project_audiences import RULE_TYPES, current_name, rules
 from afterword.team.protocol import (
     ME,
     PERSONAL_TYPES,
@@ -26,7 +27,6 @@ from afterword.team.protocol import (
     normal_name,
     refusal,
 )
-from afterword.team.rules import RULE_TYPES, current_name, rules
 from afterword.text.links import WIKILINK, name_in
 
 SKILL = "skill:"
@@ -94,12 +94,14 @@ def plan(home: Home, identity: Identity) -> Outbox:
         is_personal = normal_name(item.push.content.type) in PERSONAL_TYPES
         if audience and (not covers(item.audience, audience) or (is_personal and audience != ME)):
             outbox.withdraw.append(note_id)
-    outbox.withdraw += [i for i in sent if i not in wanted and (i in notes or not _is_out_of_reach(home, i))]
+    outbox.withdraw += [
+        i for i in sent if i not in wanted and (i in notes or not _is_unreadable_now(home, i))
+    ]
     return outbox
 
 
-def _is_out_of_reach(home: Home, note_id: str) -> bool:
-    """An unreadable file or an unmounted disk is not a wish to withdraw."""
+def _is_unreadable_now(home: Home, note_id: str) -> bool:
+    """Whether the note's file or disk cannot be read just now, which must not withdraw it."""
     if note_id.startswith(SKILL):
         return not home.vault.is_dir() or not any(home.vault.iterdir())
     return ledger.known(home, note_id) is not None

@@ -38,7 +38,7 @@ Text = Annotated[str, AfterValidator(well_formed)]
 
 
 class Message(BaseModel):
-    """Unknown fields are ignored, so that either side may be the newer one."""
+    """The base of all messages. Unknown fields are ignored, so that either side may be the newer one."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -148,7 +148,7 @@ class Identity(Message):
 
 
 class SyncReply(Message):
-    """Whatever was pushed and is not in `refused` has been committed."""
+    """The answer to a sync. Whatever was pushed and is not in `refused` has been committed."""
 
     identity: Identity
     epoch: str

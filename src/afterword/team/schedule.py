@@ -38,11 +38,11 @@ def _is_due(home: Home, joined: Membership, now: float) -> bool:
     if not hours or now < get_mark(home, RETRY_AT, 0) <= now + _RETRY_SECONDS:
         return False
     last = joined.last_sync or 0
-    return not 0 <= now - last < hours * 3600 or (not joined.read_only and _has_news(home, last))
+    return not 0 <= now - last < hours * 3600 or (not joined.read_only and _has_unsent_changes(home, last))
 
 
-def _has_news(home: Home, since: float) -> bool:
-    """If both sides waited for their daily sync, a lesson could take two days to reach a colleague."""
+def _has_unsent_changes(home: Home, since: float) -> bool:
+    """Whether a shared note has changed. Waiting for both daily syncs could take two days."""
     sent = dict(home.db.execute("SELECT note, audience FROM team_sent"))
     if get_mark(home, DUE, False) or any(sent.get(note_id) for note_id in ledger.tombstones(home)):
         return True

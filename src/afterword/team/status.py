@@ -6,8 +6,8 @@ from typing import Literal
 from afterword.home import Home
 from afterword.team.connection import Membership
 from afterword.team.outbox import Held, Outgoing, plan
+from afterword.team.project_audiences import rules
 from afterword.team.protocol import Identity
-from afterword.team.rules import rules
 
 Step = Literal["send", "ask", "withdraw"]
 
@@ -24,7 +24,7 @@ class Waiting:
 
 @dataclass(frozen=True)
 class TeamStatus:
-    """Groups are as of the last sync."""
+    """The team, its rules and what waits to be sent. Groups are as of the last sync."""
 
     url: str
     user: str

@@ -52,7 +52,7 @@ def sync(store: Store, confirm: Confirm | None = None, progress: Progress = lamb
         save_membership(home, replace(require_membership(home), last_sync=started))
         set_mark(home, connection.RETRY_AT, 0)
         clear_fault(home, connection.STAGE)
-        _announce_leftovers(home, result, to_user=confirm is None)
+        _announce_unsent(home, result, to_user=confirm is None)
     return result
 
 
@@ -175,7 +175,7 @@ def _batches(items: Sequence[Outgoing]) -> Iterator[list[Outgoing]]:
         yield batch
 
 
-def _announce_leftovers(home: Home, result: Synced, *, to_user: bool) -> None:
+def _announce_unsent(home: Home, result: Synced, *, to_user: bool) -> None:
     """Tell the person, once, that the worker has notes which it may not send."""
     left = result.unconfirmed + len(result.held)
     if to_user and left > get_mark(home, _TOLD, 0):

@@ -5,7 +5,7 @@ import pytest
 
 from afterword.interfaces.map import update
 from afterword.interfaces.map.neighbours import nearest_dots
-from afterword.interfaces.map.update import update_atlas
+from afterword.interfaces.map.update import update_map
 from afterword.models.encoder.prepare import prepare_encoder
 from afterword.store.index.index import Index
 from afterword.store.map_cache import atlas_file, erase_note, load_atlas
@@ -17,7 +17,7 @@ from tests.interfaces.map.samples import DRAFTS, TOPIC_OF, TOPICS, add_notes, be
 def draw(home, steps=None, **options):
     index = Index(home)
     index.refresh()
-    return update_atlas(index, lambda step, done: steps is None or steps.append(step), **options)
+    return update_map(index, lambda step, done: steps is None or steps.append(step), **options)
 
 
 def topics(home, atlas):
@@ -122,5 +122,5 @@ def test_a_note_that_goes_during_the_layout_is_not_stored(home):
             Vault(home).apply(Remove(gone), actor="cli")
             index.refresh()
 
-    update_atlas(index, remove_midway)
+    update_map(index, remove_midway)
     assert len(load_atlas(home).ids) == 11 and load_atlas(home).names == []

@@ -66,14 +66,14 @@ def test_a_region_can_be_listed(client, home):
 
 def test_pages_answer_and_progress_is_told_while_the_map_is_drawn(client, home, monkeypatch):
     add_notes(home, DRAFTS[:3])
-    finish, update_atlas = threading.Event(), drawing.update_atlas
+    finish, update_map = threading.Event(), drawing.update_map
 
     def slowly(index, progress, **options):
         progress("Laying out", 0.25)
         finish.wait(60)
-        return update_atlas(index, progress, **options)
+        return update_map(index, progress, **options)
 
-    monkeypatch.setattr(drawing, "update_atlas", slowly)
+    monkeypatch.setattr(drawing, "update_map", slowly)
     assert client.get("/api/map").json() == {"progress": {"step": "Laying out", "done": 0.25}}
     assert DRAFTS[0].title in client.get("/notes").text
     finish.set()

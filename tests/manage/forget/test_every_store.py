@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from afterword.interfaces.map.update import update_atlas
+from afterword.interfaces.map.update import update_map
 from afterword.learn.capture import capture_transcripts
 from afterword.manage.evals.questions import Question, add_questions, load_questions
 from afterword.manage.forget import forget_note
@@ -88,7 +88,7 @@ def live_with(desk, transcript):
     record_failure(home, "capture", ValueError(newer.body))
     Archive(home).search("door")
     share(desk, desk.vault.get(note.id))
-    atlas = update_atlas(desk.recaller.index, lambda *_: None)
+    atlas = update_map(desk.recaller.index, lambda *_: None)
     save_atlas(home, replace(atlas, names=[[NAME]]))
     write_overviews(desk.store)
     return note.id

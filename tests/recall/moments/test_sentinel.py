@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from afterword.home.notices import faults
 from afterword.recall.moments.sentinel import diagnose
-from afterword.recall.moments.sentinel.rules import shipped_rules
+from afterword.recall.moments.sentinel.failure_rules import shipped_rules
 from afterword.runtime.health.checks import run_checks
 
 RESULTS = list(map(json.loads, Path(__file__).with_name("results.jsonl").read_text("utf-8").splitlines()))

@@ -12,7 +12,7 @@ import pytest
 from afterword.home.errors import ChangedError, NotFoundError
 from afterword.models.llm.testing import Failure, FakeModel
 from afterword.team.server import journal, tables
-from afterword.team.server.upkeep import merge_if_due
+from afterword.team.server.background import merge_if_due
 from tests.team.harness import answering, only_postgres
 
 FIVE = "Outgoing webhooks retry five times with backoff."

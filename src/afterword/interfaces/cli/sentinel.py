@@ -19,7 +19,7 @@ from afterword.interfaces.cli.common import (
 from afterword.interfaces.cli.opening import open_memory
 from afterword.recall.moments.failure import explaining
 from afterword.recall.moments.sentinel import diagnose
-from afterword.recall.moments.sentinel.rules import user_rules
+from afterword.recall.moments.sentinel.failure_rules import user_rules
 from afterword.recall.ranking.recaller import Recaller
 from afterword.text.plain import decode
 

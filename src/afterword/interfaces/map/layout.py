@@ -87,10 +87,10 @@ def _fast_tsne(vectors: Floats, report: Report) -> Floats:
         embedding.optimize(
             count, exaggeration=exaggeration, inplace=True, callbacks=tick, callbacks_every_iters=25
         )
-    return _unstacked(_fit_square(np.asarray(embedding, np.float32)))
+    return _fanned_out(_fit_square(np.asarray(embedding, np.float32)))
 
 
-def _unstacked(positions: Floats) -> Floats:
+def _fanned_out(positions: Floats) -> Floats:
     """Fan out dots that share a spot, as near-duplicates do, so that each can be clicked when zoomed in."""
     gap = 0.12 / np.sqrt(len(positions))
     cells = np.unique((positions / gap).round(), axis=0, return_inverse=True)[1].ravel()

@@ -85,7 +85,7 @@ def _opening(note: Draft) -> str:
 
 
 def _length_bonus(term: str) -> float:
-    """A phrase says more than either of its words, though it can never occur more often."""
+    """A factor that favours phrases, which say more than their words but are never more frequent."""
     if "\u3400" <= term[0] <= "\u9fff":
         return 1 + 0.15 * (len(term) - 2)
     return 1.35 if " " in term or "-" in term else 1

@@ -26,7 +26,7 @@ _OUTGROWN_FACTOR, _OUTGROWN_NOTES = 4, 30
 _RENAME_SHARE = 0.02
 
 
-def update_atlas(index: Index, progress: Progress, *, redraw: bool = False) -> Atlas:
+def update_map(index: Index, progress: Progress, *, redraw: bool = False) -> Atlas:
     """The map of every note in use. New ones drop in, and no dot moves.
 
     It is laid out afresh on request, when it is outgrown, and when it was drawn from words and the

@@ -155,7 +155,7 @@ class MemoryFiles:
 
 
 def _argument(command: Mapping[str, Any], name: str, kind: type[_T], default: _T | None = None) -> _T:
-    """The SDK passes a model's input on unchecked."""
+    """One argument of a command, with its type checked, which the SDK does not do."""
     value = command.get(name) if isinstance(command, Mapping) else None
     value = default if value is None else value
     if not isinstance(value, kind) or isinstance(value, bool):

@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 
-from afterword.interfaces.map.update import update_atlas
+from afterword.interfaces.map.update import update_map
 from afterword.store.index.index import Index
 from afterword.store.map_cache import Atlas
 
@@ -52,6 +52,6 @@ class Drawing:
             self._state = Unfinished(step, done)
 
         try:
-            job.set_result(update_atlas(self._index, report, redraw=redraw))
+            job.set_result(update_map(self._index, report, redraw=redraw))
         except Exception as error:  # noqa: BLE001  (the thread's edge: `collect` raises it again)
             job.set_exception(error)

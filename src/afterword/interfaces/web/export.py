@@ -15,7 +15,7 @@ from markupsafe import Markup
 from afterword.home.errors import InputError
 from afterword.interfaces.map.public import notes_on, screened, screened_once
 from afterword.interfaces.map.screen import HeldBack
-from afterword.interfaces.map.update import Progress, update_atlas
+from afterword.interfaces.map.update import Progress, update_map
 from afterword.interfaces.web.map_data import advice, dots_and_regions, titles_and_types
 from afterword.interfaces.web.markdown import render_markdown
 from afterword.interfaces.web.templating import TEMPLATES
@@ -66,7 +66,7 @@ def export_map(
             "for a file that only you will see."
         )
     shared = _shared_with(index, audience) if audience and audience != ME else None
-    atlas = update_atlas(index, progress)
+    atlas = update_map(index, progress)
     atlas = _in_map_order(atlas if shared is None else atlas.keeping(shared))
     progress("Screening the notes", 0)
     if detail == "dots":
@@ -96,7 +96,7 @@ def _shared_with(index: Index, audience: str) -> set[str]:
 
 
 def _in_map_order(atlas: Atlas) -> Atlas:
-    """Stored order would tell which notes are the newest."""
+    """Sort the dots by position, since the stored order would tell which notes are the newest."""
     order = np.argsort(atlas.positions[:, 0])
     ids = [atlas.ids[dot] for dot in order]
     return replace(

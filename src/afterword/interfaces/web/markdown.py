@@ -63,7 +63,7 @@ def _anchor(address: str | None) -> str:
 
 
 def _address(target: str, env: dict[str, Any]) -> str | None:
-    """A note may link outside or to another note, and never to one of the app's own routes."""
+    """Where a link leads: outside or to another note, and never to one of the app's own routes."""
     return target if _OUTSIDE.match(target) else env["find_link"](unquote(target))
 
 

@@ -57,7 +57,7 @@ class Site:
         self._next_scan = 0.0
         self._flash: Flash | None = None
 
-    def take_in_changes(self) -> None:
+    def index_outside_changes(self) -> None:
         """Index what other programs have written. A large vault is not scanned at every request."""
         with self._lock:
             if time.monotonic() >= self._next_scan:
@@ -136,7 +136,7 @@ class Site:
 def _site(request: Request) -> Site:
     site: Site = request.app.state.site
     if request.method == "GET" and not request.url.path.startswith("/api/"):
-        site.take_in_changes()
+        site.index_outside_changes()
     return site
 
 

@@ -76,7 +76,7 @@ def _with_query(request: Request, **changes: object) -> str:
 
 
 def _readable(value: object) -> object:
-    """A direction mark in a title could make the text around it read backwards."""
+    """A value without control characters: a direction mark could reverse the text around it."""
     return visible(value) if type(value) is str else value
 
 

@@ -38,7 +38,7 @@ def run_due(recaller: Recaller) -> float | None:
             break
         if is_drained:  # a new lesson need not wait for a backlog
             is_drained = _drain_spool(recaller, report)
-    _keep_house(home, grew=bool(report.sessions))
+    _tick_until_done(home, grew=bool(report.sessions))
     for warning in report.warnings:
         announce(home, "capture.skipped", warning)
     if home.config.capture.paused:
@@ -143,7 +143,7 @@ def _drain_spool(recaller: Recaller, report: Report) -> bool:
     return not failure
 
 
-def _keep_house(home: Home, *, grew: bool) -> None:
+def _tick_until_done(home: Home, *, grew: bool) -> None:
     if time.time() - get_mark(home, "archive.tidied", 0) > _DAY:
         catalogue.recover(home)
         expire(home)

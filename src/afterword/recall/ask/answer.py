@@ -157,7 +157,8 @@ def _checked(claim: Claim, sources: list[_Source], question: str) -> tuple[str, 
     held = [
         (sources[passage.source - 1], passage.quote)
         for passage in claim.citations
-        if 1 <= passage.source <= len(sources) and _stands_in(passage.quote, sources[passage.source - 1].text)
+        if 1 <= passage.source <= len(sources)
+        and _is_quoted_from(passage.quote, sources[passage.source - 1].text)
     ]
     text = re.sub(r" ?\[\d+\]", "", redact(visible(claim.text))).strip()  # only code numbers citations
     evidence = "\n".join([question, *(f"{source.text}\n{as_data(source.about)}" for source, _ in held)])
@@ -166,7 +167,7 @@ def _checked(claim: Claim, sources: list[_Source], question: str) -> tuple[str, 
     return text, [replace(source.citation, quote=one_line(quote, 200)) for source, quote in held]
 
 
-def _stands_in(quote: str, text: str) -> bool:
+def _is_quoted_from(quote: str, text: str) -> bool:
     wanted, whole = (re.sub(r"[\W_]+", "", part.casefold()) for part in (quote, text))
     return len(wanted.encode()) >= _SHORTEST_QUOTE and wanted in whole
 

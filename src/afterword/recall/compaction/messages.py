@@ -36,7 +36,7 @@ class Result:
 
     @property
     def text(self) -> str:
-        """Without any images."""
+        """The result's text, without any images."""
         return text_of(self.holder.get(self.field))
 
 
@@ -80,7 +80,7 @@ def is_instruction(message: Message) -> bool:
 
 
 def without_thinking(messages: Iterable[Message]) -> list[Message]:
-    """Anthropic signs a thinking block with all that came before it, and refuses it once that has changed."""
+    """Drop thinking blocks: Anthropic refuses one once anything before it has changed."""
     kept = []
     for message in messages:
         content = message.get("content")

@@ -79,7 +79,7 @@ def compact(
         )
     dropped = [message for message in original[:cut] if not is_instruction(message)]
     summary = _summarise(dropped, Home(home) if use_model else None).render(fits) or ""
-    opening, *tail = _opened_with(summary, [*original[cut:latest], *history[latest:]])
+    opening, *tail = _with_summary_first(summary, [*original[cut:latest], *history[latest:]])
     first = list(takewhile(is_instruction, original[:cut]))
     # Anthropic takes a system message only after one of the user's.
     kept = [*first, opening, *filter(is_instruction, original[len(first) : cut]), *tail]
@@ -141,8 +141,8 @@ def _summarise(messages: Sequence[Message], home: Home | None) -> Summary:
     return by_rule
 
 
-def _opened_with(summary: str, tail: list[Message]) -> list[Message]:
-    """Some servers refuse two messages of the user's in a row."""
+def _with_summary_first(summary: str, tail: list[Message]) -> list[Message]:
+    """The messages after the summary, joined to it if the first is the user's: some servers refuse two."""
     first, content = tail[0], tail[0].get("content")
     if first.get("role") != "user" or not isinstance(content, str | list):
         return [_said(summary), *tail]

@@ -24,7 +24,7 @@ _LONGEST = (2_000, 600, 240, 100)
 
 @dataclass
 class Summary:
-    """Each list is oldest first."""
+    """What is kept of the dropped messages. Each list is oldest first."""
 
     requests: list[str] = field(default_factory=list)
     decisions: list[str] = field(default_factory=list)
@@ -80,7 +80,10 @@ class Summary:
         lines = [_OPENING, _NOTICE]
         for name, heading in _HEADINGS.items():
             if section := sorted(line for line in chosen if line[0] == name):
-                lines += [f"{heading}:", *(f"- {_inert(one_line(text, longest))}" for _, _, text in section)]
+                lines += [
+                    f"{heading}:",
+                    *(f"- {_escaped(one_line(text, longest))}" for _, _, text in section),
+                ]
         return "\n".join([*lines, _CLOSING])
 
 
@@ -90,6 +93,6 @@ def after_summary(text: str) -> str:
     return text[block.end() :].strip() if block else text
 
 
-def _inert(line: str) -> str:
+def _escaped(line: str) -> str:
     """Keep quoted text from closing the record."""
     return re.sub("<(?=/?afterword)", "&lt;", line, flags=re.IGNORECASE)

@@ -68,7 +68,7 @@ def build_brief(
     if host and notes:
         notes = _unknown_to_host(notes, host, cwd)
     vault = store.home.vault
-    standing = _in_turn([note for note in notes if _heading(note)])
+    standing = _interleaved([note for note in notes if _heading(note)])
     page = _Page(f"Memory from earlier sessions. File names are relative to {vault}.", budget)
     # Every fact gets a short line before any gets a long one, so that a wordy note cannot crowd out another.
     stated = [
@@ -131,7 +131,7 @@ def _heading(note: Note) -> str:
     return {"user": _USER, "feedback": _PREFERENCES}.get(note.type, "")
 
 
-def _in_turn(standing: list[Note]) -> list[Note]:
+def _interleaved(standing: list[Note]) -> list[Note]:
     """Pins, then the first few of every section, then the rest: no section can crowd out another."""
     counts: Counter[str] = Counter()
     ranks = {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Candidate:
-    """Each stage adds what it knows."""
+    """A note and its signals, which each stage of ranking adds to."""
 
     key: int
     is_page: bool

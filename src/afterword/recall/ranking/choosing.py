@@ -43,7 +43,7 @@ def choose(
     chosen = arranged([candidate for candidate in close if candidate.key not in copies], places)
     chosen = _with_one_page(chosen[:places])
     for candidate in close:
-        reasons[candidate.key] = _fate(candidate, chosen, copies, needed)
+        reasons[candidate.key] = _reason_for(candidate, chosen, copies, needed)
     return chosen, reasons
 
 
@@ -51,7 +51,9 @@ def _with_one_page(chosen: Sequence[Candidate]) -> list[Candidate]:
     return [each for each in chosen if not each.is_page] + [each for each in chosen if each.is_page][:1]
 
 
-def _fate(candidate: Candidate, chosen: Sequence[Candidate], copies: Collection[int], needed: float) -> str:
+def _reason_for(
+    candidate: Candidate, chosen: Sequence[Candidate], copies: Collection[int], needed: float
+) -> str:
     if candidate.key in copies:
         return "It nearly repeats a better note."
     if not any(candidate is each for each in chosen):
@@ -78,7 +80,7 @@ def _copies(ranked: Sequence[Candidate]) -> set[int]:
 
 
 def _repeats(words: set[str], other: set[str]) -> bool:
-    """In a sentence or two, another figure is most often a correction, which must not be hidden."""
+    """Whether one note repeats another. A short one with another figure is likely a correction."""
     if len(words) < _SHORT and any(word[0].isdigit() for word in words - other):
         return False
     return len(words & other) >= _ALIKE * len(words | other)

@@ -38,7 +38,7 @@ class Gathered:
 
 
 class Gatherer:
-    """Keeps open what is slow to open. Safe across threads."""
+    """Finds candidates, and keeps open what is slow to open. Safe across threads."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
@@ -121,12 +121,12 @@ def _shortlist(
     best, unlisted = max(scores.values(), default=1.0), min(scores.values(), default=0.0) / 2
     unembedded = sum(nearest.values()) / len(nearest) if nearest else 0.0
 
-    def promise(key: int) -> float:
+    def rough_score(key: int) -> float:
         cosine = nearest.get(key) or (meaning.closest(rows[key]) if key in rows else unembedded)
         return cosine + _COSINE_PER_BM25 * scores.get(key, unlisted) / best
 
     candidates = wording.load(
-        db, sorted(scores | nearest, key=promise, reverse=True)[:limit], history=history
+        db, sorted(scores | nearest, key=rough_score, reverse=True)[:limit], history=history
     )
     for candidate in candidates:
         if candidate.key in rows:

@@ -5,5 +5,5 @@ from afterword.store.vault.note import Note
 
 
 def is_muted(home: Home, note: Note) -> bool:
-    """A vault note says so in its header. The config lists the others, whose files are not ours to write."""
+    """Whether a note is muted: by its header in the vault, and by the config anywhere else."""
     return note.muted or str(note.path) in home.config.recall.muted

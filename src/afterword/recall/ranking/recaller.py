@@ -22,7 +22,7 @@ from afterword.store.index.selection import Selection
 from afterword.store.store import Store
 
 if TYPE_CHECKING:
-    from afterword.recall.ranking.rereading import Rereader
+    from afterword.recall.ranking.reranking import RerankStage
 
 _EXPLAINED = 4  # beyond those that could be injected
 _TOLD = "It was given earlier in this session."
@@ -38,7 +38,7 @@ class Recaller:
         self.store, self.home, self.index = store, store.home, store.index
         self.gatherer = Gatherer(self.index)
         self._vectors, self._weights = vectors, weights
-        self._rereader: Rereader | None = None
+        self._rerank_stage: RerankStage | None = None
 
     def warm(self) -> None:
         """Load now what the first prompt would otherwise wait for."""
@@ -121,21 +121,21 @@ class Recaller:
         self, db: sqlite3.Connection, query: Query, found: Gathered, method: Method
     ) -> list[Candidate]:
         set_odds(found.candidates, found.context, self._weights or load_weights(self.home))
-        ranked = sorted(found.candidates, key=_worst_last)
+        ranked = sorted(found.candidates, key=_by_falling_odds)
         settings = self.home.config.recall
         if settings.reranker and self._method(method) == "whole":
-            from afterword.recall.ranking.rereading import REREAD, Rereader
+            from afterword.recall.ranking.reranking import RERANKED, RerankStage
 
-            self._rereader = self._rereader or Rereader()
-            hits = [_hit(db, candidate, found) for candidate in ranked[:REREAD]]
+            self._rerank_stage = self._rerank_stage or RerankStage()
+            hits = [_hit(db, candidate, found) for candidate in ranked[:RERANKED]]
             texts = [f"{hit.note.title}\n{hit.excerpt}" for hit in hits]
             seconds = settings.reranker_seconds
-            self._rereader.reorder(settings.reranker, seconds, query.text, ranked[:REREAD], texts)
-            ranked[:REREAD] = sorted(ranked[:REREAD], key=_worst_last)
+            self._rerank_stage.reorder(settings.reranker, seconds, query.text, ranked[:RERANKED], texts)
+            ranked[:RERANKED] = sorted(ranked[:RERANKED], key=_by_falling_odds)
         return ranked
 
 
-def _worst_last(candidate: Candidate) -> float:
+def _by_falling_odds(candidate: Candidate) -> float:
     return -candidate.odds
 
 

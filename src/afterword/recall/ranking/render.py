@@ -18,7 +18,7 @@ _LEAST_TEXT = 120
 
 def wrap(text: str) -> str:
     """Put text between our tags, which nothing in it can close."""
-    return f"{OPEN}\n{_defused(text)}\n{CLOSE}"
+    return f"{OPEN}\n{_tags_escaped(text)}\n{CLOSE}"
 
 
 def hit_of(note: Note) -> Hit:
@@ -28,8 +28,8 @@ def hit_of(note: Note) -> Hit:
 
 def render(hits: Sequence[Hit], *, lead: str = _LEAD) -> str:
     """The text to inject, at most `MAX_BYTES`. A note that fits its share is given whole."""
-    lead = _defused(clip(lead, MAX_BYTES // 4))
-    heads = [_defused(_head(hit.note)) for hit in hits]
+    lead = _tags_escaped(clip(lead, MAX_BYTES // 4))
+    heads = [_tags_escaped(_head(hit.note)) for hit in hits]
     room = MAX_BYTES - size(wrap(lead))
     while heads and sum(size(head) + _LEAST_TEXT for head in heads) > room:
         heads.pop()
@@ -65,13 +65,13 @@ def _head(note: Note) -> str:
 def _text(hit: Hit, room: int) -> str:
     whole = hit.note.body.strip()
     text = whole if whole and size(whole[: room + 1]) <= min(room, MAX_BYTES // 2) else hit.excerpt
-    return clip(_defused(_quoted(text)), room)
+    return clip(_tags_escaped(_quoted(text)), room)
 
 
 def _quoted(text: str) -> str:
-    """A note's own headings must not pass for the start of another note."""
+    """The text with its headings demoted, so that none passes for the start of another note."""
     return re.sub(r"^## ", "### ", text, flags=re.MULTILINE)
 
 
-def _defused(text: str) -> str:
+def _tags_escaped(text: str) -> str:
     return _OUR_TAG.sub("‹", visible(text))

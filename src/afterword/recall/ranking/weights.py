@@ -53,17 +53,17 @@ def set_odds(candidates: Sequence[Candidate], context: Mapping[str, float], weig
     A large folder makes the gate strict, which would silence the few notes that sessions have taught.
     So those are also judged among themselves, as if in a smaller vault.
     """
-    _judge(candidates, context, weights)
+    _score_group(candidates, context, weights)
     if "own" in context:
         own = [candidate for candidate in candidates if candidate.is_own]
         among_all = [candidate.odds for candidate in own]
-        _judge(own, {**context, "vault": context["vault"] + _OWN_RELIEF * context["own"]}, weights)
+        _score_group(own, {**context, "vault": context["vault"] + _OWN_RELIEF * context["own"]}, weights)
         for candidate, odds in zip(own, among_all, strict=True):
             candidate.odds = max(candidate.odds, odds)
 
 
-def _judge(candidates: Sequence[Candidate], context: Mapping[str, float], weights: Weights) -> None:
-    """Both pairs of models give log-odds, so a note that waits for its vector ranks fairly among the rest."""
+def _score_group(candidates: Sequence[Candidate], context: Mapping[str, float], weights: Weights) -> None:
+    """Score the candidates as log-odds, so that a note without a vector ranks fairly among the rest."""
     embedded = [candidate for candidate in candidates if candidate.cosines]
     if len(embedded) < len(candidates):
         _set_odds(candidates, context, weights["keyword rank"], weights["keyword gate"])

@@ -80,7 +80,7 @@ class _Counts:
         found = [*self.in_heading] * _HEADING_REPEATS
         candidate.held = [self.in_heading] * len(candidate.lines)
         read = 0
-        for number in (chosen := _worth_reading(candidate, weights)):
+        for number in (chosen := _passages_to_score(candidate, weights)):
             words = candidate.lines[number].split()
             here = list(filter(is_wanted, words))
             candidate.held[number] = self.in_heading.union(here)
@@ -99,7 +99,7 @@ class _Counts:
         return {term: count * (_SATURATION + 1) / (count + half) for term, count in self.in_note.items()}
 
 
-def _worth_reading(candidate: Candidate, weights: Mapping[str, float]) -> Collection[int]:
+def _passages_to_score(candidate: Candidate, weights: Mapping[str, float]) -> Collection[int]:
     """All passages; or of a long note, those closest in meaning and those with most of the rarest terms."""
     lines = candidate.lines
     if len(lines) <= _MOST_PASSAGES:

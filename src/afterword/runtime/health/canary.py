@@ -63,7 +63,7 @@ def _check_host(home: Home, host: str, canary: Path) -> Check:
         payload = {
             "session_id": f"{SYNTHETIC_SESSION}doctor-{secrets.token_hex(6)}",
             "transcript_path": str(home.run / "no-transcript"),
-            "cwd": str(_nest(home)),
+            "cwd": str(_canary_project(home)),
             "hook_event_name": event,
             "prompt": _QUESTION,
             "tool_name": HOSTS[host].shell_tool,
@@ -88,8 +88,8 @@ def _check_host(home: Home, host: str, canary: Path) -> Check:
     return passed("hook", f"{host} recalled a test note in {seconds * 1000:.0f} ms.")
 
 
-def _nest(home: Home) -> Path:
-    """A project of the canary's own, so that no agent is ever shown it."""
+def _canary_project(home: Home) -> Path:
+    """A temporary project for the test note, so that no agent is ever shown it."""
     (home.run / "doctor" / ".git").mkdir(parents=True, exist_ok=True)
     return home.run / "doctor"
 
@@ -100,7 +100,7 @@ def _canary(home: Home) -> Iterator[Path]:
     _remove_canary(store)  # an interrupted run may have left one
     body = f"{_QUESTION} This note tests recall, and `afterword doctor` removes it again."
     try:
-        project = scope_at(home, _nest(home)).project
+        project = scope_at(home, _canary_project(home)).project
         draft = Draft(title=_TITLE, body=body, asked_as=(_QUESTION,), project=project)
         outcome = store.write(Add(draft), actor="doctor")
         path = Path(str(outcome.path))

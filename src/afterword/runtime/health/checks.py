@@ -15,12 +15,12 @@ from afterword.hosts.registry import HOSTS
 from afterword.learn import capture
 from afterword.models import llm
 from afterword.models.encoder.models import model_problem
-from afterword.recall.moments.sentinel.rules import user_rules
+from afterword.recall.moments.sentinel.failure_rules import user_rules
 from afterword.recall.opening import open_store
-from afterword.runtime.absences import report_absences
 from afterword.runtime.health.canary import check_hooks
 from afterword.runtime.health.check import Check, failed, noted, passed
 from afterword.runtime.health.status import ago
+from afterword.runtime.missing import report_missing
 from afterword.runtime.schedule import spooled
 from afterword.store import recall_log
 from afterword.store.archive import Archive
@@ -101,7 +101,7 @@ def _vault(home: Home) -> Iterator[Check]:
 def _model(home: Home) -> Iterator[Check]:
     from afterword.models.encoder.encoder import load_encoder
 
-    report_absences(home)
+    report_missing(home)
     settings = home.config.encoder
     if settings.model == "none":
         yield noted("model", "No encoder is chosen, so recall uses keywords alone.")

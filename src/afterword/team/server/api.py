@@ -18,7 +18,7 @@ from afterword.text.plain import plural
 
 
 class SearchRequest(Message):
-    """It is posted, so that no proxy logs the query."""
+    """A query. It is posted, so that no proxy logs it."""
 
     query: str = Field(min_length=1, max_length=MAX_QUERY)
     limit: int = Field(10, ge=1, le=MAX_RESULTS)
@@ -26,7 +26,7 @@ class SearchRequest(Message):
 
 
 class SearchReply(Message):
-    """Best first."""
+    """The notes that were found, best first."""
 
     notes: list[TeamNote]
 

@@ -16,12 +16,12 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, Pro
 from afterword.home.errors import InputError, StorageError
 from afterword.team.protocol import MAX_REQUEST_BYTES
 from afterword.team.server.api import api_routes
+from afterword.team.server.background import log, run_background_work
 from afterword.team.server.consent import consent_routes
 from afterword.team.server.context import Server
 from afterword.team.server.database import get_fact
 from afterword.team.server.gate import Gate
 from afterword.team.server.tools import mcp_server
-from afterword.team.server.upkeep import keep_up, log
 from afterword.text.plain import one_line, well_formed
 
 
@@ -68,7 +68,7 @@ def serve(server: Server, host: str, port: int, on_listening: Callable[[str], ob
     app = create_app(server, server.settings.public_url or f"http://127.0.0.1:{port}")
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING, force=True)
     log.setLevel(logging.INFO)
-    threading.Thread(target=keep_up, args=(server,), daemon=True).start()
+    threading.Thread(target=run_background_work, args=(server,), daemon=True).start()
     on_listening(f"http://{f'[{host}]' if ':' in host else host}:{port}")
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=10, ws="none")
     uvicorn.Server(config).run([listener])

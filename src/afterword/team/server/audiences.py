@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from afterword.team.protocol import EVERYONE, ME, Identity
 from afterword.team.server.database import insert_new
-from afterword.team.server.tables import audience_groups, audiences, lanes
+from afterword.team.server.tables import audience_groups, audiences, work_claims
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def readable(db: sa.Connection, identity: Identity) -> list[Audience]:
 
 
 def stored_name(audience: str, user: str) -> str:
-    """`me` is a different audience for each member. No group's name starts with @."""
+    """The name that an audience is stored under: `me` becomes `@member`, which no group can be."""
     return f"@{user}" if audience == ME else audience
 
 
@@ -47,7 +47,7 @@ def ensure(db: sa.Connection, name: str) -> int:
     db.execute(
         insert_new(db, audience_groups), [{"group_name": g, "audience": number} for g in name.split(",")]
     )
-    db.execute(insert_new(db, lanes).values(audience=number))
+    db.execute(insert_new(db, work_claims).values(audience=number))
     return number
 
 

@@ -19,7 +19,7 @@ from afterword.team.server.tables import facts
 
 @dataclass
 class Server:
-    """All state is in the database. The home gives only settings and the writing model's daily cap."""
+    """One replica. All state is in the database; the home gives only settings and the model's cap."""
 
     home: Home
     settings: ServerSettings

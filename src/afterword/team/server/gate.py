@@ -21,7 +21,7 @@ _MAX_BUCKETS = 50_000
 
 
 class Gate:
-    """Calls are limited by token, since a proxy gives everyone one address; sign-ins by address."""
+    """Middleware. It limits sign-ins by address, and calls by token, since a proxy has one address."""
 
     def __init__(self, app: ASGIApp, public_url: str, per_minute: int, registry: CollectorRegistry) -> None:
         self._app, self._public_url, self._per_minute = app, public_url, per_minute

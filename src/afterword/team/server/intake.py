@@ -84,7 +84,7 @@ def withdraw_all(db: sa.Connection, author: str, *, only_personal: bool) -> int:
 
 
 def _lock_member(db: sa.Connection, name: str) -> None:
-    """Two machines of one member must not put one note in two audiences."""
+    """Make a member's pushes take turns, or two machines could put one note in two audiences."""
     db.execute(sa.select(members).where(members.c.name == name).with_for_update(key_share=True)).all()
 
 

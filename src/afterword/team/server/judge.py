@@ -120,6 +120,6 @@ def _is_near(server: Server, incoming: Note, found: Found) -> bool:
 
 @cache
 def _unrelated_cosine(encoder: Encoder) -> float:
-    """Each encoder has its own zero."""
+    """The cosine that unrelated texts have, which differs between encoders."""
     encoded = encoder.encode([answer for _, answer in PROBES])
     return float((encoded @ encoded.T)[np.triu_indices(len(encoded), 1)].mean())

@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from afterword.learn.moves.decide import Ask
 from afterword.learn.moves.verdict import Verdict
 from afterword.models import llm
-from afterword.team.server import audiences, audit, keywords, lanes, store, vectors
+from afterword.team.server import audiences, audit, keywords, store, vectors, work_queue
 from afterword.team.server.combine import Combined
 from afterword.team.server.context import Server
 from afterword.team.server.database import set_fact
@@ -59,7 +59,7 @@ def merge(
     """Settle the pending notes. Any number of workers may do so at once. `ask` replaces the home's model."""
     vectors.embed_pending(server, progress)
     worker = _Worker(server, dry_run, ask or _model_of(server), progress)
-    lanes.work_through(server.database, _PENDING, worker.step)
+    work_queue.work_through(server.database, _PENDING, worker.step)
     if not dry_run:
         with server.database.write() as db:
             keywords.compact(db)
@@ -78,7 +78,7 @@ def _model_of(server: Server) -> Ask | None:
 class _Worker:
     def __init__(self, server: Server, dry_run: bool, ask: Ask | None, progress: Progress) -> None:
         self._server, self._model, self._progress = server, ask, progress
-        self._done, self._total = 0, lanes.count(server.database, _PENDING)
+        self._done, self._total = 0, work_queue.count(server.database, _PENDING)
         self.report = Report(time.strftime("%Y%m%d-%H%M%S-", time.gmtime()) + secrets.token_hex(2), dry_run)
         self._reached: dict[int, int] = {}
         self._would_be_merged: list[int] = []

@@ -35,7 +35,7 @@ _R = TypeVar("_R")
 
 
 def _in_thread(method: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]]:
-    """The SDK awaits its provider, and the database blocks."""
+    """Make a blocking method awaitable, since the SDK awaits its provider."""
 
     @functools.wraps(method)
     async def call(*arguments: _P.args, **named: _P.kwargs) -> _R:
@@ -45,7 +45,7 @@ def _in_thread(method: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]
 
 
 class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken]):
-    """It keeps nothing in memory, so each step of a sign-in may reach another replica.
+    """The OAuth provider. It keeps no state, so each step of a sign-in may reach another replica.
 
     The SDK's errors are frozen and cannot pass through a `with` block, so they are raised outside them.
     """

@@ -85,7 +85,10 @@ audience_groups = sa.Table(
 )
 
 # Rows that exist to be locked by workers. Locking `audiences` instead would stall pushes during a model call.
-lanes = sa.Table("lanes", metadata, sa.Column("audience", sa.ForeignKey("audiences.id"), primary_key=True))
+# A row for each audience, which a worker locks while it merges or embeds there.
+work_claims = sa.Table(
+    "lanes", metadata, sa.Column("audience", sa.ForeignKey("audiences.id"), primary_key=True)
+)
 
 notes = sa.Table(
     "notes",

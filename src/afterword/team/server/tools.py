@@ -26,12 +26,12 @@ from afterword.recall.tool_shapes import (
 from afterword.team.protocol import MAX_BATCH, ME, Content, Name, Push, SyncRequest, TeamNote, audience_name
 from afterword.team.server import feed, intake
 from afterword.team.server.api import synchronise
+from afterword.team.server.background import log
 from afterword.team.server.caller import Caller
 from afterword.team.server.context import Server
 from afterword.team.server.oauth import READ, WRITE, Provider
 from afterword.team.server.search import MAX_QUERY, MAX_RESULTS
 from afterword.team.server.search import search as search_notes
-from afterword.team.server.upkeep import log
 from afterword.text.plain import one_line
 
 _INSTRUCTIONS = """\

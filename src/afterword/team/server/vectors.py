@@ -17,7 +17,7 @@ from afterword.models.encoder.embedding import Floats
 from afterword.store.index.exchange import embed_note
 from afterword.store.vault.parse import parse_note
 from afterword.team.markdown import to_markdown
-from afterword.team.server import audiences, lanes, store
+from afterword.team.server import audiences, store, work_queue
 from afterword.team.server.audiences import Audience
 from afterword.team.server.combine import Combined
 from afterword.team.server.context import Server
@@ -35,7 +35,7 @@ def embed_pending(server: Server, progress: Callable[[int, int], object] = lambd
     """Embed the notes that have no vectors and say how many, then index audiences that have grown large."""
     if server.encoder is None:
         return 0
-    done, total = 0, lanes.count(server.database, notes.c.needs_vectors)
+    done, total = 0, work_queue.count(server.database, notes.c.needs_vectors)
 
     def step(audience: int) -> bool:
         nonlocal done
@@ -47,7 +47,7 @@ def embed_pending(server: Server, progress: Callable[[int, int], object] = lambd
         progress(done, max(done, total))
         return bool(rows)
 
-    lanes.work_through(server.database, notes.c.needs_vectors, step)
+    work_queue.work_through(server.database, notes.c.needs_vectors, step)
     build_indexes(server.database, server.encoder.dimensions)
     return done
 

@@ -23,8 +23,8 @@ from afterword.store.vault.parse import revision_of
 from afterword.team import approve as approving
 from afterword.team import sharing
 from afterword.team.approve import offers
+from afterword.team.project_audiences import set_rule
 from afterword.team.protocol import audience_name, groups_in
-from afterword.team.rules import set_rule
 from afterword.team.sharing import checked_audience
 from afterword.text.plain import one_line
 

@@ -130,7 +130,7 @@ def _own(site: Site, note_id: str) -> Note:
 
 
 def _as_seen(site: Site, note_id: str, revision: str) -> Note:
-    """Pinning and sharing vouch for a text, so it must be the text that the person read."""
+    """The note, unless it has changed since it was shown: pinning and sharing vouch for its text."""
     note = _own(site, note_id)
     if note.revision != revision:
         raise ChangedError("The note changed after you opened it; read it again, then repeat this.")

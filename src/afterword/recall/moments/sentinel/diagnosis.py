@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from afterword.home import Home
 from afterword.recall.moments.sentinel import output as reading
 from afterword.recall.moments.sentinel.codes import error_codes
+from afterword.recall.moments.sentinel.failure_rules import Kind, Rule, user_rules
 from afterword.recall.moments.sentinel.matching import Result
 from afterword.recall.moments.sentinel.programs import LOCAL_READERS, CommandLine
-from afterword.recall.moments.sentinel.rules import Kind, Rule, user_rules
 from afterword.text.plain import one_line
 from afterword.text.secrets import redact
 

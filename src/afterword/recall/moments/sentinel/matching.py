@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from afterword.recall.moments.sentinel.codes import searchable
+from afterword.recall.moments.sentinel.failure_rules import Rule, shipped_rules
 from afterword.recall.moments.sentinel.output import is_about_code, is_warning, without_unknown_names
 from afterword.recall.moments.sentinel.programs import CommandLine
-from afterword.recall.moments.sentinel.rules import Rule, shipped_rules
 from afterword.recall.moments.shell import run_by
 
 _WORD = re.compile(r"([a-z0-9_]+)")

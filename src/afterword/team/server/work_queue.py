@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from afterword.home.system import exclusive_lock
 from afterword.team.server.database import Database
-from afterword.team.server.tables import lanes, notes
+from afterword.team.server.tables import notes, work_claims
 
 _POLL_SECONDS = 0.2
 
@@ -31,8 +31,10 @@ def work_through(database: Database, due: sa.ColumnElement[bool], step: Callable
     finished: list[int] = []
     while True:
         with database.read() as db:
-            has_work = sa.exists().where(notes.c.audience == lanes.c.audience, due)
-            waiting = list(db.scalars(sa.select(lanes).where(has_work, lanes.c.audience.not_in(finished))))
+            has_work = sa.exists().where(notes.c.audience == work_claims.c.audience, due)
+            waiting = list(
+                db.scalars(sa.select(work_claims).where(has_work, work_claims.c.audience.not_in(finished)))
+            )
         if not waiting:
             return
         with _claim(database, waiting) as audience:
@@ -48,7 +50,11 @@ def _claim(database: Database, audience_ids: list[int]) -> Iterator[int | None]:
         with exclusive_lock(database.file.with_suffix(".lock"), 0) as acquired:
             yield audience_ids[0] if acquired else None
         return
-    free = sa.select(lanes).where(lanes.c.audience.in_(audience_ids)).with_for_update(skip_locked=True)
+    free = (
+        sa.select(work_claims)
+        .where(work_claims.c.audience.in_(audience_ids))
+        .with_for_update(skip_locked=True)
+    )
     with database.read() as db:
         db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
         yield db.scalar(free.limit(1))

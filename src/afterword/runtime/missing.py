@@ -1,4 +1,4 @@
-"""Recall carries on without its model or a folder, so their absence would otherwise go unnoticed."""
+"""Reporting a missing model or folder. Recall carries on without them, so nobody would notice."""
 
 from afterword.home import Home
 from afterword.home.notices import clear_fault, report_fault
@@ -6,7 +6,7 @@ from afterword.models.encoder.models import model_problem
 from afterword.store.vault.folders import roots
 
 
-def report_absences(home: Home) -> None:
+def report_missing(home: Home) -> None:
     """Record a fault for each that is missing, and take back the fault of one that has returned."""
     problem = model_problem(home.config.encoder, thorough=False)
     missing = [str(root.path) for root in roots(home) if root.place == "folder" and not root.path.is_dir()]

@@ -46,7 +46,7 @@ def merge_if_due(server: Server, now: datetime) -> bool:
     return bool(last)
 
 
-def keep_up(server: Server) -> None:
+def run_background_work(server: Server) -> None:
     """Work for as long as the process lives. Every step is a transaction, so it may die at any time."""
     next_load = 0.0
     while True:

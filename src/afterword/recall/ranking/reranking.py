@@ -10,11 +10,11 @@ from afterword.models.encoder.models import ModelError, prepared_model
 from afterword.models.encoder.reranker import Reranker
 from afterword.recall.ranking.candidate import Candidate
 
-REREAD = 8
+RERANKED = 8
 _INFLUENCE = 0.2
 
 
-class Rereader:
+class RerankStage:
     """Runs the cross-encoder in another thread, so that a stuck one costs only the deadline."""
 
     def __init__(self) -> None:
