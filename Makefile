@@ -12,7 +12,7 @@ demo: .venv/core
 	$(BIN)/afterword demo
 
 test: .venv/dev
-	$(BIN)/python -c "from afterword.models.encoder.models import prepare_encoder; prepare_encoder()"
+	$(BIN)/python -c "from afterword.models.encoder.prepare import prepare_encoder; prepare_encoder()"
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
 
 lint: .venv/dev
