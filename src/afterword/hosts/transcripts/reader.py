@@ -1,7 +1,7 @@
 """Streaming a transcript from where the last read stopped."""
 
-import codecs
 import hashlib
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -94,8 +94,7 @@ class TranscriptReader:
 
     def _entries(self, file: BinaryIO) -> Iterator[Record]:
         file.seek(0)
-        start = file.read(4)
-        is_wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in start
+        is_wide = not json.detect_encoding(file.read(4)).startswith("utf-8")
         if is_wide or self.path.suffix == ".json":
             yield from self._whole_file()
         else:
