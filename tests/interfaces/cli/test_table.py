@@ -7,6 +7,8 @@ import pytest
 import typer
 
 from afterword.interfaces import cli as package
+from afterword.interfaces.cli.lazy import Row
+from afterword.interfaces.cli.table import Commands
 from scripts.reference import commands
 
 HEAVY = {"numpy", "onnxruntime", "httpx", "fastapi", "mcp", "sqlalchemy", "torch"}
@@ -42,3 +44,19 @@ def test_every_command_that_a_module_defines_is_in_a_table():
 
 def test_a_mistyped_command_gets_a_suggestion(cli):
     assert "Did you mean 'search'" in cli("serach", status=2).stderr
+
+
+def test_help_is_grouped_and_cuts_no_summary(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    shown = cli("help").stdout
+    assert shown == cli("--help").stdout
+    assert shown.index("Everyday:") < shown.index("  remember ") < shown.index("Mend notes:")
+    unwrapped = " ".join(shown.split())
+    for row in Commands.rows:
+        assert not isinstance(row, Row) or not row.summary or f"{row.name} {row.summary}" in unwrapped
+
+
+def test_help_takes_a_command_and_distill_is_distil(cli):
+    assert "--guard" in cli("help", "remember").stdout
+    assert cli("help", "team", "join").stdout == cli("team", "join", "--help").stdout
+    assert "afterword distil " in cli("distill", "--help").stdout

@@ -11,11 +11,27 @@ from typing import Annotated, Any
 import typer
 
 from afterword.home.errors import InputError
-from afterword.text.plain import decode, visible
+from afterword.text.periods import start_of
+from afterword.text.plain import decode, one_line, visible
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesFlag = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 NoteArgument = Annotated[str, typer.Argument(metavar="NOTE", help="A note's id, path or file name.")]
+ProjectOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="As if run in this project: its name, the end of that, or a clone."),
+]
+SinceOption = Annotated[
+    str | None, typer.Option(metavar="WHEN", help="36h, 7d, 2w, today, yesterday, all, or a date.")
+]
+
+
+def since_time(period: str) -> float:
+    """The time that a `--since` stands for."""
+    if (start := start_of(period)) is None:
+        message = f"{one_line(period, 40)!r} is not a period; give one such as 7d, 36h or 2026-05-26."
+        raise typer.BadParameter(message, param_hint="--since")
+    return start
 
 
 def when(seconds: float) -> str:

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from afterword.home import Home
+from afterword.home.project_names import scope_named
 from afterword.home.projects import EVERYWHERE, scope_at
-from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, say
+from afterword.interfaces.cli.common import JsonFlag, ProjectOption, print_json, print_table, say
 from afterword.store.vault.note import Note
 from afterword.store.vault.store import Vault
 from afterword.text.plain import one_line, plural
@@ -20,6 +21,7 @@ def list_notes(
     kind: Annotated[str | None, typer.Option("--type", help="Only notes of this type.")] = None,
     status: Annotated[str, typer.Option(help="active, proposed, superseded or all.")] = "active",
     all_projects: Annotated[bool, typer.Option("--all", help="Include other projects' notes.")] = False,
+    project: ProjectOption = None,
     limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="At most this many.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -29,6 +31,8 @@ def list_notes(
     home = Home()
     scope = EVERYWHERE if all_projects else scope_at(home, os.getcwd())
     every = sorted(Vault(home).notes(), key=lambda note: note.updated or note.created, reverse=True)
+    if project:
+        scope = scope_named(home, project, (note.project for note in every))
     notes = [
         n for n in every if scope.admits(n.project) and kind in (None, n.type) and status in ("all", n.status)
     ]

@@ -7,9 +7,11 @@ import typer
 from afterword.home import Home
 from afterword.interfaces.cli.common import (
     JsonFlag,
+    SinceOption,
     print_json,
     print_table,
     say,
+    since_time,
     when,
 )
 from afterword.interfaces.cli.display import diff_of, entry_json
@@ -20,20 +22,28 @@ from afterword.text.plain import one_line
 
 app = typer.Typer()
 
+_USUAL_ENTRIES = 20
+
 
 @app.command()
 def log(
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=10**9, help="How many entries.")] = 20,
+    limit: Annotated[
+        int | None,
+        typer.Option("--limit", "-n", min=1, max=10**9, help="How many entries: 20, or all with --since."),
+    ] = None,
+    since: SinceOption = None,
     diff: Annotated[bool, typer.Option("--diff", help="Show what each one changed.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Show what was learned and changed lately."""
-    home = Home()
+    home, start = Home(), None if since is None else since_time(since)
     if home.is_writable():
         Vault(home).reconcile()
-    entries = journal.entries(home, limit=limit)
+    entries = journal.entries(home, since=start, limit=limit or (_USUAL_ENTRIES if start is None else None))
     if as_json:
         print_json({"entries": [entry_json(entry, with_diff=diff) for entry in entries]})
+    elif not entries and start and journal.last_id(home):
+        say(f"Nothing was learned or changed since {when(start)}.")
     elif not entries:
         say("Nothing has been learned yet. Work in a session, or run `afterword remember TEXT`.")
     elif diff:

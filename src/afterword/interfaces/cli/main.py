@@ -16,6 +16,7 @@ app = typer.Typer(
     name="afterword",
     cls=Commands,
     no_args_is_help=True,
+    epilog="`afterword help COMMAND` shows a command's options.",
     rich_markup_mode=None,  # importing Rich would triple the time that --help takes
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110},

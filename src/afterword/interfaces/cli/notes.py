@@ -44,7 +44,7 @@ _SAID = {"add": "Saved", "confirm": "Already known", "extend": "Added to", "revi
 
 @app.command()
 def remember(
-    text: Annotated[str, typer.Argument(help="What to remember, or - to read it from stdin.")],
+    text: Annotated[list[str], typer.Argument(help="What to remember, or - to read it from stdin.")],
     title: Annotated[str | None, typer.Option(help="The first sentence, unless given.")] = None,
     kind: Annotated[
         str | None,
@@ -64,7 +64,7 @@ def remember(
     recaller.store.refresh([recaller.home.vault])
     outcome = memory.remember(
         recaller,
-        decode(sys.stdin.buffer.read(MAX_NOTE_BYTES + 1)) if text == "-" else text,
+        decode(sys.stdin.buffer.read(MAX_NOTE_BYTES + 1)) if text == ["-"] else " ".join(text),
         Scope() if everywhere else scope_at(recaller.home, os.getcwd()),
         channel="cli",
         origin="user" if on_terminal() else "agent",

@@ -9,8 +9,17 @@ import typer
 
 from afterword.home import Home
 from afterword.home.errors import InputError
+from afterword.home.project_names import scope_named
 from afterword.home.projects import EVERYWHERE, Scope, scope_at
-from afterword.interfaces.cli.common import JsonFlag, batch_lines, print_json, progress, say, warn
+from afterword.interfaces.cli.common import (
+    JsonFlag,
+    ProjectOption,
+    batch_lines,
+    print_json,
+    progress,
+    say,
+    warn,
+)
 from afterword.recall.ranking.hits import Hit, Recall
 from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import render
@@ -34,6 +43,7 @@ def search(
     transcripts: Annotated[bool, typer.Option("--transcripts", help="Search archived sessions.")] = False,
     history: Annotated[bool, typer.Option("--history", help="Also match what notes used to say.")] = False,
     everywhere: Annotated[bool, typer.Option("--all", help="Include other projects.")] = False,
+    project: ProjectOption = None,
     batch: _Batch = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -41,10 +51,14 @@ def search(
     home, queries = Home(), _prompts(query, batch)
     scope = EVERYWHERE if everywhere else scope_at(home, os.getcwd())
     if transcripts:
+        if project:
+            scope = scope_named(home, project, (session.project for session in Archive(home).sessions()))
         for text in queries:
             _search_transcripts(home, text, scope, limit, as_json or batch)
         return
     recaller = _recaller(home)
+    if project:
+        scope = scope_named(home, project, (line.project for line in recaller.index.listing()))
     for text in queries:
         hits = recaller.search(text, scope, limit, history=history)
         if as_json or batch:
