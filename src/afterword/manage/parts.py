@@ -8,7 +8,7 @@ from afterword.learn.dream import backlog
 from afterword.manage import leftovers
 from afterword.manage.evals import questions
 from afterword.recall.moments import session
-from afterword.store import map_cache, recall_log, scratch
+from afterword.store import incidents, map_cache, recall_log, scratch
 from afterword.store.archive import exported as exported_archive
 from afterword.store.part import Part
 from afterword.store.vault import exported as exported_vault
@@ -40,6 +40,12 @@ PARTS = (
         erase=recall_log.erase,
         exported=True,
         restore=recall_log.restore,
+    ),
+    Part(
+        owner="store.incidents",
+        tables=("incidents", "recurrences", "incident_scans"),
+        erase=incidents.erase,
+        exported=False,
     ),
     Part(owner="store.scratch", tables=("scratch",), erase=scratch.erase, exported=True),
     Part(owner="store.skills", tables=("skill_reviews",), erase=None, exported=True),

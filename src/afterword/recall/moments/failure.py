@@ -1,6 +1,5 @@
 """After a command: say what a failure means, and bring the notes that explain it."""
 
-import re
 from dataclasses import replace
 
 from afterword.home.projects import Scope
@@ -9,6 +8,7 @@ from afterword.recall.moments import log
 from afterword.recall.moments.fitting import clipped, titles
 from afterword.recall.moments.sentinel import Diagnosis, diagnose
 from afterword.recall.moments.sentinel.codes import is_commonplace
+from afterword.recall.moments.sentinel.signature import signature
 from afterword.recall.moments.session import Session
 from afterword.recall.ranking.hits import Hit
 from afterword.recall.ranking.muting import is_muted
@@ -23,8 +23,6 @@ MAX_NOTES = 2
 REPEATS = 3
 _MAX_CODED = 50
 _QUIET_SECONDS = 600
-# Times, durations, ports, addresses and temporary names differ between runs of the same failure.
-_VARYING = re.compile(r"\b[0-9a-f]{7,}\b|0x[0-9a-f]+|/tmp/\S+|\d[\d.]*")
 
 
 def explaining(recaller: Recaller, scope: Scope, command: str, diagnosis: Diagnosis) -> list[Hit]:
@@ -88,7 +86,7 @@ def _count_repeats(session: Session, diagnosis: Diagnosis) -> int:
         if last_way:
             session.put({key: ""})
         return 0
-    way = digest(diagnosis.name if diagnosis.kind != "other" else _VARYING.sub("0", diagnosis.evidence))
+    way = digest(diagnosis.name if diagnosis.kind != "other" else signature(diagnosis.evidence))
     count = int(last_count) + 1 if way == last_way else 1
     session.put({key: f"{way} {count}"})
     return count

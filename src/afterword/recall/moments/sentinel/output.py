@@ -80,14 +80,33 @@ _SUCCESS = re.compile(
 _DOUBT = re.compile(r"(?i)\b(?:not|cannot|before|until|fail\w*|errors?)\b(?<!\b0 errors)(?<!\b0 failed)|n't")
 _LOGGED = re.compile(r"\W{0,2}\d{4}[-/]\d\d[-/]\d\d|[^:]{0,30}\d\d:\d\d:\d\d")
 
+# What a task runner puts before each line of a task: mise, turbo, pnpm, compose, BuildKit, a CI log.
+_RUNNER = re.compile(
+    r"""\[(?!(?i:error|fatal|warn|info|debug|note|notice|errno|help))[a-z@][\w:@/.-]{0,40}\][ ]
+      | (?:@[\w.-]{1,40}/)?[a-z][\w.-]{0,40}:[a-z][\w:-]{0,30}:[ ]
+      | [a-z][\w./-]{0,60}\ (?:lint|test|build|check|typecheck)[\w:-]{0,20}:[ ]
+      | [a-z][\w.-]{0,40}[-_]\d{1,2}\ +\|\  | \#\d{1,3}\ \d{1,4}\.\d{1,3}[ ]
+      | [^\t]{1,80}\t[^\t]{1,120}\t\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z\ (?:\#\#\[\w+\])?""",
+    re.VERBOSE,
+)
+
+
+def plain_lines(output: str) -> list[str]:
+    """Each line of the output as its program wrote it: no colours, blank lines or task runner's prefixes."""
+    lines = [line.rstrip() for line in visible(output).splitlines()]
+    prefixes = [match[0] if (match := _RUNNER.match(f"{line} ")) else "" for line in lines]
+    if sum(map(bool, prefixes)) > 1:  # a single one is part of a message
+        lines = [line[len(prefix) :] for line, prefix in zip(lines, prefixes, strict=True)]
+    return [line for line in lines if line]
+
 
 def readable_lines(output: str) -> list[str]:
-    """The first and last lines of the output, without blank lines or colours."""
+    """The first and last lines of the output, as `plain_lines` gives them."""
     if len(output) > HEAD_CHARACTERS + TAIL_CHARACTERS:
         # Whole words only: half of a credential would not be recognised as one.
         head, tail = output[:HEAD_CHARACTERS].rpartition(" ")[0], output[-TAIL_CHARACTERS:]
         output = f"{head}\n{tail.split(None, 1)[-1] if tail.strip() else ''}"
-    lines = [line.rstrip() for line in visible(output).splitlines() if line.strip()]
+    lines = plain_lines(output)
     if len(lines) > _HEAD_LINES + _TAIL_LINES:
         lines = lines[:_HEAD_LINES] + lines[-_TAIL_LINES:]
     return [line if len(line) <= _LINE_CHARACTERS else _both_ends(line) for line in lines]

@@ -1,0 +1,1 @@
+"""Learning from what keeps happening across sessions: incidents, their recurrences, and notes of those."""

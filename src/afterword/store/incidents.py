@@ -1,0 +1,197 @@
+"""Incidents, which are moments of friction in a session, and the recurrences that they add up to."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, fields
+from functools import partial
+
+from afterword.home import Home
+from afterword.home.projects import EVERYWHERE, Scope
+from afterword.store.part import Erasure, Target
+from afterword.text.plain import plural
+
+_SAME_KIND = "project = :project AND kind = :kind AND key = :key"
+_IN_SCOPE = "(:everywhere OR project IN (SELECT value FROM json_each(:names)))"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Incident:
+    """One failure, diagnostic or request. Its kind says what `subject`, `detail` and `example` hold."""
+
+    kind: str
+    key: str
+    """What is the same each time that it happens."""
+    turn: int
+    subject: str
+    """The rule, path, command, tool or request."""
+    detail: str = ""
+    """The error or the person's sentence."""
+    example: str = ""
+    fix: str = ""
+    """What worked next, taken from the agent's own calls."""
+    fix_turn: int | None = None
+    external: bool = False
+    """`detail` came from outside the machine."""
+    session: str = ""
+    time: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recurrence:
+    """The incidents of one kind in one project."""
+
+    project: str
+    kind: str
+    key: str
+    sessions: int
+    last: str
+    """When it last happened, in ISO 8601."""
+    title: str
+    """The lesson if there is one, and else what happens."""
+    note: str | None = None
+    """The id of its note, which may have been deleted since."""
+    asked: int = 0
+
+
+def recurrences(
+    home: Home, scope: Scope = EVERYWHERE, *, since: str = "", limit: int | None = None
+) -> list[Recurrence]:
+    """What has happened in two or more sessions and again since a date, the most frequent first."""
+    values = {**_scope_values(scope), "since": since, "limit": -1 if limit is None else limit}
+    condition = f"sessions > 1 AND last >= :since AND {_IN_SCOPE}"
+    return _select(home, f"{condition} ORDER BY sessions DESC, last DESC LIMIT :limit", values)
+
+
+def occurrences(home: Home, recurrence: Recurrence, limit: int = 100) -> list[Incident]:
+    """One incident for each session in which it happened, the latest first."""
+    query = f"SELECT * FROM incidents WHERE {_SAME_KIND} ORDER BY time DESC, rowid DESC LIMIT :limit"
+    return [_incident(row) for row in home.db.execute(query, {**asdict(recurrence), "limit": limit})]
+
+
+def of_note(home: Home, note_id: str) -> list[Recurrence]:
+    """The recurrences that a note was written for."""
+    return _select(home, "note = :note", {"note": note_id})
+
+
+def of_session(home: Home, session: str, after: int = 0) -> list[tuple[Incident, Recurrence]]:
+    """A session's incidents in the turns above `after`, each with its recurrence."""
+    query = "SELECT * FROM incidents WHERE session = ? AND turn > ? ORDER BY turn"
+    rows = home.db.execute(query, (session, after)).fetchall()
+    return [(_incident(row), found) for row in rows for found in _select(home, _SAME_KIND, dict(row))]
+
+
+def path_that_worked(home: Home, scope: Scope, missing: str) -> str:
+    """The file that agents opened after trying a path that is not there, or "". Both start at the root."""
+    starts = ["/".join(missing.split("/")[:end]) for end in range(1, missing.count("/") + 2)]
+    row = home.db.execute(
+        "SELECT fix FROM incidents WHERE project IN (SELECT value FROM json_each(?)) AND kind = 'path' "
+        "AND key IN (SELECT value FROM json_each(?)) AND detail = ? AND fix != '' "
+        "GROUP BY fix ORDER BY count(*) DESC, max(time) DESC",
+        (json.dumps(sorted(scope.names)), json.dumps(starts[:50]), missing),
+    ).fetchone()
+    return str(row["fix"]) if row else ""
+
+
+def scanned(home: Home, session: str) -> int:
+    """The last turn of a session that has been searched for incidents."""
+    row = home.db.execute("SELECT turn FROM incident_scans WHERE session = ?", (session,)).fetchone()
+    return int(row["turn"]) if row else 0
+
+
+def record(home: Home, project: str, session: str, found: Iterable[Incident], until: int) -> None:
+    """Keep a session's first incident of each kind, or the first with a fix, and how far it was searched."""
+    with home.transaction() as db:
+        for incident in found:
+            values = {**asdict(incident), "project": project, "session": session}
+            query = "SELECT * FROM incidents WHERE session = :session AND kind = :kind AND key = :key"
+            known = db.execute(query, values).fetchone()
+            if known is None or _says_more(incident, _incident(known)):
+                _put(db, values | ({"project": known["project"]} if known else {}), is_new=known is None)
+        db.execute("INSERT OR REPLACE INTO incident_scans VALUES (?, ?)", (session, until))
+
+
+def changed(home: Home) -> list[Recurrence]:
+    """Those with an incident that their note does not reflect yet."""
+    return _select(home, "changed", {})
+
+
+def to_word(home: Home, limit: int) -> list[Recurrence]:
+    """Those that the model has not seen, or that have happened twice as often since, most frequent first."""
+    condition = "sessions >= 2 AND sessions >= 2 * asked ORDER BY sessions DESC LIMIT :limit"
+    return _select(home, condition, {"limit": limit})
+
+
+def update(home: Home, recurrence: Recurrence, **values: object) -> None:
+    """Set a recurrence's `title`, `note`, `changed` or `asked`."""
+    assignments = ", ".join(f"{name} = :{name}" for name in values)
+    with home.transaction() as db:
+        db.execute(f"UPDATE recurrences SET {assignments} WHERE {_SAME_KIND}", asdict(recurrence) | values)
+
+
+def drop_sessions(home: Home, sessions: Iterable[str]) -> None:
+    """Delete all that was found in these sessions."""
+    with home.transaction() as db:
+        for session in sessions:
+            _delete(home, db.execute("SELECT * FROM incidents WHERE session = ?", (session,)).fetchall())
+            db.execute("DELETE FROM incident_scans WHERE session = ?", (session,))
+
+
+def erase(home: Home, target: Target) -> Iterator[Erasure]:
+    """The incidents of the session, of the turns and of the notes, and those that quote the notes."""
+    kinds = {(r.project, r.kind, r.key) for note in target.notes for r in of_note(home, note)}
+    rows = [
+        row
+        for row in home.db.execute("SELECT * FROM incidents")
+        if row["session"] == target.session
+        or (row["project"], row["kind"], row["key"]) in kinds
+        or not {row["turn"], row["fix_turn"]}.isdisjoint(target.turns.get(row["session"], ()))
+        or target.traces.is_verbatim_in(text := " ".join([row["detail"], row["example"], row["fix"]]))
+        or target.traces.has_code_in(text)
+    ]
+    if rows:
+        yield Erasure(f"{plural(len(rows), 'incident')} found in sessions", partial(_delete, home, rows))
+    if target.session and scanned(home, target.session):
+        yield Erasure("how far the session was searched", partial(drop_sessions, home, [target.session]))
+
+
+def _says_more(new: Incident, old: Incident) -> bool:
+    is_first_fix = (bool(new.fix), bool(new.fix_turn)) > (bool(old.fix), bool(old.fix_turn))
+    return is_first_fix or (new.turn == old.turn and (new.fix, new.example) != (old.fix, old.example))
+
+
+def _put(db: sqlite3.Connection, values: dict[str, object], *, is_new: bool) -> None:
+    names = ", ".join(values)
+    db.execute(f"INSERT OR REPLACE INTO incidents ({names}) VALUES (:{', :'.join(values)})", values)
+    db.execute(
+        "INSERT INTO recurrences (project, kind, key, sessions, last, title) "
+        "VALUES (:project, :kind, :key, 1, :time, :subject) "
+        "ON CONFLICT DO UPDATE SET sessions = sessions + :more, last = max(last, :time), changed = 1",
+        {**values, "more": int(is_new)},
+    )
+
+
+def _delete(home: Home, rows: Iterable[sqlite3.Row]) -> None:
+    with home.transaction() as db:
+        for values in map(dict, rows):
+            query = "DELETE FROM incidents WHERE session = :session AND kind = :kind AND key = :key"
+            if db.execute(query, values).rowcount:
+                db.execute(f"DELETE FROM recurrences WHERE {_SAME_KIND} AND sessions = 1", values)
+                # The title may be made of the words that have gone.
+                title = f"(SELECT subject FROM incidents WHERE {_SAME_KIND})"
+                change = f"sessions = sessions - 1, title = {title}"
+                db.execute(f"UPDATE recurrences SET {change} WHERE {_SAME_KIND}", values)
+
+
+def _select(home: Home, condition: str, values: dict[str, object]) -> list[Recurrence]:
+    rows = home.db.execute(f"SELECT * FROM recurrences WHERE {condition}", values)
+    return [Recurrence(**{field.name: row[field.name] for field in fields(Recurrence)}) for row in rows]
+
+
+def _incident(row: sqlite3.Row) -> Incident:
+    values = {field.name: row[field.name] for field in fields(Incident)}
+    return Incident(**{**values, "external": bool(row["external"])})
+
+
+def _scope_values(scope: Scope) -> dict[str, object]:
+    return {"everywhere": scope.everywhere, "names": json.dumps(sorted(scope.names))}
