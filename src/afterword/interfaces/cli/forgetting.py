@@ -6,6 +6,7 @@ import typer
 
 from afterword.interfaces.cli.common import JsonFlag, YesFlag, confirm, print_json, say, warn
 from afterword.interfaces.cli.opening import open_memory
+from afterword.interfaces.cli.unattended import announce_forgotten
 from afterword.manage.forget import carry_out, plan_note, plan_session, preview
 from afterword.text.plain import plural
 
@@ -33,6 +34,7 @@ def forget(
         warn("\n  ".join(["This erases, for good:", *preview(recaller.store, plan)]))
     confirm("Forget?", yes=yes)
     forgotten = carry_out(recaller.store, plan)
+    announce_forgotten(recaller.home, plan.notes)
     if as_json:
         print_json(forgotten)
         return

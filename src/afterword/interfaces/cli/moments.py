@@ -15,6 +15,7 @@ from afterword.interfaces.cli.common import (
     say,
 )
 from afterword.interfaces.cli.opening import open_memory
+from afterword.interfaces.cli.unattended import announce_silenced
 from afterword.recall.moments.brief import build_brief
 from afterword.recall.moments.guard import guards_at
 from afterword.recall.moments.pins import set_pinned
@@ -59,7 +60,11 @@ def pin(note: NoteArgument, as_json: JsonFlag = False) -> None:
 @app.command()
 def unpin(note: NoteArgument, as_json: JsonFlag = False) -> None:
     """Take a pin back. The note is still recalled when a prompt is close to it."""
-    outcome = set_pinned(open_memory(vectors=False).store, note, False)
+    store = open_memory(vectors=False).store
+    before = store.vault.get(note)
+    outcome = set_pinned(store, before.id, False)
+    if before.pinned:
+        announce_silenced(store.home, before, "unpinned", "pin")
     if as_json:
         print_json(outcome)
     else:

@@ -26,6 +26,7 @@ from afterword.interfaces.cli.common import (
     say,
     warn,
 )
+from afterword.interfaces.cli.unattended import announce_silenced, announce_unattended
 from afterword.recall.moments.pins import set_muted_in_config
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
@@ -74,6 +75,10 @@ def remember(
         audience=audience or (),
         use_model=judge,
     )
+    if audience and outcome.id:
+        did = f"shared “{outcome.title}” with {', '.join(audience)}"
+        way_back = f"run `afterword team unshare {outcome.id}`"
+        announce_unattended(recaller.home, f"shared/{outcome.id}", did, way_back)
     if as_json:
         print_json(outcome)
     elif outcome.move in _SAID:
@@ -146,6 +151,8 @@ def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:
         recaller.store.write(SetFields(note.id, {"muted": muted or None}, verb=verb), actor="cli")
     else:
         set_muted_in_config(recaller.home, note.path, muted)
+    if muted:
+        announce_silenced(recaller.home, note, "muted", "unmute")
     if as_json:
         print_json({"id": note.id, "path": note.path, "muted": muted})
     else:

@@ -17,6 +17,7 @@ from afterword.interfaces.cli.common import (
     require_person,
     say,
 )
+from afterword.interfaces.cli.unattended import announce_unattended
 from afterword.recall.opening import open_store
 from afterword.store.skills.review import review_text
 from afterword.store.vault.parse import revision_of
@@ -113,11 +114,15 @@ def approve(
 
 
 def _set_audience(name: str, groups: list[str], is_skill: bool, as_json: bool) -> None:
+    home, title = Home(), name
     if is_skill:
-        sharing.share_skill(Home(), name, groups)
+        sharing.share_skill(home, name, groups)
     else:
-        name = sharing.share(open_store(Home()), name, groups, actor="cli").id or name
-    audience = audience_name(groups)
+        outcome = sharing.share(open_store(home), name, groups, actor="cli")
+        name, title = outcome.id or name, outcome.title
+    if audience := audience_name(groups):
+        way_back = f"run `afterword team unshare {'--skill ' if is_skill else ''}{name}`"
+        announce_unattended(home, f"shared/{name}", f"shared “{title}” with {audience}", way_back)
     if as_json:
         print_json({"id": name, "audience": groups_in(audience)})
     else:

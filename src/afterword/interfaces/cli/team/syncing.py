@@ -18,6 +18,7 @@ from afterword.interfaces.cli.common import (
     warn,
 )
 from afterword.interfaces.cli.team.status import print_held
+from afterword.interfaces.cli.unattended import announce_unattended
 from afterword.recall.opening import open_recaller
 from afterword.team import joining
 from afterword.team.connection import require_membership
@@ -43,6 +44,7 @@ def join(
         typer.prompt("Token", hide_input=True) if sys.stdin.isatty() else decode(sys.stdin.buffer.read(4096))
     )
     joined = joining.join(Home(), url, token, allow_http=allow_http)
+    announce_unattended(Home(), "join", f"joined the team at {joined.url}", "run `afterword team leave`")
     if as_json:
         print_json({"url": joined.url, "user": joined.user, "groups": joined.groups})
     else:
@@ -62,6 +64,9 @@ def sync(yes: YesFlag = False, as_json: JsonFlag = False) -> None:
                 return yes
             bar.close()
             warn(_preview(items))
+            if yes:
+                did = f"let {plural(len(items), 'note')} go to the team"
+                announce_unattended(recaller.home, "sync", did, "see `afterword team status`")
             return yes or (sys.stdin.isatty() and typer.confirm(_QUESTION, err=True))
 
         done = run_sync(recaller.store, ask, show)
