@@ -6,6 +6,7 @@ import pty
 import re
 import select
 import subprocess
+import sys
 
 import pytest
 
@@ -13,6 +14,7 @@ from afterword.home.config import set_config
 from afterword.hosts.wiring import plan_setup
 from afterword.recall.opening import open_recaller
 from afterword.store import recall_log, scratch
+from afterword.store.archive import Archive
 from afterword.store.vault.changes import Add
 from afterword.store.vault.note import Draft
 from afterword.store.vault.store import Vault
@@ -147,3 +149,20 @@ def test_hand_over_after_compaction(wired, home, host):
     assert "rendering" not in handover
     assert MONTHS in after and LESSON in after
     assert "I chose SVG" in wired.afterword("handover").stdout
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_the_next_session_carries_on(wired, home, host):
+    wired.run(host, "Move the invoices to the new ledger", [{"text": "The year 2024 is copied."}])
+    wait_for(Archive(home).count)
+    assert "The year 2024 is copied." in wired.run(host, "continue where we left off", [{"text": "Ok"}]).sent
+    # By its second turn the session is the newest in the archive.
+    wired.run(host, "Rename the basket", [{"text": "It is a cart now."}])
+    own = recall_log.entries(home)[0].session
+    wait_for(lambda: Archive(home).sessions()[0].key == own)
+    resume = (
+        ["resume", own.partition("/")[2], "-"] if host == "codex" else ["--resume", own.partition("/")[2]]
+    )
+    steps = [{"shell": f"{sys.executable} -m afterword handover"}, {"text": "done"}]
+    sent = wired.run(host, "What came before this?", steps, arguments=resume).sent
+    assert f"Hand-over from the session {host}/" in sent and f"Hand-over from the session {own}" not in sent

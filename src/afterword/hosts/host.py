@@ -53,6 +53,10 @@ class Host(Client):
     shell_tool: str
     context_limit: int | None = 9_800
     """Bytes. From 10,000, hosts cut the text or swap it for a preview."""
+    session_variable = ""
+    """The environment variable that holds the session's id in the commands that its agent runs."""
+    agent_variable = ""
+    """One that is set in those commands, and says only that an agent runs them."""
     compacts_silently = False
     """Whether a compaction shows only in the transcript, where `summary_in` finds it."""
 

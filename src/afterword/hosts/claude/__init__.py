@@ -18,6 +18,7 @@ class Claude(Host):
     variables = ("CLAUDE_CONFIG_DIR",)
     events = COMMON_EVENTS | {"PostToolUseFailure": "after_command"}
     shell_tool = "Bash"
+    session_variable, agent_variable = "CLAUDE_CODE_SESSION_ID", "CLAUDECODE"
     transcript_globs = ("projects/*/*.jsonl",)
     transcript_format = "claude-code"
 

@@ -19,6 +19,7 @@ class Codex(Host):
     servers_key = "mcp_servers"
     events = COMMON_EVENTS
     shell_tool = "Bash"
+    session_variable = "CODEX_THREAD_ID"
     transcript_globs = ("sessions/*/*/*/rollout-*.jsonl",)
     trust_step = (
         'Codex runs no hook until you trust it: start `codex`, and at "Hooks need review" trust '

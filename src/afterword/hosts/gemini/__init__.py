@@ -30,6 +30,7 @@ class Gemini(Host):
     shell_tool = "run_shell_command"
     context_limit = None  # the hand-over shares a reply with notes
     compacts_silently = True
+    agent_variable = "GEMINI_CLI"
     transcript_globs = ("tmp/*/chats/session-*.json*",)
 
     @property

@@ -11,7 +11,7 @@ from afterword.interfaces.cli.common import (
     print_json,
     say,
 )
-from afterword.recall.moments.handover import last_handover
+from afterword.recall.moments.last_session import calling_session, last_handover
 
 app = typer.Typer()
 
@@ -21,8 +21,12 @@ def handover(
     session: Annotated[str, typer.Argument(metavar="[SESSION]", help="Another session than the last.")] = "",
     as_json: JsonFlag = False,
 ) -> None:
-    """Print where this project's last session stood, to carry its work on in any host."""
-    found = last_handover(Home(), os.getcwd(), session)
+    """Print where this project's last session stood, to carry its work on in any host.
+
+    Run by an agent, it skips that agent's own session.
+    """
+    home, folder = Home(), os.getcwd()
+    found = last_handover(home, folder, session, own=calling_session(home, folder))
     if as_json:
         print_json(found or {"session": None, "ended": None, "text": ""})
     else:

@@ -24,6 +24,7 @@ READ_UP_TO = "transcript"
 """The key of our place in the transcript, which outlasts a compaction."""
 _WAIT_MILLISECONDS = 250
 _NOTE = "note:"
+_PROMPTED = "prompted"
 
 
 class Session:
@@ -79,6 +80,10 @@ class Session:
         statement = "INSERT OR REPLACE INTO session_state VALUES (?, ?, ?, ?, ?)"
         return not rows or self.write(lambda db: db.executemany(statement, rows))
 
+    def note_prompt(self) -> None:
+        """Record that the person has just spoken, for `last_prompted`."""
+        self.put({_PROMPTED: digest(self.scope.project or "")})
+
     def add_told(self, notes: Iterable[Note]) -> None:
         """Record that these notes are now in the agent's context."""
         self.put({_NOTE + note.id: digest(note.body) for note in notes})
@@ -96,6 +101,13 @@ class Session:
         """Forget what was said: the host has dropped it from the context."""
         statement = "DELETE FROM session_state WHERE session = ? AND subagent = ? AND key != ?"
         self.write(lambda db: db.execute(statement, (*self._owner, READ_UP_TO)))
+
+
+def last_prompted(home: Home, hosts: Iterable[str], scope: Scope) -> str:
+    """The session of one of these hosts that had the latest prompt in a project, or ""."""
+    query = "SELECT session FROM session_state WHERE key = ? AND value = ? ORDER BY time DESC"
+    sessions = (key for (key,) in home.db.execute(query, (_PROMPTED, digest(scope.project or ""))).fetchall())
+    return next((key for key in sessions if key.partition("/")[0] in hosts), "")
 
 
 def prune(home: Home) -> None:

@@ -14,6 +14,7 @@ PER = 10_000
 
 _PRIOR_NOTES = 700
 _RAREST = 1 / 5000
+_COMMON_IN_NOTES, _COMMON_IN_PROMPTS = 0.2, 0.05
 
 
 class Rarity(dict[str, float]):
@@ -34,6 +35,12 @@ class Rarity(dict[str, float]):
         """For the terms that may match, what turns the keyword index's own IDF into ours."""
         size, held = self._keywords.size, ((term, self._keywords.frequency(term)) for term in terms)
         return {term: self[term] / log(1 + (size - n + 0.5) / (n + 0.5)) for term, n in held if n or history}
+
+
+def is_common(term: str) -> bool:
+    """Whether a term is too usual, in anyone's notes or prompts, to name a subject."""
+    in_notes, in_prompts = (counts.get(term, 0) / PER for counts in _priors())
+    return in_notes > _COMMON_IN_NOTES or in_prompts > _COMMON_IN_PROMPTS
 
 
 @cache
