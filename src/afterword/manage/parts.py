@@ -32,6 +32,8 @@ PARTS = (
         exported=True,
         restore=exported_archive.restore,
     ),
+    # A cache of the archive, which erases it along with a turn or a session.
+    Part(owner="store.archive.own_words", tables=("prompt_sentences",), erase=None, exported=False),
     Part(owner="store.index", files=("index",), erase=None, exported=False),
     Part(owner="store.map_cache", files=("index/map*",), erase=map_cache.erase, exported=False),
     Part(

@@ -7,7 +7,6 @@ _MACHINE_TURNS = (
     "<local-command",
     "<bash-",
     "<task-notification",
-    "<teammate-message",
     "<subagent_notification>",
     "<skill>",
     "<INSTRUCTIONS>",
@@ -16,6 +15,14 @@ _MACHINE_TURNS = (
     "Caveat: The messages below were generated",
     "This session is being continued from a previous conversation",
     "Stop hook feedback:",
+    "Operation stopped by hook:",
+    "<hook_prompt",
+    "<turn_aborted>",
+    "<user_shell_command>",
+)
+_FROM_ANOTHER_AGENT = re.compile(
+    r"\s*(?:[^\n<]{0,80}\b(?:session|agent|teammate) sent[^\n<]{0,80}:\s*)?"
+    r"<(?:(?:cross[-_]session|teammate|agent|peer|inter[-_]agent)[-_](?:message|communication)|channel)[\s>]"
 )
 _ADDED_BLOCK = re.compile(
     r"(<|&lt;)(afterword[\w-]{0,40}|hook_context|system-reminder|session_context|state_snapshot"
@@ -26,7 +33,12 @@ _SNAKE_CASE_TAG = re.compile(r"\s*<[a-z]+_[a-z_]+[ >]")
 
 def is_machine_turn(text: str) -> bool:
     """Whether a whole message is a host's own: a notification, a command's echo, a summary."""
-    return text.lstrip().startswith(_MACHINE_TURNS)
+    return text.lstrip().startswith(_MACHINE_TURNS) or is_from_another_agent(text)
+
+
+def is_from_another_agent(text: str) -> bool:
+    """Whether a message was sent into the session by another agent, or through a channel."""
+    return bool(_FROM_ANOTHER_AGENT.match(text))
 
 
 def is_tagged_context(text: str) -> bool:

@@ -16,9 +16,13 @@ _BREAK = re.compile(
 
 def sentences(text: str) -> list[str]:
     """The sentences of a text, stripped. A line's end closes one; an abbreviation or inline code does not."""
+    return [sentence for piece in cut_into_sentences(text) if (sentence := piece.strip())]
+
+
+def cut_into_sentences(text: str) -> list[str]:
+    """The same with their white space, so that joining them gives the text back."""
     ends = [found.end() for found in _BREAK.finditer(text) if found["end"]]
-    pieces = (text[start:end].strip() for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
-    return [piece for piece in pieces if piece]
+    return [text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True)]
 
 
 def first_sentence(text: str, limit: int = 80) -> str:

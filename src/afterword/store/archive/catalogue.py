@@ -9,6 +9,7 @@ from pathlib import Path
 from afterword.home import Home
 from afterword.hosts.transcripts.turn import Turn
 from afterword.store.archive import files
+from afterword.text.authors import typed
 from afterword.text.plain import one_line
 
 _IN_HEADER = ("key", "host", "cwd", "project", "title", "started", "headless", "transcript")
@@ -36,7 +37,7 @@ class Session:
 
     def after(self, turn: Turn) -> "Session":
         """The session with one more turn."""
-        title = self.title or (one_line(turn.text[:1000], 100) if turn.role == "user" else "")
+        title = self.title or (one_line(typed(turn.text)[:1000], 100) if turn.role == "user" else "")
         return replace(self, title=title, ended=max(self.ended, turn.time), turns=turn.number)
 
     def header(self) -> files.Line:

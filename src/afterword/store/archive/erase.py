@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from afterword.home import Home
-from afterword.store.archive import catalogue, files, search
+from afterword.store.archive import catalogue, files, own_words, search
 
 
 def erase_turns(home: Home, session: str, numbers: Iterable[int]) -> int:
@@ -18,6 +18,7 @@ def erase_turns(home: Home, session: str, numbers: Iterable[int]) -> int:
         if known is None or not found:
             return 0
         search.drop(home, session)
+        own_words.drop(home, session)
         known = replace(known, title="")  # it may be made of the erased words
         with home.transaction() as db:  # first, since a second run would find no turn left to erase
             db.execute("UPDATE captures SET lessons = NULL WHERE session = ?", (session,))
@@ -66,6 +67,7 @@ def _remove(home: Home, key: str, last_turn: int | None) -> bool:
             "INSERT OR REPLACE INTO erased_sessions VALUES (?, ?)", (catalogue.key_hash(key), last_turn)
         )
         db.execute("DELETE FROM captures WHERE session = ?", (key,))
+    own_words.drop(home, key)
     files.remove(files.path_of(home, key))
     with home.transaction() as db:
         return db.execute("DELETE FROM sessions WHERE key = ?", (key,)).rowcount > 0

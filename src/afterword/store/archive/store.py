@@ -17,7 +17,7 @@ from afterword.hosts.transcripts.parser import Cursor
 from afterword.hosts.transcripts.reader import LINE_LIMIT, TranscriptReader
 from afterword.hosts.transcripts.records import utc
 from afterword.hosts.transcripts.turn import Turn, clean, cleaned
-from afterword.store.archive import catalogue, files, search
+from afterword.store.archive import catalogue, files, own_words, search
 from afterword.store.archive.catalogue import Session
 from afterword.store.archive.consent import is_excluded, turn_filter
 from afterword.text.plain import one_line, plural
@@ -156,6 +156,9 @@ class Archive:
             nonlocal session
             for turn in chain([first], fresh):
                 session = session.after(turn)
+                if turn.role == "user":
+                    with self.home.transaction() as db:
+                        own_words.count_prompt(db, new.key, turn.text)
                 yield turn.to_json()
 
         files.append(path, chain(header, lines()))
