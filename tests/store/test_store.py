@@ -81,7 +81,7 @@ def test_a_western_file_can_be_changed_and_restored(desk):
     desk.apply(SetFields("cafe.md", {"pinned": True}))
     assert desk.store.note("cafe.md").pinned and desk.store.note("cafe.md").title == "Café"
     undo(desk.store, actor="test")
-    assert path.read_bytes().endswith(data)
+    assert path.read_bytes() == data
 
 
 def test_forgetting_takes_the_scratch_lines_that_it_lists(desk):

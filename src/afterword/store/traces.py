@@ -53,7 +53,7 @@ class Traces:
         return bool(self._words) and (
             any(_restates(words, said) for line, said in self._words.items() if line not in self._subjects)
             or any(len(words) > 2 and share(words, said) >= _NEARLY_ALL for said in self._words.values())
-            or any(len(topic_words(run)) > 2 for run in self._runs.intersection(_runs(text)))
+            or len(topic_words(" ".join(self._runs.intersection(_runs(text))))) > 2
             or self.is_verbatim_in(text)
             or self.has_code_in(text)
         )

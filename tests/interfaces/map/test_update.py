@@ -8,7 +8,8 @@ from afterword.interfaces.map.neighbours import nearest_dots
 from afterword.interfaces.map.update import update_map
 from afterword.models.encoder.prepare import prepare_encoder
 from afterword.store.index.index import Index
-from afterword.store.map_cache import atlas_file, erase_note, load_atlas
+from afterword.store.map_cache import atlas_file, erase, load_atlas
+from afterword.store.part import Target
 from afterword.store.vault.changes import Remove, SetFields
 from afterword.store.vault.store import Vault
 from tests.interfaces.map.samples import DRAFTS, TOPIC_OF, TOPICS, add_notes, beside_their_own, use_no_encoder
@@ -105,7 +106,8 @@ def test_a_damaged_cache_is_drawn_again(home, drawn, damage):
 
 def test_erasing_leaves_neither_the_id_nor_any_word(home, drawn):
     assert b"Postgres" in atlas_file(home).read_bytes()
-    erase_note(home, drawn.ids[0])
+    for erasure in erase(home, Target(notes=[drawn.ids[0]])):
+        erasure.run()
     stored = atlas_file(home).read_bytes()
     assert b"Postgres" not in stored and drawn.ids[0].encode() not in stored
     assert np.array_equal(load_atlas(home).positions, drawn.positions[1:])

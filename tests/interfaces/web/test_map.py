@@ -12,7 +12,8 @@ from afterword.interfaces.map import layout
 from afterword.interfaces.web import drawing, map_data
 from afterword.interfaces.web.export import export_map
 from afterword.store import recall_log
-from afterword.store.map_cache import erase_note, public_names_file
+from afterword.store.map_cache import erase, public_names_file
+from afterword.store.part import Target
 from afterword.store.vault.changes import SetFields
 from afterword.store.vault.note import Draft
 from afterword.store.vault.store import Vault
@@ -136,7 +137,8 @@ def test_names_are_screened_again_when_a_note_changes_and_go_when_one_is_forgott
     assert fresh == cached and "Kubernetes" not in fresh.html
     assert (fresh.dots, len(fresh.held_back)) == (40, 8)
     assert "React" not in export(recaller, keywords=["react"]).html
-    erase_note(home, ids[0])
+    for erasure in erase(home, Target(notes=[ids[0]])):
+        erasure.run()
     assert not public_names_file(home).exists()
 
 

@@ -9,8 +9,8 @@ from afterword.home.config import set_config
 from afterword.home.marks import get_mark
 from afterword.home.notices import faults
 from afterword.home.projects import scope_at
-from afterword.learn.dream import run_due
 from afterword.learn.dream.report import last_report
+from afterword.learn.dream.schedule import run_due
 from afterword.learn.moves.review import inbox, resolve
 from afterword.runtime import worker
 from afterword.store.vault.changes import SetFields

@@ -41,7 +41,9 @@ def extend(home, note, body):
 
 
 def tree(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    """The bytes of each file, apart from the overviews, which a restore generates."""
+    files = (p for p in folder.rglob("*") if p.is_file() and p.name not in ("MEMORY.md", "ABOUT.md"))
+    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
 def rows(home):
@@ -63,7 +65,7 @@ def other(tmp_path):
 def carry(home, other, tmp_path):
     def carry(**options):
         export_home(home, tmp_path / "export.zip")
-        return restore(other, tmp_path / "export.zip", **options)
+        return restore(open_store(other), tmp_path / "export.zip", **options)
 
     return carry
 
@@ -91,7 +93,7 @@ def test_an_empty_home_gets_everything_and_a_second_restore_adds_nothing(home, o
     assert (first.notes, first.sessions) == (Counts(added=3), Counts(added=1))
     assert (second.notes, second.sessions, second.remarks) == (Counts(unchanged=3), Counts(unchanged=1), [])
     assert (tree(other.vault), tree(other.archive)) == (tree(home.vault), tree(home.archive))
-    assert rows(other) == rows(home)
+    assert rows(other) == rows(home) and "(kiln.md)" in (other.vault / "MEMORY.md").read_text()
     for name in ("config.toml", "sentinel.toml", "ranker.json"):
         assert (other.root / name).read_text() == (home.root / name).read_text()
     assert (other.vault / "skills" / "fire" / "run.sh").stat().st_mode & 0o100
@@ -235,5 +237,5 @@ def test_a_newer_or_damaged_export_changes_nothing(home, other, tmp_path, fault)
     with pytest.raises(
         NewerFormatError if fault in ("format", "schema") else InputError, match=r"export\.zip"
     ):
-        restore(other, path)
+        restore(open_store(other), path)
     assert not other.vault.exists()

@@ -112,11 +112,11 @@ def test_a_note_cannot_close_the_brief_or_add_a_section(agent):
 
 def test_the_overviews_follow_the_notes_and_are_not_notes(agent):
     note = agent.note("Month [order]", MONTHS, type="feedback", origin="user")
-    overview.run_due(agent.recaller)
+    agent.recaller.store.refresh()
     assert rf"[Month \[order\]]({note.path.name})" in (agent.home.vault / "MEMORY.md").read_text()
     note.path.unlink()
     agent.recaller.index.refresh()
-    overview.run_due(agent.recaller)
+    agent.recaller.store.refresh()
     assert agent.recaller.index.count() == 0
     assert not any("onth" in (agent.home.vault / name).read_text() for name in ("MEMORY.md", "ABOUT.md"))
 

@@ -7,7 +7,7 @@ from afterword.home import notices
 from afterword.home.config import set_config
 from afterword.home.errors import NotFoundError
 from afterword.hosts.events import Reply
-from afterword.recall.moments import erase
+from afterword.manage.forget import forget_note
 from afterword.recall.moments.answer import Moments
 from afterword.store import recall_log
 
@@ -134,5 +134,5 @@ def test_only_marked_entries_outlive_the_log(agent, note, monkeypatch):
 def test_erasing_a_note_takes_the_prompts_that_called_it_up(agent, note):
     agent.start()
     agent.ask(PROMPT)
-    erase.erase_note(agent.home, note.id)
+    forget_note(agent.recaller.store, note.id)
     assert not [line for line in agent.home.db.iterdump() if "recall" in line and "umlauts" in line]

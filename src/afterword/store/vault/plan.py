@@ -181,7 +181,9 @@ class Planner:
 
     def _edit(self, verb: str, note: Note, before: str, after: str | None) -> Entry:
         if after is not None and after != before and read_fields(after).get("id") != note.id:
-            after = set_fields(after, {"id": note.id})
+            # An undo gives back the very bytes of a file without a header, whose path still names it.
+            keeps_id = verb == "undo" and parse_at(self._home, after, note.path).id == note.id
+            after = after if keeps_id else set_fields(after, {"id": note.id})
         if after != before:
             bytes_to_write(note.path, before, after)  # refused now, while a move can still take another way
         return self._write(verb, note.path, before, after)

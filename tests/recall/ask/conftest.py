@@ -1,0 +1,3 @@
+from tests.desk import desk, model
+
+__all__ = ["desk", "model"]
