@@ -72,7 +72,7 @@ def test_an_approved_skill_is_offered_to_the_model(machine, home, host):
 def test_codex_trust_is_read_from_codex_and_outlives_another_setup(machine, home):
     for edit in plan_setup(home, ["codex"]):
         edit.apply(home)
-    assert len(machine.python("hosts.codex.trust", "untrusted_events()")) == len(REGISTERED["codex"].events)
+    assert len(machine.python("hosts.codex.trust", "untrusted_events()")) == len(REGISTERED["codex"].hooks())
     machine.trust_codex_hooks()
     assert plan_setup(home, ["codex"]) == []
     assert machine.python("hosts.codex.trust", "untrusted_events()") == []

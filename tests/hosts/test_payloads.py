@@ -35,6 +35,11 @@ def rendered(event, **reply):
         ("claude/PostToolUse-shell-ok", {"output": "hello", "exit_code": 0}),
         ("claude/PostToolUse-shell-in-subagent", {"subagent": "ab218c1d1fa68318e"}),
         ("claude/PostToolUseFailure-shell-failed", {"output": FAILURE, "exit_code": 28}),
+        ("claude/PostToolUse-edit", {"moment": "after_tool", "files": ("/home/user/project/notes.txt",)}),
+        ("claude/SubagentStart", {"moment": "subagent", "subagent": "ab218c1d1fa68318e"}),
+        ("claude/Stop", {"last_words": "FINAL: the disk was full.", "sent_back": False}),
+        ("codex/PostToolUse-edit", {"action": "edit", "files": ("notes.txt",), "failed": False}),
+        ("gemini/AfterAgent", {"last_words": "FINAL: the disk was full."}),
         ("claude/PreCompact", {"moment": "before_compaction"}),
         ("codex/PreToolUse-shell", {"moment": "before_command", "command": "sh b.sh"}),
         ("codex/PostToolUse-shell-failed", {"output": FAILURE + "\n", "exit_code": None}),
@@ -51,10 +56,8 @@ def test_recorded_payloads(name, expected):
     assert {key: getattr(event, key) for key in expected} == expected
 
 
-@pytest.mark.parametrize(
-    "name", ["claude/PostToolUse-edit", "codex/PostToolUse-edit", "gemini/PreCompress", "claude/SubagentStop"]
-)
-def test_other_tools_and_events_are_not_answered(name):
+@pytest.mark.parametrize("name", ["gemini/PreCompress", "claude/SubagentStop"])
+def test_other_events_are_not_answered(name):
     assert recorded(name) is None
 
 

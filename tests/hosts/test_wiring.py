@@ -133,8 +133,12 @@ def test_every_timeout_is_between_one_and_ten_seconds(home):
     wire(home)
     for host in HOSTS:
         groups = json.loads(HOSTS[host].hooks_file.read_text())["hooks"].values()
-        seconds = [group[0]["hooks"][0]["timeout"] / (1000 if host == "gemini" else 1) for group in groups]
-        assert len(seconds) == len(HOSTS[host].events) and all(1 <= each <= 10 for each in seconds)
+        seconds = [
+            group["hooks"][0]["timeout"] / (1000 if host == "gemini" else 1)
+            for each in groups
+            for group in each
+        ]
+        assert len(seconds) == len(HOSTS[host].hooks()) and all(1 <= each <= 10 for each in seconds)
 
 
 def test_a_linked_file_stays_a_link_and_keeps_its_mode(home, isolated):

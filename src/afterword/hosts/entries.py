@@ -24,13 +24,39 @@ def hook_command(home: Home, host: str, event: str) -> str:
 
 def our_hooks(settings: Settings) -> Iterator[tuple[str, Settings]]:
     """Each hook of ours, whichever home it points to, with its event."""
+    return ((event, hook) for event, _, hook in _with_matchers(settings))
+
+
+def missing_hooks(host: Host, settings: Settings) -> list[tuple[str, str]]:
+    """The (event, matcher) pairs that have no entry of ours."""
+    return _paired(host, settings)[0]
+
+
+def _paired(host: Host, settings: Settings) -> tuple[list[tuple[str, str]], list[tuple[str, Settings]]]:
+    """The pairs that lack an entry, and the entries that are for no pair."""
+    missing, unplaced, surplus = host.hooks(), [], []
+    for event, matcher, hook in _with_matchers(settings):
+        if (event, matcher) in missing:
+            missing.remove((event, matcher))
+        else:
+            unplaced.append((event, matcher, hook))
+    for event, matcher, hook in unplaced:  # a matcher that the person changed stays as it is
+        pair = next((pair for pair in missing if pair[0] == event), None)
+        if pair and (event, matcher) not in host.hooks():
+            missing.remove(pair)
+        else:
+            surplus.append((event, hook))
+    return missing, surplus
+
+
+def _with_matchers(settings: Settings) -> Iterator[tuple[str, str, Settings]]:
     events = settings.get("hooks")
     for event, groups in events.items() if isinstance(events, dict) else ():
         for group in groups if isinstance(groups, list) else ():
             hooks = group.get("hooks") if isinstance(group, dict) else None
             for hook in hooks if isinstance(hooks, list) else ():
                 if isinstance(hook, dict) and is_our_command(hook.get("command")):
-                    yield event, hook
+                    yield event, group.get("matcher") or "", hook
 
 
 def is_our_command(command: object) -> bool:
@@ -39,17 +65,15 @@ def is_our_command(command: object) -> bool:
 
 
 def add_hooks(home: Home, host: Host, settings: Settings) -> None:
-    """Leave one hook of ours on each event. New ones go last, since Codex trusts hooks by position."""
-    present: set[str] = set()
-    for event, hook in list(our_hooks(settings)):
-        if event in present or event not in host.events:
-            _drop_hook(settings, event, hook)
-        else:
-            hook["command"] = hook_command(home, host.name, event)
-            present.add(event)
-    for event in host.events:
-        if event not in present:
-            _member(_member(settings, "hooks", dict), event, list).append(_hook_group(home, host, event))
+    """Leave one hook of ours for each pair. New ones go last, since Codex trusts hooks by position."""
+    missing, surplus = _paired(host, settings)
+    for event, hook in surplus:
+        _drop_hook(settings, event, hook)
+    for event, hook in our_hooks(settings):
+        hook["command"] = hook_command(home, host.name, event)
+    for event, matcher in missing:
+        group = _hook_group(home, host, event, matcher)
+        _member(_member(settings, "hooks", dict), event, list).append(group)
 
 
 def remove_hooks(settings: Settings) -> None:
@@ -84,8 +108,8 @@ def _is_our_server(entry: object) -> bool:
     return isinstance(entry, dict) and str(entry.get("command")).endswith("/bin/afterword")
 
 
-def _hook_group(home: Home, host: Host, event: str) -> Settings:
-    group: Settings = {"matcher": matcher} if (matcher := host.matcher(event)) else {}
+def _hook_group(home: Home, host: Host, event: str, matcher: str) -> Settings:
+    group: Settings = {"matcher": matcher} if matcher else {}
     return group | {"hooks": [host.hook_entry(event, hook_command(home, host.name, event))]}
 
 

@@ -7,6 +7,7 @@ without the service imports every host, so their classes import little.
 from __future__ import annotations
 
 import os
+import re
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from importlib import import_module
@@ -14,14 +15,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from afterword.hosts.client import Client, Settings
-from afterword.hosts.events import HookEvent, Moment
-from afterword.hosts.reading import file_start
+from afterword.hosts.events import Action, HookEvent, Moment
+from afterword.hosts.reading import file_start, text_at
 
 if TYPE_CHECKING:
     from afterword.hosts.transcripts.parser import Parser
 
 Payload = Mapping[str, Any]
 HOOK_SECONDS = 5
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _INDEX_LINES, _INDEX_CHARACTERS = 200, 25_000
 
 
@@ -48,9 +50,24 @@ class Host(Client):
 
     events: Mapping[str, Moment]
     """The events that `setup` registers, in the host's spelling, and the moment that each one is."""
-    speaks_at: tuple[Moment, ...] = ("start", "prompt", "before_command", "after_command")
-    """The moments at which it takes a reply."""
+    speaks_at: tuple[Moment, ...] = (
+        "start",
+        "prompt",
+        "before_command",
+        "after_command",
+        "before_tool",
+        "after_tool",
+        "subagent",
+        "turn_end",
+    )
+    """The moments at which it takes a reply. At `turn_end` that can only be a send-back."""
     shell_tool: str
+    tool_actions: Mapping[str, Action] = {}
+    """Its tools that read or edit a file, or start a subagent."""
+    tool_matchers: Mapping[str, str] = {}
+    """For a tool event, the matcher of a second entry, which covers tools other than the shell."""
+    takes_context_before_call = True
+    """Whether the model hears a "before" reply that denies nothing."""
     context_limit: int | None = 9_800
     """Bytes. From 10,000, hosts cut the text or swap it for a preview."""
     session_variable = ""
@@ -72,6 +89,30 @@ class Host(Client):
     def command_result(self, payload: Payload) -> tuple[str, int | None]:
         """The output of a finished command, and its exit code if that can be known."""
 
+    def session_folder(self, payload: Payload) -> str:
+        """The folder in which the session works. A payload's `cwd` may be that of one call."""
+        return text_at(payload, "cwd")
+
+    def tool_files(self, arguments: Payload) -> tuple[str, ...]:
+        """The files that a tool which reads or edits is called on."""
+        named = (text_at(arguments, key) for key in ("file_path", "notebook_path", "filePath", "path"))
+        if path := next(filter(None, named), ""):
+            return (path,)
+        patch = "".join(text_at(arguments, key) for key in ("command", "input", "patchText"))
+        return tuple(_PATCHED_FILE.findall(patch))
+
+    def tool_error(self, payload: Payload) -> str:
+        """What a finished call of another tool than the shell failed with. Empty if it worked."""
+        return text_at(payload, "error")
+
+    def last_words(self, payload: Payload) -> str:
+        """The agent's last message, at a turn's end."""
+        return text_at(payload, "last_assistant_message")
+
+    def starts_subagent(self, event: HookEvent) -> bool:
+        """Whether this call stands in for the `subagent` event, in a host that has none."""
+        return False
+
     def can_ask(self, event: HookEvent) -> bool:
         """Whether a question about this command would be put to a person."""
         return False
@@ -84,6 +125,10 @@ class Host(Client):
         """The reply that denies a call, or asks about it."""
         verdict = {"permissionDecision": decision, "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event.name, **verdict}}
+
+    def send_back_output(self, event: HookEvent, reason: str) -> Settings:
+        """The reply that makes the agent go on at a turn's end."""
+        return {"decision": "block", "reason": reason}
 
     def message_output(self, message: str) -> Settings:
         """What a reply gains to show the person one line."""
@@ -116,8 +161,12 @@ class Host(Client):
         return {"type": "command", "command": command, "timeout": HOOK_SECONDS}
 
     def matcher(self, event: str) -> str:
-        """The tools for which an event should run our hook. Empty if the event is not about a tool."""
+        """The matcher of an event's first entry. Empty if the event is not about a tool."""
         return self.shell_tool if self.events[event] in ("before_command", "after_command") else ""
+
+    def hooks(self) -> list[tuple[str, str]]:
+        """Each (event, matcher) that `setup` registers. A released pair never changes: trust rests on it."""
+        return [*((event, self.matcher(event)) for event in self.events), *self.tool_matchers.items()]
 
     def untrusted_events(self) -> list[str] | None:
         """The events on which it would skip our hook until `trust_step`. None if it cannot be asked."""

@@ -4,13 +4,14 @@ This runs on every hook call, so it imports little and reads at most the tail of
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 
 from afterword.hosts.events import HookEvent, Reply
 from afterword.hosts.host import Host, Payload
 from afterword.hosts.reading import text_at
 from afterword.hosts.registry import HOSTS
-from afterword.text.machine import is_machine_turn
+from afterword.text.machine import is_machine_turn, without_added_blocks
 from afterword.text.plain import one_line, visible, well_formed
 
 
@@ -28,7 +29,7 @@ def parse_event(host_name: str, payload: Payload) -> HookEvent | None:
         moment=moment,
         name=name,
         session=f"{host.name}/{session}",
-        cwd=text_at(payload, "cwd"),
+        cwd=host.session_folder(payload),
         transcript=text_at(payload, "transcript_path"),
         subagent=text_at(payload, "agent_id"),
         source=text_at(payload, "source"),
@@ -36,7 +37,10 @@ def parse_event(host_name: str, payload: Payload) -> HookEvent | None:
     if moment == "prompt":
         return replace(event, prompt=_typed(host.typed(text_at(payload, "prompt"))))
     if moment in ("before_command", "after_command"):
-        return _with_command(host, event, payload)
+        return _with_call(host, event, payload)
+    if moment == "turn_end":
+        sent_back = bool(payload.get("stop_hook_active"))
+        return replace(event, last_words=host.last_words(payload), sent_back=sent_back)
     return event
 
 
@@ -46,8 +50,12 @@ def render_reply(event: HookEvent, reply: Reply) -> bytes:
     if event.moment not in host.speaks_at:
         return b""
     context = well_formed(reply.context).encode()[: host.context_limit].decode(errors="ignore")
-    decision = reply.decision if event.moment == "before_command" else None
-    if decision == "deny" or (decision and host.can_ask(event)):
+    decision = reply.decision if event.moment in ("before_command", "before_tool") else None
+    if event.moment == "turn_end":
+        if reply.decision != "send_back":
+            return b""
+        output = host.send_back_output(event, context)
+    elif decision == "deny" or (decision == "ask" and host.can_ask(event)):
         output = host.decision_output(event, decision, context)
     else:
         output = host.context_output(event, context) if context else {}
@@ -57,15 +65,33 @@ def render_reply(event: HookEvent, reply: Reply) -> bytes:
 
 
 def _typed(prompt: str) -> str:
-    prompt = prompt.strip()
+    prompt = without_added_blocks(prompt).strip()  # a host may pass our own send-back on as a prompt
     return "" if is_machine_turn(prompt) else prompt
 
 
-def _with_command(host: Host, event: HookEvent, payload: Payload) -> HookEvent | None:
-    if payload.get("tool_name") != host.shell_tool or payload.get("is_interrupt"):
+def _with_call(host: Host, event: HookEvent, payload: Payload) -> HookEvent | None:
+    tool, given, folder = text_at(payload, "tool_name"), payload.get("tool_input"), text_at(payload, "cwd")
+    if not tool or payload.get("is_interrupt"):
         return None
-    event = replace(event, command=text_at(payload.get("tool_input"), "command"))
+    arguments = given if isinstance(given, Mapping) else {}
+    event = replace(event, tool=tool, arguments=arguments, workdir=folder if folder != event.cwd else "")
+    return (_with_command if tool == host.shell_tool else _with_tool)(host, event, payload)
+
+
+def _with_command(host: Host, event: HookEvent, payload: Payload) -> HookEvent:
+    event = replace(event, action="shell", command=text_at(event.arguments, "command"))
     if event.moment == "before_command":
         return event
     output, exit_code = host.command_result(payload)
-    return replace(event, output=output, exit_code=exit_code)
+    return replace(event, output=output, exit_code=exit_code, failed=bool(exit_code))
+
+
+def _with_tool(host: Host, event: HookEvent, payload: Payload) -> HookEvent:
+    action = host.tool_actions.get(event.tool, "other")
+    files = host.tool_files(event.arguments) if action in ("read", "edit") else ()
+    task = text_at(event.arguments, "prompt") or text_at(event.arguments, "message")
+    event = replace(event, action=action, files=files, prompt=task if action == "subagent" else "")
+    if event.moment == "before_command":
+        return replace(event, moment="subagent" if host.starts_subagent(event) else "before_tool")
+    error = host.tool_error(payload)
+    return replace(event, moment="after_tool", output=error, failed=bool(error))

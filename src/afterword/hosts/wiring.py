@@ -76,7 +76,7 @@ def _problems(home: Home, client: Client, files: list[SettingsFile]) -> Iterator
     fix = f"run `afterword setup --host {client.name}`."
     if isinstance(client, Host):
         registered = registered_hooks(client.name)
-        if missing := [event for event in client.events if event not in registered]:
+        if missing := dict(entries.missing_hooks(client, values[0])):
             yield f"{files[0].path} has no hook of ours for {', '.join(missing)}; {fix}"
         if any(
             command != entries.hook_command(home, client.name, event) for event, command in registered.items()
@@ -107,7 +107,7 @@ def _files(home: Home, client: Client) -> list[SettingsFile]:
     if not isinstance(client, Host):
         return [server]
     add_hooks = partial(entries.add_hooks, home, client)
-    path, hooks = client.hooks_file, f"{len(client.events)} hooks"
+    path, hooks = client.hooks_file, f"{len(client.hooks())} hooks"
     if path == server.path:
         both = f"{hooks} and {server.holds}"
         return [

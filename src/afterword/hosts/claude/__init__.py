@@ -2,14 +2,27 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from afterword.home.projects import project_at
 from afterword.hosts.claude.memory import project_of_memory, slug
 from afterword.hosts.client import Settings, folder_in
-from afterword.hosts.events import COMMON_EVENTS, HookEvent
+from afterword.hosts.events import COMMON_EVENTS, Action, HookEvent
 from afterword.hosts.host import Host, MemoryFolder, Payload, Switch
 from afterword.hosts.reading import file_end, file_start, json_file, text_at
+
+_TOOL_ACTIONS: Mapping[str, Action] = {
+    "Read": "read",
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), "edit"),
+    **dict.fromkeys(("Agent", "Task"), "subagent"),
+}
+# A file tool gets one hook, after it: context from before would arrive no sooner.
+_TOOL_MATCHERS = {
+    "PreToolUse": "^(Agent|Task|mcp__.*)$",
+    "PostToolUse": "^(?!Bash$).*",
+    "PostToolUseFailure": "^(?!Bash$).*",
+}
 
 
 class Claude(Host):
@@ -19,6 +32,8 @@ class Claude(Host):
     events = COMMON_EVENTS | {"PostToolUseFailure": "after_command"}
     shell_tool = "Bash"
     session_variable, agent_variable = "CLAUDE_CODE_SESSION_ID", "CLAUDECODE"
+    tool_actions = _TOOL_ACTIONS
+    tool_matchers = _TOOL_MATCHERS
     transcript_globs = ("projects/*/*.jsonl",)
     transcript_format = "claude-code"
 

@@ -1,15 +1,23 @@
 """Codex. It rejects a reply that asks about a command, so it can only be told to deny one."""
 
+import json
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from afterword.hosts.client import Settings, folder_in
-from afterword.hosts.events import COMMON_EVENTS
+from afterword.hosts.events import COMMON_EVENTS, Action
 from afterword.hosts.host import Host, Payload, Switch
 from afterword.hosts.reading import file_end, file_start, text_at, up_to_repository
+from afterword.text.plain import well_formed
 
 _END_SECONDS = 3  # its maximum
 _INSTRUCTION_BYTES = 32 * 1024
+# It reads files with shell commands.
+_TOOL_ACTIONS: Mapping[str, Action] = {"apply_patch": "edit", "spawn_agent": "subagent"}
+_TOOL_MATCHERS = {"PreToolUse": "^(spawn_agent|mcp__.*)$", "PostToolUse": "^(apply_patch|mcp__.*)$"}
+_FOLDER = re.compile(rb'"type":"(?:session_meta|turn_context)","payload":\{[^\n]*?"cwd":("(?:[^"\\]|\\.)*")')
 
 
 class Codex(Host):
@@ -20,6 +28,8 @@ class Codex(Host):
     events = COMMON_EVENTS
     shell_tool = "Bash"
     session_variable = "CODEX_THREAD_ID"
+    tool_actions = _TOOL_ACTIONS
+    tool_matchers = _TOOL_MATCHERS
     transcript_globs = ("sessions/*/*/*/rollout-*.jsonl",)
     trust_step = (
         'Codex runs no hook until you trust it: start `codex`, and at "Hooks need review" trust '
@@ -62,6 +72,17 @@ class Codex(Host):
     def is_session(self, payload: Payload) -> bool:
         """An ephemeral run has no transcript, and neither has Codex's own memory agent."""
         return bool(text_at(payload, "transcript_path"))
+
+    def session_folder(self, payload: Payload) -> str:
+        """A tool event's `cwd` is the call's `workdir`. The transcript has the session's own folder."""
+        if "tool_name" in payload:
+            transcript = text_at(payload, "transcript_path")
+            # Each turn records its folder; a long turn leaves only the one in which the session began.
+            found = _FOLDER.findall(file_end(transcript, 1 << 18))
+            with suppress(ValueError, IndexError):
+                found = found or _FOLDER.findall(file_start(Path(transcript)).encode())[:1]
+                return well_formed(json.loads(found[-1]))
+        return text_at(payload, "cwd")
 
     def command_result(self, payload: Payload) -> tuple[str, int | None]:
         # The payload has no exit code. The transcript's record of the call does, after a copy of the output.

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from afterword.hosts.client import Settings, folder_in
-from afterword.hosts.events import HookEvent, Moment
+from afterword.hosts.events import Action, HookEvent, Moment
 from afterword.hosts.host import HOOK_SECONDS, Host, Payload, Switch
 from afterword.hosts.reading import file_start, json_file, text_at, up_to_repository
 
@@ -18,6 +18,13 @@ _EVENTS: Mapping[str, Moment] = {
     "AfterAgent": "turn_end",
     "SessionEnd": "end",
 }
+_TOOL_ACTIONS: Mapping[str, Action] = {
+    "read_file": "read",
+    "replace": "edit",
+    "write_file": "edit",
+    "invoke_agent": "subagent",
+}
+_TOOL_MATCHERS = {"BeforeTool": "^(invoke_agent|mcp_.*)$", "AfterTool": "^(?!run_shell_command$).*"}
 _FOOTER = r"(?:\n(?:Exit Code|Signal|Background PIDs|Process Group PGID): [^\n]*)*\Z"
 
 
@@ -28,6 +35,9 @@ class Gemini(Host):
     json_comments = True
     events = _EVENTS
     shell_tool = "run_shell_command"
+    tool_actions = _TOOL_ACTIONS
+    tool_matchers = _TOOL_MATCHERS
+    takes_context_before_call = False
     context_limit = None  # the hand-over shares a reply with notes
     compacts_silently = True
     agent_variable = "GEMINI_CLI"
@@ -63,6 +73,26 @@ class Gemini(Host):
         if match := re.search(r"^Exit Code: (-?\d{1,9})$", footer[0], re.MULTILINE):
             return output, int(match[1])
         return output, 0 if footer[0] and "\nSignal: " not in footer[0] else None
+
+    def tool_error(self, payload: Payload) -> str:
+        response = payload.get("tool_response")
+        return text_at(response.get("error"), "message") if isinstance(response, Mapping) else ""
+
+    def last_words(self, payload: Payload) -> str:
+        return text_at(payload, "prompt_response")
+
+    def starts_subagent(self, event: HookEvent) -> bool:
+        return event.action == "subagent" and bool(event.prompt)
+
+    def context_output(self, event: HookEvent, context: str) -> Settings:
+        if event.moment != "subagent":
+            return super().context_output(event, context)
+        # The reply replaces all of the call's arguments.
+        arguments = {**event.arguments, "prompt": f"{event.prompt}\n\n{context}"}
+        return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": arguments}}
+
+    def send_back_output(self, event: HookEvent, reason: str) -> Settings:
+        return {"decision": "deny", "reason": reason}
 
     def decision_output(self, event: HookEvent, decision: str, reason: str) -> Settings:
         return {"decision": decision, "reason": reason}

@@ -80,7 +80,7 @@ def forget(access: Access, reference: str, reason: str) -> Saved:
         raise InputError(f"{note.path} is not ours to change; use `revise` to propose a correction.")
     change = SetFields(note.id, {"status": "superseded"}, "retire", note.revision)
     outcome = access.recaller.store.write(change, actor=access.channel, reason=reason)
-    if note.vouched or note.audience or note.guard:
+    if note.vouched or note.audience or note.guard or note.checks:
         message = (
             f"{access.channel} retired the note {note.id}; `afterword undo {outcome.entry}` brings it back."
         )

@@ -78,8 +78,8 @@ def _history(target: Note, draft: Draft, summary: str) -> str:
 def _beside_read_only(proposal: Proposal, draft: Draft, target: Note) -> Move:
     """Folders and the team's mirror are never written to."""
     if proposal.move == "confirm":
-        if set(draft.guard) - set(target.guard):
-            return Add(_linked(draft, target))  # only a vault note can carry a guard
+        if {*draft.guard, *draft.checks} - {*target.guard, *target.checks}:
+            return Add(_linked(draft, target))  # only a vault note can stop a command
         return Skip(draft, f"{target.path} already says this")
     if proposal.move == "extend":
         return Add(_linked(draft, target))

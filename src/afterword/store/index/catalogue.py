@@ -142,6 +142,17 @@ class Catalogue:
         with self.database.reading() as db:
             return [(guard, note_id) for guard, note_id in db.execute(query, selection.parameters)]
 
+    def listed(self, field: Literal["files", "triggers", "checks"], scope: Scope) -> list[tuple[str, str]]:
+        """Each entry of a header list, with the id of its note."""
+        selection = Selection(scope)
+        query = (
+            "SELECT entry.value, notes.id FROM labels CROSS JOIN notes USING (key) JOIN texts USING (key), "
+            "json_each(texts.fields, '$.' || :field) AS entry "
+            f"WHERE labels.kind = 'field' AND labels.value = :field AND {selection.condition}"
+        )
+        with self.database.reading() as db:
+            return [(value, id_) for value, id_ in db.execute(query, selection.parameters | {"field": field})]
+
     def explaining(self, codes: Iterable[str], scope: Scope) -> list[Note]:
         """The notes that list one of these under `errors`, in any case."""
         return self._find(Selection(scope), _LABELLED, _labels("error", [code.casefold() for code in codes]))

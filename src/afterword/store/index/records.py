@@ -153,7 +153,8 @@ def _labels(note: Note) -> Iterator[tuple[str, str | bytes]]:
     yield from (("supersedes", os.fsencode(path)) for path in hidden)
     yield from (("name", link_name(name)) for name in (note.path.stem, note.title, *note.aliases))
     yield from (("link", link_name(name)) for name in linked_names(note.body))
-    yield from (("field", name) for name in ("errors", "files", "stale") if getattr(note, name))
+    fields = ("errors", "files", "stale", "triggers", "checks")
+    yield from (("field", name) for name in fields if getattr(note, name))
 
 
 def _pair_copies(db: sqlite3.Connection, note_id: str) -> None:

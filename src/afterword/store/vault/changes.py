@@ -23,7 +23,7 @@ class Add:
 
 @dataclass(frozen=True)
 class Confirm:
-    """Already known: adds the draft's sources, guards and codes and today's date, and leaves the text."""
+    """Already known: adds the draft's sources, its header lists and today's date, and leaves the text."""
 
     target: str
     draft: Draft

@@ -7,6 +7,7 @@ from afterword.home.errors import LimitError
 from afterword.store.vault.note import MAX_NOTE_BYTES, Draft, Source
 from afterword.store.vault.parse import KNOWN_FIELDS
 from afterword.store.vault.sections import closed, headings
+from afterword.store.vault.triggers import MAX_RULE, valid_checks, valid_triggers
 from afterword.text.plain import one_line, visible
 from afterword.text.secrets import redact, redact_json
 
@@ -38,7 +39,10 @@ def cleaned(draft: Draft) -> Draft:
         type=_line(draft.type, 40) or "reference",
         description=_line(draft.description, 400),
         asked_as=_lines(draft.asked_as),
+        rule=_line(draft.rule, MAX_RULE),
         guard=_lines(draft.guard),
+        triggers=valid_triggers(_lines(draft.triggers)),
+        checks=valid_checks(_lines(draft.checks)),
         errors=_lines(draft.errors),
         files=_lines(draft.files),
         audience=_lines(draft.audience),

@@ -15,7 +15,8 @@ from afterword.store.vault.parse import parse_note
 from afterword.store.vault.sections import closed, history_span
 
 MAX_SOURCES = 500
-_LISTS = ("asked_as", "guard", "errors", "files", "supersedes")
+_ACTING = ("guard", "triggers", "checks")
+_LISTS = ("asked_as", *_ACTING, "errors", "files", "supersedes")
 
 
 def new_id() -> str:
@@ -44,6 +45,7 @@ def new_text(draft: Draft, note_id: str, today: date, **more: Any) -> str:
         "id": note_id,
         "type": draft.type,
         "description": draft.description,
+        "rule": draft.rule,
         "asked_as": draft.asked_as,
         "project": draft.project,
         "origin": draft.origin,
@@ -100,9 +102,9 @@ def revised(text: str, draft: Draft, today: date, history: str = "") -> str:
     rewritten = _edit_below_header(text, lambda _: "\n\n".join(filter(None, sections)) + "\n")
     origin = lowest_origin([note.origin, draft.origin]) if history else draft.origin
     fields = _merged_lists(note, draft) | _trust(note, origin, draft)
-    # These spoke of the old fact. A guard is replaced only when the draft has its own.
-    fields |= {"description": draft.description or None, "stale": None}
-    fields |= {"guard": draft.guard} if draft.guard else {}
+    # These spoke of the old fact. Guards and triggers are replaced only when the draft has its own.
+    fields |= {"description": draft.description or None, "rule": draft.rule or None, "stale": None}
+    fields |= {key: getattr(draft, key) for key in _ACTING if getattr(draft, key)}
     fields |= {"title": title} if "title" in read_fields(text) else {}
     return _stamped(set_fields(rewritten, fields), draft, today)
 
@@ -142,7 +144,10 @@ def _edit_below_header(text: str, change: Callable[[str], str]) -> str:
 
 def _merged_lists(note: Note, draft: Draft) -> dict[str, Any]:
     merged = {key: tuple(dict.fromkeys(getattr(note, key) + getattr(draft, key))) for key in _LISTS}
-    return {key: items for key, items in merged.items() if items != getattr(note, key)}
+    fields: dict[str, Any] = {key: items for key, items in merged.items() if items != getattr(note, key)}
+    # The brief states a rule in the note's name, so it may not come from a less trusted text.
+    may_word = draft.origin == "user" or (draft.origin == note.origin and not note.vouched)
+    return fields | ({"rule": draft.rule} if draft.rule and not note.rule and may_word else {})
 
 
 def _trust(note: Note, origin: str, draft: Draft) -> dict[str, Any]:

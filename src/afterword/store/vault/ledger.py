@@ -63,8 +63,18 @@ def track(home: Home, note: Note, *, confirm_audience: bool = False) -> None:
 def grants(note: Note) -> dict[str, str]:
     """Hashes of what a note does beyond being recalled, by the name that the user knows it under."""
     is_heard = note.status == "active" and not note.muted
-    in_brief = (note.pinned, note.type, note.project, note.title, note.description, note.body)
+    in_brief: tuple[object, ...] = (
+        note.pinned,
+        note.type,
+        note.project,
+        note.title,
+        note.description,
+        note.body,
+    )
+    in_brief += (note.rule,) if note.rule else ()  # older ledgers hold hashes without it
     parts = {
+        "its triggers": "\n".join(note.triggers) if is_heard else "",
+        "its checks": "\n".join(note.checks) if is_heard else "",
         "its guard": "\n".join(note.guard) if is_heard else "",
         "its audience": "\n".join(note.audience),
         "what the brief can say": json.dumps(in_brief) if is_heard and note.vouched else "",

@@ -45,7 +45,12 @@ class Draft:
     asked_as: tuple[str, ...] = ()
     project: str | None = None
     origin: Origin = "agent"
+    rule: str = ""
+    """The lesson as one short imperative line, for the brief and for reminders."""
     guard: tuple[str, ...] = ()
+    triggers: tuple[str, ...] = ()
+    """The actions at which the note matters. `triggers.py` has the grammar of these and of `checks`."""
+    checks: tuple[str, ...] = ()
     errors: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     audience: tuple[str, ...] = ()

@@ -14,7 +14,7 @@ from afterword.text.plain import digest, one_line, well_formed
 
 _LISTS = ("asked_as", "errors", "files", "tags", "aliases")
 _TEXTS = ("created", "updated", "stale", "author", "conflicts_with")
-_GRANTS = ("origin", "guard", "audience", "supersedes", "pinned", "approved")
+_GRANTS = ("origin", "rule", "guard", "triggers", "checks", "audience", "supersedes", "pinned", "approved")
 KNOWN_FIELDS = frozenset(
     (
         "id",
@@ -129,7 +129,8 @@ def _grants(fields: dict[str, Any]) -> dict[str, Any]:
     origin = _text(fields.get("origin")).lower()
     return {
         "origin": origin if origin in ORIGINS else "agent",
-        "guard": _texts(fields.get("guard")),
+        "rule": _text(fields.get("rule")),
+        **{key: _texts(fields.get(key)) for key in ("guard", "triggers", "checks")},
         "audience": _texts(fields.get("audience"), commas=True),
         "supersedes": _texts(fields.get("supersedes")),
         "pinned": _flag(fields.get("pinned")),
