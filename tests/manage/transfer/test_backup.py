@@ -53,6 +53,8 @@ def rows(home):
     found = {
         name: [dict(row) for row in home.db.execute(f"SELECT * FROM {name}")] for (name,) in tables.fetchall()
     }
+    cursors = ("store.pages_checked", "moments.overviews")  # a restore moves them, as any write does
+    found["marks"] = [mark for mark in found["marks"] if mark["name"] not in cursors]
     return found | {"known_notes": sorted(str({**row, "stamp": ""}) for row in found["known_notes"])}
 
 
