@@ -95,7 +95,8 @@ def test_an_empty_home_gets_everything_and_a_second_restore_adds_nothing(home, o
     assert (first.notes, first.sessions) == (Counts(added=3), Counts(added=1))
     assert (second.notes, second.sessions, second.remarks) == (Counts(unchanged=3), Counts(unchanged=1), [])
     assert (tree(other.vault), tree(other.archive)) == (tree(home.vault), tree(home.archive))
-    assert rows(other) == rows(home) and "(kiln.md)" in (other.vault / "MEMORY.md").read_text()
+    assert rows(other) == rows(home) | {"notices": []}  # the copy's guard was announced where it was made
+    assert "(kiln.md)" in (other.vault / "MEMORY.md").read_text()
     for name in ("config.toml", "sentinel.toml", "ranker.json"):
         assert (other.root / name).read_text() == (home.root / name).read_text()
     assert (other.vault / "skills" / "fire" / "run.sh").stat().st_mode & 0o100
