@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -140,6 +140,17 @@ def given_to(home: Home, session: str) -> list[str]:
         (session,),
     )
     return list(dict.fromkeys(note for (note,) in found))
+
+
+def briefed(home: Home, pairs: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Those of the (session, note) pairs in which the session's first brief stated the note."""
+    found = home.db.execute(
+        "SELECT pair.value FROM json_each(?) AS pair WHERE EXISTS (SELECT 1 FROM recall_notes "
+        "WHERE recall = (SELECT id FROM recalls WHERE session = json_extract(pair.value, '$[0]') "
+        "AND moment = 'start' ORDER BY id LIMIT 1) AND +note = json_extract(pair.value, '$[1]'))",
+        (json.dumps(list(pairs)),),
+    )
+    return {tuple(json.loads(pair)) for (pair,) in found}
 
 
 def last_prompt(home: Home, session: str) -> str:

@@ -1,11 +1,26 @@
+from dataclasses import replace
+from pathlib import Path
+
 import pytest
 
 from afterword.hosts.events import HookEvent
+from afterword.hosts.transcripts import Turn
 from afterword.recall.moments.answer import Moments
 from afterword.recall.opening import open_recaller
+from afterword.store.archive import Archive
 from afterword.store.vault.changes import Add, SetFields
 from afterword.store.vault.note import Draft
 from afterword.store.vault.store import Vault
+
+SHOP = "github.com/acme/shop"
+
+
+def as_turn(call):
+    if isinstance(call, Turn):
+        return call
+    if isinstance(call, Path):
+        return Turn(role="tool", text="", tool="Edit", action="edit", files=(str(call),))
+    return Turn(role="tool", text="", tool="Bash", action="shell", command=call)
 
 
 class Agent:
@@ -14,6 +29,7 @@ class Agent:
     def __init__(self, home, project):
         self.home = home
         self.project = project
+        self.sessions = 0
         self.recaller = open_recaller(home, vectors=False)
         self.moments = Moments(self.recaller)
 
@@ -34,6 +50,14 @@ class Agent:
             path = self.home.vault / f"note-{number}.md"
             path.write_text(f"---\n{header}\n---\n{text.format(number)}\n", encoding="utf-8")
         self.recaller.index.refresh()
+
+    def past_session(self, name="", calls=(), prompt="Tidy up the checkout page"):
+        """Archive a session, later than all before it. A call is a command, a path to edit or a turn."""
+        self.sessions += 1
+        time = f"2026-01-01T{self.sessions // 60:02}:{self.sessions % 60:02}:00Z"
+        turns = [Turn(role="user", origin="user", text=prompt), *map(as_turn, calls)]
+        turns = [replace(turn, time=time, cwd=str(self.project)) for turn in turns]
+        return Archive(self.home).add_conversation(f"claude/{name or self.sessions}", turns, project=SHOP).key
 
     def event(self, moment, **fields):
         usual = {"host": "claude", "session": "claude/one", "cwd": str(self.project)}

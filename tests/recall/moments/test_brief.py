@@ -6,6 +6,7 @@ from afterword.home.errors import InputError
 from afterword.hosts.events import Reply
 from afterword.recall.moments import overview
 from afterword.recall.moments.pins import set_pinned
+from afterword.store.vault.note import Source
 
 SHOP = "github.com/acme/shop"
 MONTHS = "The newest month goes on the left."
@@ -28,7 +29,7 @@ def test_the_brief_states_the_user_their_preferences_and_this_project(agent):
     agent.note("The linter needs Node 22", "It crashes on 18.", type="gotcha")
     brief = agent.start().context
     assert all(fact in facts(brief) for fact in ("runs finance", MONTHS, "row locks"))
-    assert "[gotcha] The linter needs Node 22" in brief and "crashes on 18" not in brief
+    assert "- The linter needs Node 22" in brief and "crashes on 18" not in brief
     assert "Kafka" not in brief and "Queue" not in brief
 
 
@@ -50,6 +51,72 @@ def test_only_what_a_person_stands_behind_is_a_standing_fact(agent, fields, stat
     assert (MONTHS in facts(brief), "Chart order" in brief) == (stated, named)
     assert (MONTHS in overview.about_text(agent.recaller.store)) is stated
     assert ("Chart order" in overview.memory_text(agent.recaller.store)) is named
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "rule", "line"),
+    [
+        ("Drafts", "Long story. " * 40, "Open pull requests as drafts.", "Open pull requests as drafts."),
+        ("Open every pull request as a draft", "Long story. " * 40, "", "Open every pull request as a draft"),
+        ("Use tabs", "Use tabs. Makefiles need them.", "", "Use tabs. Makefiles need them."),
+        ("Put the newest month on the left", MONTHS, "", MONTHS),
+        ("Charts", MONTHS, "", f"Charts: {MONTHS}"),
+    ],
+)
+def test_a_rule_is_one_line_that_says_it_once(agent, title, body, rule, line):
+    agent.note(title, body, rule=rule, type="feedback", origin="user")
+    assert [each for each in agent.start().context.splitlines() if each[0] == "-"] == [f"- {line}"]
+
+
+def mistakes(brief):
+    return brief.partition("## Mistakes")[2].partition("\n##")[0].splitlines()[1:-2]
+
+
+def mistake(agent, name, sessions, **fields):
+    sources = tuple(Source(key, 1) for key in sessions)
+    return agent.note(
+        f"The linter rejects {name} in every file", "", type="gotcha", sources=sources, **fields
+    )
+
+
+def test_mistakes_are_ranked_by_how_often_and_how_lately_they_happened(agent):
+    keys = [agent.past_session() for _ in range(130)]
+    mistake(agent, "tabs", keys[:4])
+    mistake(agent, "globals", keys[-3:])
+    mistake(agent, "prints", keys[-2:])
+    mistake(agent, "sleeps", keys[-9:], origin="external", marks={"status": "active"})
+    assert [line.split()[4] for line in mistakes(agent.start().context)] == ["globals", "prints", "tabs"]
+
+
+def test_one_that_happens_although_the_brief_said_it_moves_up(agent):
+    keys = [agent.past_session() for _ in range(3)]
+    mistake(agent, "tabs", [*keys[:2], "claude/told"])
+    agent.start(session="claude/told")
+    agent.past_session("told")
+    mistake(agent, "globals", [*keys[1:], agent.past_session()])
+    assert "tabs" in mistakes(agent.start().context)[0]
+
+
+def test_dozens_of_mistakes_fit(agent):
+    for number in range(60):
+        mistake(
+            agent,
+            f"the pattern numbered {number}, which must be written in the other way",
+            ["claude/a", "claude/b"],
+        )
+    assert len(mistakes(agent.start().context)) >= 35
+
+
+def test_what_a_file_brings_is_not_in_the_brief(agent):
+    agent.note("Name migrations by date", "", type="feedback", origin="user", triggers=("edit *.sql",))
+    agent.note("Carts expire", "", type="decision", origin="user", project=SHOP, files=("cart.py",))
+    assert agent.start() == Reply()
+
+
+def test_a_new_session_hears_of_the_last_one(agent):
+    agent.past_session(prompt="Move the invoices to the new schema")
+    assert "Move the invoices" in agent.start().context
+    assert "Move the invoices" not in agent.start("compact").context
 
 
 def test_pin_and_unpin(agent, cli):
@@ -75,7 +142,7 @@ def test_a_crowded_vault_stays_within_the_limits_and_keeps_every_section(agent):
     agent.write_notes(60, "type: feedback\norigin: user", "# 規則 {0}\n" + "表は必ず右揃えにする。" * 40)
     agent.write_notes(220, f"type: gotcha\ndescription: {'詳しい説明' * 30}", "# Trap {}\nText.")
     brief = agent.start().context
-    assert len(brief.encode()) <= 6_000 and len(brief.splitlines()) <= 200
+    assert len(brief.encode()) <= 4_000 and len(brief.splitlines()) <= 200
     assert all(text in brief for text in ("Postgres", "Tuesdays", "右揃え", "did not fit"))
     overview.write_overviews(agent.recaller.store)
     for name in ("MEMORY.md", "ABOUT.md"):

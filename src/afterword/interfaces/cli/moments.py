@@ -18,6 +18,7 @@ from afterword.interfaces.cli.opening import open_memory
 from afterword.interfaces.cli.unattended import announce_silenced
 from afterword.recall.moments.brief import build_brief
 from afterword.recall.moments.guard import guards_at
+from afterword.recall.moments.last_session import calling_session, last_session_line
 from afterword.recall.moments.pins import set_pinned
 
 app = typer.Typer()
@@ -34,11 +35,12 @@ def brief(
     if host and host not in HOSTS:
         raise typer.BadParameter(f"choose one of {', '.join(HOSTS)}.", param_hint="--host")
     recaller = open_memory(vectors=False)
-    made = build_brief(recaller.store, scope_at(recaller.home, os.getcwd()), host=host, cwd=os.getcwd())
+    home, here = recaller.home, os.getcwd()
+    last = last_session_line(home, here, own=calling_session(home, here))
+    made = build_brief(recaller.store, scope_at(home, here), host=host, cwd=here, last_session=last)
     if as_json:
-        print_json(
-            {"text": made.text, "stated": [n.id for n in made.stated], "listed": [n.id for n in made.listed]}
-        )
+        parts = {"stated": made.stated, "observed": made.observed, "listed": made.listed}
+        print_json({"text": made.text} | {name: [note.id for note in notes] for name, notes in parts.items()})
     else:
         say(
             made.text

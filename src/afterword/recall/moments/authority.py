@@ -4,13 +4,14 @@ from afterword.home import Home
 from afterword.recall.ranking.muting import is_muted
 from afterword.store.vault.note import Note
 
-PLACES = ("vault",)
+PLACES = ("vault", "repository")
 """Where notes with authority can be."""
 
 
 def has_authority(home: Home, note: Note) -> bool:
-    """Whether the note's rule, guards, triggers and checks apply."""
-    return note.place in PLACES and may_be_listed(home, note)
+    """Whether the note's rule, guards, triggers and checks apply. A repository's must be approved."""
+    is_ours = note.place == "vault" or (note.place in PLACES and note.approved)
+    return is_ours and may_be_listed(home, note)
 
 
 def is_standing(home: Home, note: Note) -> bool:

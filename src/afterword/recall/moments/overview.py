@@ -1,5 +1,6 @@
 """MEMORY.md and ABOUT.md: the vault at a glance, for people and for assistants that have no hooks."""
 
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
@@ -7,8 +8,10 @@ from urllib.parse import quote
 from afterword.home.files import write_atomic
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.projects import EVERYWHERE, Scope
-from afterword.recall.moments.brief import PRELOAD, is_standing, may_be_listed, statement
+from afterword.recall.moments.authority import is_standing, may_be_listed
+from afterword.recall.moments.brief import PRELOAD
 from afterword.recall.moments.fitting import clipped, within
+from afterword.recall.moments.lines import statement
 from afterword.store.store import Store
 from afterword.store.vault.note import TYPES, Note
 from afterword.text.plain import plural
@@ -51,7 +54,7 @@ def about_text(store: Store, scope: Scope = EVERYWHERE) -> str:
         *index.notes(scope, places=("vault",), types=("feedback",), limit=_CANDIDATES),
     ]
     items = []
-    for note in filter(is_standing, {note.id: note for note in notes}.values()):
+    for note in filter(partial(is_standing, store.home), {note.id: note for note in notes}.values()):
         heading = {"user": "About the user", "feedback": "Preferences"}.get(note.type, "Pinned")
         heading += f" in {_place(note)}" if note.project else ""
         items.append((heading, f"- {_plain(statement(note, 500))} ({_link(note, vault, 'note')})"))

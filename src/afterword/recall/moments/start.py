@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from afterword.home import notices
 from afterword.recall.moments import log
-from afterword.recall.moments.brief import MAX_BYTES, build_brief
+from afterword.recall.moments.brief import MAX_BYTES, Brief, build_brief
+from afterword.recall.moments.last_session import last_session_line
 from afterword.recall.moments.session import Session
 from afterword.recall.ranking.render import hit_of
 from afterword.store.store import Store
@@ -20,14 +21,24 @@ def give_brief(store: Store, session: Session, budget: int = MAX_BYTES) -> str:
     # A resumed session has its history, and our earlier brief with it.
     earlier = session.get("brief") if event.source == "resume" else None
     known = None if earlier is None else {*earlier.split(), *session.told(store.index)}
-    brief = build_brief(store, session.scope, host=event.host, cwd=event.cwd, budget=budget, known=known)
+    is_new = event.source not in ("resume", "compact")
+    last = last_session_line(session.home, event.cwd, own=event.session) if is_new and event.cwd else ""
+    brief = build_brief(
+        store, session.scope, host=event.host, cwd=event.cwd, budget=budget, known=known, last_session=last
+    )
+    record_brief(session, brief, earlier or "")
+    return brief.text
+
+
+def record_brief(session: Session, brief: Brief, earlier: str = "") -> None:
+    """Keep and log what a brief has told the agent, after the notes whose ids are in `earlier`."""
     session.add_told(brief.complete)
-    shortened = [note.id for note in brief.stated if note not in brief.complete]
-    session.put({"brief": " ".join([earlier or "", *shortened])})
+    shortened = [note.id for note in (*brief.stated, *brief.observed) if note not in brief.complete]
+    session.put({"brief": " ".join([earlier, *shortened])})
     if brief.text:
         hits = [replace(hit_of(note), reason="A standing fact.") for note in brief.stated]
+        hits += [replace(hit_of(note), reason="A recurring mistake.") for note in brief.observed]
         log.record(session, "", f"The brief: {len(hits)} stated, {len(brief.listed)} listed by title.", hits)
-    return brief.text
 
 
 def news(session: Session) -> str:
