@@ -34,6 +34,7 @@ PARTS = (
     ),
     # A cache of the archive, which erases it along with a turn or a session.
     Part(owner="store.archive.own_words", tables=("prompt_sentences",), erase=None, exported=False),
+    Part(owner="store.archive.forks", tables=("archived_turns",), erase=None, exported=True),
     Part(owner="store.index", files=("index",), erase=None, exported=False),
     Part(owner="store.map_cache", files=("index/map*",), erase=map_cache.erase, exported=False),
     Part(

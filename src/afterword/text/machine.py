@@ -19,10 +19,15 @@ _MACHINE_TURNS = (
     "<hook_prompt",
     "<turn_aborted>",
     "<user_shell_command>",
+    "I ran the following shell command:\n",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+    "System: Please continue.",
 )
 _FROM_ANOTHER_AGENT = re.compile(
-    r"\s*(?:[^\n<]{0,80}\b(?:session|agent|teammate) sent[^\n<]{0,80}:\s*)?"
-    r"<(?:(?:cross[-_]session|teammate|agent|peer|inter[-_]agent)[-_](?:message|communication)|channel)[\s>]"
+    r"\s*(?:(?:Another Claude session|A peer session|The coordinator) sent a message"
+    r"|Message Type: \w+\nTask name:"
+    r"|<(?:(?:cross[-_]session|teammate|agent|peer|inter[-_]agent)[-_](?:message|communication)|channel)[\s>])"
 )
 _ADDED_BLOCK = re.compile(
     r"(<|&lt;)(afterword[\w-]{0,40}|hook_context|system-reminder|session_context|state_snapshot"

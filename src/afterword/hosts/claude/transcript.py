@@ -5,13 +5,26 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from afterword.hosts.transcripts.answers import refused, typed_answers
 from afterword.hosts.transcripts.parser import Parser
 from afterword.hosts.transcripts.records import Record, record, records, string, text_of, texts
 from afterword.hosts.transcripts.tools import split_exit_code, tool_call, with_result
 from afterword.hosts.transcripts.turn import Turn, clean
-from afterword.text.machine import is_machine_turn
+from afterword.text.machine import is_from_another_agent, is_machine_turn
 
-_REFUSAL = "The user doesn't want to proceed with this tool use."
+_REFUSALS = (
+    "The user doesn't want to proceed with this tool use.",
+    "The user doesn't want to take this action right now.",
+    "Permission for this tool use was denied.",
+)
+_NO_REASON = "The user wants to clarify these questions."
+_COMMAND = re.compile(r"<command-name>(/?[^<\s]{1,200})</command-name>")
+_SETTING_COMMANDS = (
+    "add-dir cd color config effort export fast ide mcp model permissions plugin rename resume theme"
+)
+_ANSWER = re.compile(r'"="(.{1,20000}?)"(?=, "|\. [A-Z]| notes: | selected preview:|\.?$)', re.DOTALL)
+_FROM_AGENTS = ("peer", "channel", "coordinator")
+_LONGEST_CHAIN = 4
 _TASK_ID = re.compile(r"<task-id>(\w{1,100})</task-id>")
 
 
@@ -23,13 +36,18 @@ class ClaudeParser(Parser):
         return entry.get("type") in ("user", "assistant") and "message" in entry
 
     def parse(self, entry: Record) -> Iterator[Turn]:
-        kind = entry.get("type")
-        attachment = record(entry.get("attachment"))
+        if entry.get("type") in ("user", "assistant") and self.is_repeat(string(entry, "uuid")):
+            return
+        if "parentUuid" in entry and not entry.get("isSidechain"):
+            self._follow_chain(entry)
+        yield from self._turns(entry)
+
+    def _turns(self, entry: Record) -> Iterator[Turn]:
+        kind, attachment = entry.get("type"), record(entry.get("attachment"))
         if attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt":
-            # What the person typed while the agent was working.
-            if record(attachment.get("origin")).get("kind") in (None, "human"):
-                yield from self._said(attachment.get("prompt"))
-        elif kind in ("user", "assistant") and not self.is_repeat(string(entry, "uuid")):
+            # What came in while the agent was working.
+            yield from self._said(attachment, attachment.get("prompt"))
+        elif kind in ("user", "assistant"):
             self._note_session(entry)
             content = record(entry.get("message")).get("content")
             if kind == "user":
@@ -41,6 +59,23 @@ class ClaudeParser(Parser):
         name = f"agent-{agent_id}.jsonl"
         places = (self.path.with_suffix("") / "subagents" / name, self.path.parent / name)
         return next(filter(Path.is_file, places), None)
+
+    def _follow_chain(self, entry: Record) -> None:
+        """Each record names its parent. After a rewind, a prompt hangs where an earlier prompt did.
+
+        `chain` has the ids since the last message, since bookkeeping records may stand in between.
+        """
+        state, parent, own = self.cursor.host_state, string(entry, "parentUuid"), string(entry, "uuid")
+        chain: list[str] = state.get("chain", [])
+        chain = chain if chain[-1:] == [parent] else [parent] * bool(parent)
+        if _is_prompt(entry):
+            # Some exports give no record a parent, and then none says anything of a rewind.
+            if parent or state.get("has_parent"):
+                self.rewind(*(chain or ["start"]))
+            self.note_prompt(*(chain or ["start"]))
+        is_message = entry.get("type") in ("user", "assistant") and not entry.get("isMeta")
+        state["chain"] = [own] if is_message else [*chain[:1], *chain[1:][2 - _LONGEST_CHAIN :], own]
+        state["has_parent"] = bool(parent)
 
     def _note_session(self, entry: Record) -> None:
         cursor = self.cursor
@@ -82,27 +117,55 @@ class ClaudeParser(Parser):
         task = _TASK_ID.search(text) if text.startswith("<task-notification>") else None
         if task and self.subagent_file(task[1]):
             yield replace(with_result(tool_call("Agent", None), text), command=task[1])
-        elif not (
-            entry.get("isMeta") or entry.get("isCompactSummary") or entry.get("promptSource") == "system"
-        ):
-            yield from self._said(content)
+        elif not entry.get("isCompactSummary"):
+            yield from self._said(entry, content)
 
-    def _said(self, content: object) -> Iterator[Turn]:
-        if typed := [text for text in texts(content) if not is_machine_turn(text)]:
+    def _said(self, entry: Record, content: object) -> Iterator[Turn]:
+        text, sender = text_of(content), record(entry.get("origin")).get("kind")
+        if sender in _FROM_AGENTS or is_from_another_agent(text):
+            yield self.message_from_agent(text)
+        elif entry.get("isMeta") or entry.get("promptSource") == "system" or sender not in (None, "human"):
+            return
+        elif typed := [text for text in texts(content) if not is_machine_turn(text)]:
             yield from self.prompt("\n".join(typed))
+        elif text.lstrip().startswith("<command-") and (command := _COMMAND.search(text)):
+            words = text.partition("<command-args>")[2].rpartition("</command-args>")[0]
+            if words.strip() and command[1].lstrip("/") not in _SETTING_COMMANDS.split():
+                yield from self.prompt(words, command[1])
 
     def _result(self, call: Turn, block: Record, details: Record) -> Iterator[Turn]:
         output, failed, code = text_of(block.get("content")), bool(block.get("is_error")), None
-        if failed and output.startswith(_REFUSAL):
-            yield with_result(call, "The user refused this call.", failed=True)
-            if reason := output.partition("the user said:\n")[2]:
-                yield Turn(role="user", text=reason, origin="agent" if self.cursor.headless else "user")
+        if failed and output.startswith(_REFUSALS):
+            yield refused(call)
+            reason = output.partition("he user said:\n")[2]
+            yield from self.remark("" if reason.startswith(_NO_REASON) else reason)
             return
         if call.action == "shell":
             output, code = split_exit_code(output) if failed else (output, 0)
         elif call.action == "subagent":
             call = replace(call, command=string(details, "agentId"))
         yield with_result(call, output, failed=failed, exit_code=code)
+        if call.action == "ask" and not failed:
+            yield from self.remark(typed_answers(call, _answers(output, details)))
+
+
+def _is_prompt(entry: Record) -> bool:
+    """Whether a person sent this record, with words of their own or as a slash command."""
+    if entry.get("type") != "user" or entry.get("isMeta") or entry.get("isCompactSummary"):
+        return False
+    content = record(entry.get("message")).get("content")
+    is_result = any(block.get("type") == "tool_result" for block in records(content))
+    text = text_of(content)
+    return not is_result and (text.startswith("<command-message>") or not is_machine_turn(text))
+
+
+def _answers(output: str, details: Record) -> list[object]:
+    notes = (record(added).get("notes") for added in record(details.get("annotations")).values())
+    return [
+        *(record(details.get("answers")).values() or _ANSWER.findall(output)),
+        *notes,
+        details.get("response"),
+    ]
 
 
 PARSER = ClaudeParser

@@ -30,7 +30,7 @@ class Codex(Host):
     session_variable = "CODEX_THREAD_ID"
     tool_actions = _TOOL_ACTIONS
     tool_matchers = _TOOL_MATCHERS
-    transcript_globs = ("sessions/*/*/*/rollout-*.jsonl",)
+    transcript_globs = ("sessions/*/*/*/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl")
     trust_step = (
         'Codex runs no hook until you trust it: start `codex`, and at "Hooks need review" trust '
         "the afterword-hook entries (or type /hooks)."

@@ -7,17 +7,21 @@ Current releases record each step as a completed item. Older ones have only the 
 import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import filterfalse
 from pathlib import Path
 
+from afterword.hosts.transcripts.answers import refused, typed_answers
 from afterword.hosts.transcripts.parser import Parser
 from afterword.hosts.transcripts.records import Record, record, string, text_of, texts
 from afterword.hosts.transcripts.tools import split_exit_code, tool_call, with_result
 from afterword.hosts.transcripts.turn import Turn
-from afterword.text.machine import is_machine_turn, is_tagged_context
+from afterword.text.authors import typed
+from afterword.text.machine import is_from_another_agent, is_machine_turn, is_tagged_context
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output", "tool_result", "function_result")
-_HAS_NO_ITEM = ("update_plan",)
+_HAS_NO_ITEM = ("update_plan", "request_user_input")
+_REFUSALS = ("exec command rejected by user", "patch rejected by user", "rejected by user")
 
 
 class CodexParser(Parser):
@@ -53,8 +57,15 @@ class CodexParser(Parser):
     def subagent_file(self, agent_id: str) -> Path | None:
         return next(self.path.parent.glob(f"rollout-*-{agent_id}.jsonl"), None)
 
+    def identity(self, entry: Record) -> str:
+        """A fork gives its copy new times, so a turn is known by its place in the first ancestor."""
+        ancestor = self.cursor.host_state.get("ancestor") or self.cursor.session_id
+        return f"{ancestor} {self.cursor.turns}" if ancestor else ""
+
     def _note_session(self, meta: Record) -> None:
         cursor, source = self.cursor, meta.get("source")
+        if parent := string(meta, "forked_from_id"):  # the copy has its parent's own record too
+            cursor.host_state["ancestor"] = parent
         if cursor.session_id:
             return
         cursor.session_id, cursor.cwd = string(meta, "id"), string(meta, "cwd")
@@ -67,7 +78,10 @@ class CodexParser(Parser):
         kind = event.get("type")
         if kind in ("user_message", "agent_message", "item_completed", "task_complete"):
             yield from self.finish()
-        if kind == "item_completed":
+        if kind == "thread_rolled_back" and isinstance(prompts := event.get("num_turns"), int):
+            self.rewind_by(prompts)
+            self._held = self.cursor.host_state["last_message"] = None
+        elif kind == "item_completed":
             yield from self._item(record(event.get("item")))
         elif kind in ("user_message", "agent_message"):
             yield from self._message(kind == "user_message", string(event, "message"))
@@ -78,13 +92,15 @@ class CodexParser(Parser):
             yield from self._message(kind == "UserMessage", text_of(item.get("content")))
         elif turn := _tool_item(item):
             self.end_call(string(item, "id"))
-            yield turn
+            yield refused(turn) if item.get("status") == "declined" else turn
 
     def _message(self, from_user: bool, text: str) -> Iterator[Turn]:
         digest = hashlib.sha256(f"{from_user}{text.strip()}".encode(errors="replace")).hexdigest()[:12]
         if not text or self.cursor.host_state.get("last_message") == digest:
             return
         self.cursor.host_state["last_message"] = digest
+        if from_user and not is_machine_turn(text):
+            self.note_prompt()
         yield from self.prompt(text) if from_user else [Turn(role="assistant", text=text)]
 
     def _response_item(self, item: Record) -> Iterator[Turn]:
@@ -92,7 +108,10 @@ class CodexParser(Parser):
         name = string(item, "name") or string(record(item.get("function")), "name") or "shell"
         if kind in _RESULTS:
             if call := self.end_call(call_id):
-                yield _finished(call, item.get("output") or item.get("result"))
+                result = item.get("output") or item.get("result")
+                yield _finished(call, result)
+                if call.action == "ask":
+                    yield from self.remark(typed_answers(call, _answers(result)))
             return
         if self.cursor.host_state.get("items") and name not in _HAS_NO_ITEM:
             return
@@ -107,10 +126,22 @@ class CodexParser(Parser):
 
     def _response_message(self, role: object, content: object) -> Iterator[Turn]:
         if role == "user":
-            typed = (t for t in texts(content) if not (is_machine_turn(t) or is_tagged_context(t)))
-            yield from self._message(True, "\n".join(typed))
+            yield from self._message(True, "\n".join(filterfalse(_is_added, texts(content))))
         elif role == "assistant":
             self._held = next(self._message(False, text_of(content)), None)
+
+
+def _is_added(text: str) -> bool:
+    """Whether Codex itself put this text in the user's role."""
+    is_hosts = is_machine_turn(text) and not is_from_another_agent(text)
+    return is_hosts or (is_tagged_context(text) and not typed(text))
+
+
+def _answers(result: object) -> Iterator[object]:
+    for given in record(record(text_of(result)).get("answers")).values():
+        for answer in texts(record(given).get("answers")):
+            if answer != "None of the above":
+                yield answer.removeprefix("user_note: ")
 
 
 def _tool_item(item: Record) -> Turn | None:
@@ -125,6 +156,8 @@ def _tool_item(item: Record) -> Turn | None:
     if kind in ("McpToolCall", "DynamicToolCall"):
         call = tool_call(f"mcp__{string(item, 'server')}__{string(item, 'tool')}", item.get("arguments"))
         return with_result(call, text_of(record(item.get("result")).get("content")), failed=failed)
+    if kind == "Extension" and item.get("kind") in ("clock.sleep", "image_gen.generation"):
+        return tool_call(string(item, "kind"), None)
     if kind in ("WebSearch", "Extension"):
         return tool_call("web_search", string(item, "query"))
     if kind == "SubAgentActivity" and item.get("kind") == "completed":
@@ -139,6 +172,8 @@ def _finished(call: Turn, result: object) -> Turn:
         output = string(details, "output", "stdout") + string(details, "stderr")
         return with_result(call, output, exit_code=code)
     output = text_of(result)
+    if output.strip() in _REFUSALS:
+        return refused(call)
     header, marker, rest = output.partition("\nOutput:\n")
     if marker and len(header) < 300 and call.action == "shell":
         return with_result(call, rest, exit_code=split_exit_code(header)[1])

@@ -6,14 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from afterword.hosts.transcripts.answers import refused, typed_answers
 from afterword.hosts.transcripts.parser import Parser
 from afterword.hosts.transcripts.records import Record, record, records, string, text_of, texts
 from afterword.hosts.transcripts.tools import split_exit_code, tool_call, with_result
 from afterword.hosts.transcripts.turn import Turn
+from afterword.text.machine import without_added_blocks
 
 _WRAPPING = re.compile(
     r"^(?:</?untrusted_context>|Process Group PGID: .*|(?:Error|Signal|Background PIDs): \(none\))$\n?", re.M
 )
+_DENIED = "[Operation Cancelled] Reason: User denied"
 _ATTACHED_FILES = "--- Content from referenced files ---"
 
 
@@ -29,7 +32,9 @@ class GeminiParser(Parser):
             self.cursor.session_id = string(entry, "sessionId")
             self.cursor.headless = entry.get("kind") == "subagent"
             self.cursor.cwd = self._project_root()
-        if entry.get("type") == "user":
+        if rewound := string(entry, "$rewindTo"):
+            self.rewind(rewound)
+        elif entry.get("type") == "user":
             yield from self._user(entry)
         elif entry.get("type") == "gemini":
             text = text_of(entry.get("content"))
@@ -37,7 +42,7 @@ class GeminiParser(Parser):
                 yield Turn(role="assistant", text=text)
             for call in records(entry.get("toolCalls")):
                 if call.get("result") and not self.is_repeat(string(call, "id")):
-                    yield _tool_turn(call)
+                    yield from self._result(_tool_turn(call))
 
     def subagent_file(self, agent_id: str) -> Path | None:
         return next(self.path.parent.glob(f"*/{agent_id}.json*"), None)
@@ -49,7 +54,21 @@ class GeminiParser(Parser):
         # The one sign of a headless run: the start hook's text is put in front of the prompt.
         if parts[0].startswith("<hook_context>") and parts[0].rpartition("</hook_context>")[2].strip():
             self.cursor.headless = True
+        self.note_prompt(string(entry, "id"))
         yield from self.prompt("\n".join(parts).partition(_ATTACHED_FILES)[0])
+
+    def _result(self, call: Turn) -> Iterator[Turn]:
+        if call.failed and call.text.startswith(_DENIED):
+            yield refused(call)
+        elif call.tool == "exit_plan_mode" and call.text.startswith("Plan rejected."):
+            yield refused(call)
+            feedback = call.text.partition("User feedback: ")[2]
+            yield from self.remark(feedback.rpartition("\n\nThe plan is stored at:")[0])
+        else:
+            yield call
+            if call.action == "ask":
+                answers = record(record(without_added_blocks(call.text)).get("answers"))
+                yield from self.remark(typed_answers(call, answers.values()))
 
     def _project_root(self) -> str:
         with suppress(OSError):

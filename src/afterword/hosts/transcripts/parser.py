@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from afterword.hosts.transcripts.records import Record
+from afterword.hosts.transcripts.records import Record, string
 from afterword.hosts.transcripts.turn import Turn, cleaned
+from afterword.text.machine import is_from_another_agent, is_machine_turn
 
 _REMEMBERED = 200
+_SHORTEST_ID = 8
 
 
 @dataclass
@@ -29,6 +31,10 @@ class Cursor:
     """Tool calls that wait for their result."""
     seen: list[str] = field(default_factory=list)
     """Ids of the latest records, since hosts write some of them twice."""
+    prompts: list[tuple[list[str], int]] = field(default_factory=list)
+    """For each of the latest prompts, the ids by which a rewind may name it, and the turns before it."""
+    rewound: list[tuple[int, int]] = field(default_factory=list)
+    """The first and last turn of each of the latest stretches that the person took back."""
     host_state: dict[str, Any] = field(default_factory=dict)
 
 
@@ -52,10 +58,50 @@ class Parser(ABC):
         """Turns that were held back to see the next record."""
         return iter(())
 
-    def prompt(self, text: str) -> Iterator[Turn]:
-        """A user's message, after any calls that it interrupted."""
-        yield from self.unanswered()
-        yield Turn(role="user", text=text, origin="agent" if self.cursor.headless else "user")
+    def prompt(self, text: str, command: str = "") -> Iterator[Turn]:
+        """A user's message, after any calls that it interrupted. What a host wrote itself is left out."""
+        if is_from_another_agent(text):
+            yield self.message_from_agent(text)
+        elif not is_machine_turn(text):
+            yield from self.unanswered()
+            yield from self.remark(text, command)
+
+    def remark(self, text: str, command: str = "") -> Iterator[Turn]:
+        """What the user said while other calls may still be running, such as an answer."""
+        if text:
+            yield Turn(
+                role="user", text=text, command=command, origin="agent" if self.cursor.headless else "user"
+            )
+
+    @staticmethod
+    def message_from_agent(text: str) -> Turn:
+        """Nothing is known of what the sender has read, so its words come from outside."""
+        return Turn(
+            role="tool", tool="message from another agent", action="other", text=text, origin="external"
+        )
+
+    def note_prompt(self, *ids: str) -> None:
+        """Record that a prompt begins here, for `rewind`."""
+        self.cursor.prompts = [*self.cursor.prompts[1 - _REMEMBERED :], (list(ids), self.cursor.turns)]
+
+    def rewind(self, *ids: str) -> None:
+        """Take back the prompt that was noted under one of these ids, if one was, and all after it."""
+        for position, (known, _) in enumerate(self.cursor.prompts):
+            if set(known).intersection(ids):
+                return self.rewind_by(len(self.cursor.prompts) - position)
+        return None
+
+    def rewind_by(self, prompts: int) -> None:
+        """Take back the last few prompts, and all that followed them."""
+        cursor = self.cursor
+        if prompts > 0 and (gone := cursor.prompts[-prompts:]):
+            cursor.rewound = [*cursor.rewound[-_REMEMBERED:], (gone[0][1] + 1, cursor.turns)]
+            cursor.prompts, cursor.calls = cursor.prompts[:-prompts], {}
+
+    def identity(self, entry: Record) -> str:
+        """What a fork's copy of this record keeps, and no other record has; empty if nothing is."""
+        name, time = string(entry, "uuid", "id"), string(entry, "timestamp")
+        return f"{name} {time}" if len(name) >= _SHORTEST_ID and time else ""
 
     def unanswered(self) -> Iterator[Turn]:
         """The calls that never got a result."""

@@ -34,6 +34,8 @@ class TranscriptReader:
         self.cursor = cursor or Cursor(host=host if host in HOSTS else "")
         self.skipped = 0
         """Lines that were too long or not JSON."""
+        self.identity = ""
+        """`Parser.identity` for the turn that was given last."""
         self._depth = 0
 
     def turns(self, *, final: bool = False) -> Iterator[Turn]:
@@ -65,20 +67,21 @@ class TranscriptReader:
                 parser = parser or HOSTS[self.cursor.host].parser(self.path, self.cursor)
                 time = utc(string(entry, "timestamp", "created_at")) or time
                 try:
-                    yield from self._completed(parser, list(parser.parse(entry)), time)
+                    yield from self._completed(parser, list(parser.parse(entry)), time, entry)
                 except RecursionError:
                     self.skipped += 1
         if parser:
             yield from self._completed(
-                parser, [*parser.finish(), *(parser.unanswered() if final else ())], time
+                parser, [*parser.finish(), *(parser.unanswered() if final else ())], time, {}
             )
 
-    def _completed(self, parser: Parser, turns: list[Turn], time: str) -> Iterator[Turn]:
+    def _completed(self, parser: Parser, turns: list[Turn], time: str, entry: Record) -> Iterator[Turn]:
         for turn in turns:
             if turn.action == "subagent" and not turn.failed:
                 turn = replace(turn, origin="agent" if self._stayed_local(parser, turn) else "external")
             turn = cleaned(replace(turn, time=time, cwd=self.cursor.cwd))
             if turn.text or turn.role == "tool":
+                self.identity = parser.identity(entry)
                 yield turn
 
     def _stayed_local(self, parser: Parser, report: Turn) -> bool:

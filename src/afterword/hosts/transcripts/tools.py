@@ -6,6 +6,7 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
+from afterword.hosts.transcripts.answers import questions_in
 from afterword.hosts.transcripts.records import Record, record, records, string
 from afterword.hosts.transcripts.turn import Action, Turn
 from afterword.text.secrets import redact_json
@@ -18,12 +19,21 @@ _TOOLS: dict[Action, str] = {
     "plan": "todowrite taskcreate taskupdate update_plan write_todos",
     "subagent": "task agent taskoutput invoke_agent delegate_to_agent",
     "memory": "memory save_memory",
+    "ask": "askuserquestion ask_user request_user_input",
     # The hosts' own housekeeping. Any tool that is not listed here is taken to be a third party's.
-    "other": "askuserquestion ask_user request_user_input bashoutput killshell killbash taskstop tasklist "
+    "other": "bashoutput killshell killbash taskstop tasklist "
     "taskget todoread enterplanmode exitplanmode enter_plan_mode exit_plan_mode skill activate_skill "
     "slashcommand toolsearch tool_search enterworktree exitworktree structuredoutput write_stdin exec wait "
     "spawn_agent wait_agent close_agent send_input sendmessage complete_task update_topic monitor "
-    "croncreate crondelete cronlist schedulewakeup mcp__ide__getdiagnostics",
+    "croncreate crondelete cronlist schedulewakeup mcp__ide__getdiagnostics "
+    "listagents listpeers teamcreate teamdelete sendusermessage sendfeedback pushnotification reportfindings "
+    "proposeskills proposegoal refreshmcptools showonboardingrolepicker offerchromesetup "
+    "sleep clock.sleep curr_time current_time get_context_remaining new_context new_context_window "
+    "list_agents resume_agent interrupt_agent followup_task send_message send_message_to_user_async "
+    "request_user_input_async request_permissions wait_for_environment create_goal get_goal update_goal "
+    "image_gen.generation read_background_output list_background_processes get_internal_docs "
+    "tracker_create_task tracker_update_task tracker_get_task tracker_list_tasks tracker_add_dependency "
+    "tracker_visualize",
 }
 _ACTIONS = {name: action for action, names in _TOOLS.items() for name in names.split()}
 _WEB_TOOL = re.compile(r"web|fetch|brows")
@@ -93,6 +103,8 @@ def _command(action: Action, given: Record, files: tuple[str, ...]) -> str:
         return "\n".join([*files, change]).strip()
     if action == "plan" or not given:
         return ""
+    if action == "ask" and (questions := questions_in(given)):
+        return questions
     if len(given) == 1 and (only := string(given, "input", "file_path", "url", "query")):
         return only
     return json.dumps(redact_json(given), ensure_ascii=False, default=str)

@@ -9,12 +9,13 @@ from afterword.text.secrets import redact
 
 Role = Literal["user", "assistant", "tool"]
 Origin = Literal["user", "agent", "external"]
-Action = Literal["", "shell", "edit", "read", "web", "plan", "subagent", "memory", "other"]
+Action = Literal["", "shell", "edit", "read", "web", "plan", "subagent", "memory", "ask", "other"]
 
 MESSAGE_LIMIT = 50_000
 OUTPUT_LIMIT = 16_000
 COMMAND_LIMIT = 4_000
 _LONGEST_SECRET = 8_000
+REFUSED = "The user refused this call."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,12 +35,17 @@ class Turn:
     tool: str = ""
     action: Action = ""
     command: str = ""
-    """The shell command, or the call's arguments in short."""
+    """The shell command, the call's arguments in short, or the slash command that a prompt followed."""
     files: tuple[str, ...] = ()
     failed: bool = False
     exit_code: int | None = None
     todos: tuple[tuple[str, str], ...] = ()
     """After a `plan` action, the whole list as (text, status)."""
+
+    @property
+    def refused(self) -> bool:
+        """Whether the person turned this call down. A reason that they gave is the next turn."""
+        return self.failed and self.text == REFUSED
 
     def render(self, limit: int = MESSAGE_LIMIT) -> str:
         """The turn as labelled text. Its lines are indented, so that none can pass for a label."""

@@ -70,7 +70,7 @@ def capture_transcripts(
         elif session := archive_transcript(recaller.home, report, reader.path):
             keys.append(session.key)
         else:
-            report.reason = f"{reader.path} was left out: it is excluded or forgotten, or from a pause."
+            report.reason = f"{reader.path} was left out: it is excluded, forgotten, paused or a mere copy."
     if report.warnings and not (keys or report.reason):
         raise InputError(report.warnings[0])
     return _capture_all(recaller, keys, report, on_progress)

@@ -18,6 +18,7 @@ _TYPED_LENGTH = 1500
 _LONGEST = 600
 _NOT_OWN_WORDS = re.compile(r"```.*?(?:```|\Z)|<(\w{1,30})>.{0,5000}?</\1>|^(?:>|\t|    )[^\n]*", re.S | re.M)
 _OPENING = (
+    r"(?:[/$][\w:-]{1,60} )?"  # a command's or a skill's name
     r"(?:(?:ok(?:ay)?|also|and|but|oh|so|no|yes|please|pls|btw|by the way|thanks|great|good|important|note"
     r"|one more thing|just|bitte|und)\b[\s,:;!–—-]*){0,4}"
 )

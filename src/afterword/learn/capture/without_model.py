@@ -13,10 +13,13 @@ from afterword.learn.capture import backlog
 from afterword.learn.capture.fixes import LOOK_BACK, fixed_failures, has_the_fix
 from afterword.learn.capture.report import Report
 from afterword.learn.capture.statements import stated
+from afterword.learn.capture.taken_back import withdraw
 from afterword.learn.moves.settle import related, settle
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Archive, Session, captures
 from afterword.store.archive.evidence import Evidence
+from afterword.store.archive.own_words import own_words
+from afterword.store.archive.projects import project_of
 from afterword.store.vault import journal
 from afterword.store.vault.changes import Confirm, Outcome
 from afterword.store.vault.note import Draft, Note
@@ -35,6 +38,7 @@ def apply_rules(recaller: Recaller, session: Session, report: Report) -> None:
     if session.key not in report.sessions:
         report.sessions.append(session.key)
     set_mark(home, backlog.LAST_CAPTURE, time.time())
+    report.outcomes += withdraw(recaller.store, session, after)
     if session.turns <= after:
         return
     scope = scope_of(home, session)
@@ -83,7 +87,8 @@ def _drafts(home: Home, session: Session, after: int) -> Iterator[Draft]:
     for turn in archive.turns(session.key, after, session.turns):
         if turn.role == "user":
             is_script = session.headless and turn.origin != "user"
-            yield from stated(turn, session.key, session.project, headless=is_script)
+            said = replace(turn, text=own_words(home, turn.text, session.key))
+            yield from stated(said, session.key, project_of(home, session, turn), headless=is_script)
 
 
 def _with_origins(home: Home, key: str, drafts: Sequence[Draft]) -> list[Draft]:

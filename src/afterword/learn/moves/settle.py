@@ -69,7 +69,7 @@ def related(
     recaller: Recaller, draft: Draft, scope: Scope | None = None, limit: int = 5, *, by_meaning: bool = False
 ) -> list[Note]:
     """The active notes most like a draft, as they are on disk now. `by_meaning` loads the encoder."""
-    scope = scope or Scope.of(draft.project)
+    scope = scope if scope and scope.admits(draft.project) else Scope.of(draft.project)
     query = f"{draft.title}\n{draft.body}"[:_QUERY_CHARACTERS]
     rankings = [recaller.search(query, scope, limit + 3, method="keywords")]
     if by_meaning:

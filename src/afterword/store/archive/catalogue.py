@@ -9,7 +9,7 @@ from pathlib import Path
 from afterword.home import Home
 from afterword.hosts.transcripts.turn import Turn
 from afterword.store.archive import files
-from afterword.text.authors import typed
+from afterword.text.authors import pieces, typed
 from afterword.text.plain import one_line
 
 _IN_HEADER = ("key", "host", "cwd", "project", "title", "started", "headless", "transcript")
@@ -37,12 +37,18 @@ class Session:
 
     def after(self, turn: Turn) -> "Session":
         """The session with one more turn."""
-        title = self.title or (one_line(typed(turn.text)[:1000], 100) if turn.role == "user" else "")
+        title = self.title or (title_in(turn.text) if turn.role == "user" else "")
         return replace(self, title=title, ended=max(self.ended, turn.time), turns=turn.number)
 
     def header(self) -> files.Line:
         """The first line of its file."""
         return {"format": files.FORMAT, **{name: getattr(self, name) for name in _IN_HEADER}}
+
+
+def title_in(prompt: str) -> str:
+    """A session's title: what the person typed in its first prompt, or else what they pasted."""
+    pasted = (piece.text for piece in pieces(prompt) if piece.kind != "context")
+    return one_line((typed(prompt) or next(pasted, ""))[:1000], 100)
 
 
 def from_row(row: sqlite3.Row) -> Session:

@@ -41,7 +41,7 @@ def own_words(home: Home, said: Turn | str, session: str = "", *, with_pastes: b
 def pieces_of(home: Home, prompt: str, session: str = "") -> list[Piece]:
     """`text.authors.pieces`, with a preamble that has no mark set apart as context too."""
     found = pieces(prompt)
-    preamble = _preamble(home, prompt, session)
+    preamble, _ = _preamble(home, prompt, session)
     if not preamble:
         return found
     return [
@@ -50,6 +50,13 @@ def pieces_of(home: Home, prompt: str, session: str = "") -> list[Piece]:
         for part in (_split(piece.text, preamble) if piece.kind == "typed" else [piece])
         if part.text.strip()
     ]
+
+
+def unmarked_preamble(home: Home, prompt: str, session: str) -> tuple[str, set[str]]:
+    """The preamble that a prompt has without a mark, if any, and the sessions that had it lately."""
+    preamble, sessions = _preamble(home, prompt, session)
+    found = _split(typed(prompt), preamble) if preamble else ()
+    return "".join(piece.text for piece in found if piece.kind == "context"), sessions
 
 
 def count_prompt(db: sqlite3.Connection, session: str, prompt: str) -> None:
@@ -71,12 +78,13 @@ def drop(home: Home, session: str) -> None:
         db.execute("DELETE FROM prompt_sentences WHERE session = ?", (session,))
 
 
-def _preamble(home: Home, prompt: str, session: str) -> set[str]:
-    """The digests of the sentences that came together in other prompts too."""
+def _preamble(home: Home, prompt: str, session: str) -> tuple[set[str], set[str]]:
+    """The digests of the sentences that came together in other prompts too, and those prompts' sessions."""
     name, left = _digests(prompt)
     query = "SELECT prompt, session FROM prompt_sentences WHERE sentence = ? AND prompt != ?"
     others = {key: frozenset(map(tuple, home.db.execute(query, (key, name)))) for key in left}
     found: set[str] = set()
+    sessions: set[str] = set()
     while left:  # one text may open a session, and another close each of its prompts
         sizes: Counter[frozenset[tuple[str, str]]] = Counter()
         for key, size in left.items():
@@ -90,8 +98,9 @@ def _preamble(home: Home, prompt: str, session: str) -> set[str]:
         if is_resent or sum(left[key] for key in together) < needed:
             break
         found |= together
+        sessions |= {other for _, other in usual}
         left = {key: size for key, size in left.items() if key not in together}
-    return found
+    return found, sessions
 
 
 def _digests(prompt: str) -> tuple[str, dict[str, int]]:

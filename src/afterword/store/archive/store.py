@@ -17,9 +17,10 @@ from afterword.hosts.transcripts.parser import Cursor
 from afterword.hosts.transcripts.reader import LINE_LIMIT, TranscriptReader
 from afterword.hosts.transcripts.records import utc
 from afterword.hosts.transcripts.turn import Turn, clean, cleaned
-from afterword.store.archive import catalogue, files, own_words, search
+from afterword.store.archive import catalogue, files, forks, own_words, search
 from afterword.store.archive.catalogue import Session
 from afterword.store.archive.consent import is_excluded, turn_filter
+from afterword.store.archive.erase import erase_turns
 from afterword.text.plain import one_line, plural
 from afterword.text.secrets import redact_json
 
@@ -65,6 +66,12 @@ class Archive:
         wanted = takewhile(lambda turn: until is None or turn.number <= until, stored)
         return (turn for turn in wanted if turn.number > after)
 
+    def rewound(self, key: str) -> list[range]:
+        """The numbers of the turns that the person has lately taken back. Those turns are erased."""
+        query = "SELECT json_extract(cursor, '$.rewound') FROM sessions WHERE key = ?"
+        row = self.home.db.execute(query, (key,)).fetchone()
+        return [range(first, last + 1) for first, last in json.loads(row[0])] if row and row[0] else []
+
     def search(self, query: str, scope: Scope = EVERYWHERE, limit: int = 10) -> list[search.TurnHit]:
         """The turns that best match the words of a query."""
         return search.search(self.home, query, scope, limit)
@@ -74,7 +81,7 @@ class Archive:
     ) -> Session | None:
         """Archive what is new in a host's transcript. `session` is its key, where a hook gave one.
 
-        Returns None if nothing of it is archived: it is empty, excluded, forgotten or one of our own calls.
+        Returns None if nothing of it is archived: it is empty, excluded, forgotten, a copy or a call of ours.
         """
         path = path.absolute()
         probe = TranscriptReader(path, host)
@@ -98,7 +105,9 @@ class Archive:
                 transcript=clean(str(path), 4000),
             )
             allowed = turn_filter(self.home)
-            stored = self._append(new, filter(allowed, reader.turns()))
+            rewinds = [tuple(turns) for turns in reader.cursor.rewound]
+            named = ((reader.identity, turn) for turn in reader.turns() if allowed(turn))
+            stored = self._append(new, forks.uncopied(self.home, key, named))
             if reader.skipped:
                 self.warnings.append(
                     f"Skipped {plural(reader.skipped, 'line')} of {new.transcript}: "
@@ -106,6 +115,9 @@ class Archive:
                 )
             if stored is None:
                 return None
+            if taken_back := [range(a, b + 1) for a, b in reader.cursor.rewound if (a, b) not in rewinds]:
+                erase_turns(self.home, key, chain(*taken_back))
+                stored = catalogue.find(self.home, key) or stored
             reader.cursor.calls = {
                 name: call
                 for name, call in reader.cursor.calls.items()
@@ -155,10 +167,13 @@ class Archive:
         def lines() -> Iterator[files.Line]:
             nonlocal session
             for turn in chain([first], fresh):
-                session = session.after(turn)
                 if turn.role == "user":
                     with self.home.transaction() as db:
                         own_words.count_prompt(db, new.key, turn.text)
+                    if not session.title:
+                        words = own_words.own_words(self.home, turn.text, new.key)
+                        session = replace(session, title=catalogue.title_in(words))
+                session = session.after(turn)
                 yield turn.to_json()
 
         files.append(path, chain(header, lines()))
