@@ -1,69 +1,123 @@
+import base64
 import json
+import random
+import re
+import string
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterword.text.secrets import redact, redact_json
+from afterword.text.secrets import has_secret, redact, redact_json
 
 NOISE = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+ALPHABETS = {
+    "A": string.ascii_letters + string.digits,
+    "B": string.ascii_letters + string.digits + "+/",
+    "H": "0123456789abcdef",
+    "L": string.ascii_lowercase + string.digits,
+    "U": string.ascii_uppercase + string.digits,
+}
+CHOSEN = ("hunter2", "Summer2024!", "Tr0ub4dor3", "p4ssw0rd#1", "Blue$ky77", "maple7tree")
+
+
+def forms(name):
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    return [line.replace("⏎", "\n").replace("⇥", "\t") for line in lines if not line.startswith("# ")]
+
+
+def filled(form, seed):
+    """The form's text, and the values that were put into it."""
+    dice, values = random.Random(f"{form}{seed}"), []
+
+    def fill(slot):
+        kind, rest = slot[1][0], slot[1][1:]
+        if kind in ALPHABETS:
+            values.append("".join(dice.choices(ALPHABETS[kind], k=int(rest))))
+        else:
+            values.append(rest or dice.choice(CHOSEN))
+        return values[-1]
+
+    return re.sub("«(.*?)»", fill, form), values
+
+
+def leaks(text, values):
+    hidden = redact(text)
+    return any(value[:6] in hidden or value[-6:] in hidden for value in values)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_credentials_are_redacted_in_every_form(seed):
+    assert [
+        text for text, values in (filled(f, seed) for f in forms("secret_forms.txt")) if leaks(text, values)
+    ] == []
+
+
+def test_credentials_are_redacted_amid_other_lines_and_stay_so():
+    for text, values in (filled(form, 0) for form in forms("secret_forms.txt")):
+        output = f"Reading the settings\n{text}\nDone in 2s\n"
+        assert not leaks(output, values), text
+        assert redact(output).startswith("Reading the settings\n") and redact(output).endswith("Done in 2s\n")
+        assert not has_secret(redact(output)), text
 
 
 @pytest.mark.parametrize(
     "template",
     [
-        "ghp_{}",
-        "github_pat_{}",
-        "sk-ant-api03-{}",
-        "xoxb-{}",
-        "AIza{}",
-        "キーはhf_{}です",
-        "line one\\nghp_{}",
-        "eyJhbGciOiJI.eyJzdWIiOiIx.{}",
-        "postgres://app:{}@db/shop",
+        "line one\nghp_{}",
         "curl -H 'Authorization: Bearer {}'",
-        "export STRIPE_SECRET_KEY={}",
-        "aws_secret_access_key = {}",
+        'cd app\ncurl -u "ann:{}" example.com',
+        "a=1\nDB_PASS={}\nb=2",
         '{{"apiKey": "{}"}}',
-        "the password is {}",
-        "mysql --password {}",
-        "https://example.com/feed?access_token={}&page=2",
-        "-----BEGIN RSA PRIVATE KEY-----\nProc-Type: 4,ENCRYPTED\n{}\n-----END RSA PRIVATE KEY-----",
+        '- name: DB_PASSWORD\n  value: "{}"',
         "-----BEGIN PRIVATE KEY-----\n{}",
     ],
 )
-def test_credentials_are_redacted_however_they_are_wrapped(template):
-    text = template.format(NOISE)
-    for form in (text, json.dumps({"output": text})):
-        assert NOISE[4:20] not in redact(form)
+def test_credentials_are_redacted_inside_json_text(template):
+    assert NOISE[4:20] not in redact(json.dumps({"output": template.format(NOISE)}))
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "Reset your password in the admin page; the token expires after 24 hours.",
-        "The password is required, and the secret is stored in the team vault.",
-        "The release script needs GH_TOKEN, kept in the vault entry shop/release-bot.",
-        "API_KEY=$API_KEY TOKEN=${{ secrets.TOKEN }} PASSWORD=<yours>",
-        "token = os.environ['TOKEN']; password = settings.db_password",
-        "max_tokens: 100000, MAX_TOKEN=200000",
-        "commit 453e9edbdf2be4165b65cbcce7342ac7bb9c4859 in task-0123456789abcdefghijkl",
-        "postgres://app:$PASSWORD@db/shop and http://localhost:8080/a@b",
-        "Use Basic authentication or token introspection.",
-        "credentials: /etc/app/credentials2.json",
-    ],
-)
-def test_prose_and_placeholders_are_left_alone(text):
-    assert redact(text) == text
+def test_a_key_that_was_encoded_again_is_redacted():
+    encoded = base64.b64encode(f"-----BEGIN RSA PRIVATE KEY-----\n{NOISE * 9}".encode()).decode()
+    assert redact(f"tls: {encoded}") == "tls: [redacted]"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_prose_names_and_placeholders_are_left_alone(seed):
+    texts = [filled(form, seed)[0] for form in forms("harmless_forms.txt")]
+    assert [redact(text) for text in texts if has_secret(text)] == []
 
 
 def test_a_key_names_its_value_in_json():
-    assert redact_json({"env": [{"db_password": "hunter2x9", "user": "hunter2x9"}]}) == {
-        "env": [{"db_password": "[redacted]", "user": "hunter2x9"}]
+    given = [{"db_password": "hunter2x9", "user": "hunter2x9"}, {"name": "API_TOKEN", "value": NOISE}]
+    assert redact_json({"env": given, "Cookie": f"id={NOISE}"}) == {
+        "env": [
+            {"db_password": "[redacted]", "user": "hunter2x9"},
+            {"name": "API_TOKEN", "value": "[redacted]"},
+        ],
+        "Cookie": "id=[redacted]",
     }
 
 
-@given(st.lists(st.sampled_from(["token", "=", " ", '"', NOISE, "ghp_", "://a:", "@", "\n", "Bearer "])))
+PIECES = [
+    "token",
+    "PASSWORD",
+    "=",
+    " ",
+    '"',
+    NOISE,
+    "ghp_",
+    "://a:",
+    "@",
+    "\n",
+    "Bearer ",
+    "curl -u a:",
+    " is ",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES)))
 def test_redacting_twice_changes_nothing_more(pieces):
     once = redact("".join(pieces))
     assert redact(once) == once
