@@ -34,6 +34,11 @@ def messages(home: Home) -> dict[str, str]:
     return dict(home.db.execute("SELECT key, message FROM notices"))
 
 
+def is_queued(home: Home, key: str) -> bool:
+    """Whether there is a fault or an unheard announcement with this key."""
+    return home.db.execute("SELECT 1 FROM notices WHERE key = ?", (key,)).fetchone() is not None
+
+
 def faults(home: Home) -> dict[str, str]:
     """The message of each broken stage."""
     return dict(home.db.execute("SELECT key, message FROM notices WHERE is_fault ORDER BY since"))

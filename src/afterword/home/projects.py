@@ -24,6 +24,11 @@ class Project:
     root: Path
     checkout: str
     """Tells this clone from an unrelated one that is later put at the same path."""
+    worktree: Path
+    """The working tree that holds the folder: `root`, or a linked one."""
+    git: Path
+    """The folder of objects and branches that all its worktrees share."""
+    remotes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Scope:
     names: frozenset[str] = frozenset()
     everywhere: bool = False
     """Admit every project's notes. For a person who is browsing, never for an agent."""
+    worktree: str = ""
+    """The working tree whose `.agents/memory` applies. Without it, every one's does."""
 
     @classmethod
     def of(cls, project: str | None) -> "Scope":
@@ -71,7 +78,9 @@ def scope_at(home: Home, folder: str | os.PathLike[str] | None) -> Scope:
     if project.name not in names:
         with suppress(sqlite3.OperationalError):  # a read-only home can still be read
             home.db.execute("INSERT OR IGNORE INTO project_names VALUES (?, ?, ?)", (*key, project.name))
-    return Scope(project.name, frozenset({*names, project.name, str(project.root)}))
+    return Scope(
+        project.name, frozenset({*names, project.name, str(project.root)}), worktree=str(project.worktree)
+    )
 
 
 def clones_of(home: Home, project: str) -> list[tuple[Path, str]]:
@@ -89,7 +98,7 @@ def normalise_remote(url: str) -> str | None:
 
 
 def _read_project(worktree: Path) -> Project:
-    git = worktree / ".git"
+    git, own_worktree = worktree / ".git", worktree
     if git.is_file():  # a linked worktree or a submodule
         git = worktree / _read(git).removeprefix("gitdir:").strip()
         if common := _read(git / "commondir").strip():
@@ -100,7 +109,7 @@ def _read_project(worktree: Path) -> Project:
     # Git writes `description` once, when it creates the repository.
     born = git / "description"
     checkout = str(born.stat().st_mtime_ns) if born.exists() else ""
-    return Project(remote or str(worktree), worktree, checkout)
+    return Project(remote or str(worktree), worktree, checkout, own_worktree, git, tuple(remotes))
 
 
 def _read(path: Path) -> str:

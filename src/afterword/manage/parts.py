@@ -18,7 +18,7 @@ PARTS = (
     # Forgetting takes the notes and turns themselves from these three, in an order that survives a kill.
     Part(
         owner="store.vault",
-        tables=("known_notes", "journal", "tombstones", "buried_turns"),
+        tables=("known_notes", "journal", "tombstones", "buried_turns", "former_notes"),
         files=("vault",),
         erase=leftovers.skipped_lessons,
         exported=True,
@@ -27,7 +27,7 @@ PARTS = (
     Part(
         owner="store.archive",
         tables=("sessions", "captures", "erased_sessions"),
-        files=("archive",),
+        files=("archive", "refused.json"),
         erase=None,
         exported=True,
         restore=exported_archive.restore,

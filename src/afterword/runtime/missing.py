@@ -1,8 +1,9 @@
-"""Reporting a missing model or folder. Recall carries on without them, so nobody would notice."""
+"""Reporting a missing model, vault or folder. Recall carries on without them, so nobody would notice."""
 
 from afterword.home import Home
 from afterword.home.notices import clear_fault, report_fault
 from afterword.models.encoder.models import model_problem
+from afterword.store.vault import mount
 from afterword.store.vault.folders import roots
 
 
@@ -11,6 +12,7 @@ def report_missing(home: Home) -> None:
     problem = model_problem(home.config.encoder, thorough=False)
     missing = [str(root.path) for root in roots(home) if root.place == "folder" and not root.path.is_dir()]
     messages = {
+        "vault": mount.problem(home),
         "model": problem and f"{problem} Until then, recall uses keywords alone.",
         "folders": missing and f"{missing[0]} is missing; mount it, or use `afterword folders remove`.",
     }

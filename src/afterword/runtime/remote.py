@@ -35,7 +35,7 @@ def serve_call(recaller: Recaller, payload: bytes) -> bytes:
     call = json.loads(payload)
     if call["method"] not in _METHODS:
         return b"null"
-    scope = Scope(call["scope"]["project"], frozenset(call["scope"]["names"]), call["scope"]["everywhere"])
+    scope = Scope(**call["scope"] | {"names": frozenset(call["scope"]["names"])})
     try:
         result = getattr(recaller, call["method"])(call["text"], scope, **call["options"])
     except AfterwordError:

@@ -8,6 +8,7 @@ import watchfiles
 
 from afterword.runtime.logs import recording_failures
 from afterword.store.store import Store
+from afterword.store.vault import forgotten
 from afterword.store.vault.files import Root, is_note_path
 from afterword.store.vault.folders import roots
 
@@ -58,6 +59,8 @@ class Watcher:
                 if not scanned:  # only now is nothing missed between the scan and the watch
                     scanned = True
                     yield None
+                if any(forgotten.FOLDER in path for _, path in batch):
+                    self._want_worker()
                 if paths := _may_affect_notes(trees, {Path(path) for _, path in batch}):
                     yield paths
                 if trees != self._present_roots() or time.monotonic() - started > _FULL_SCAN_SECONDS:

@@ -12,6 +12,7 @@ from afterword.home.system import lower_priority
 from afterword.learn import capture
 from afterword.learn.dream import schedule as dream
 from afterword.manage import evals
+from afterword.manage.forget.elsewhere import catch_up
 from afterword.recall.moments import session
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
@@ -19,6 +20,7 @@ from afterword.runtime.logs import recording_failures
 from afterword.runtime.missing import report_missing
 from afterword.runtime.schedule import NEXT_DUE, spooled
 from afterword.store import recall_log, scratch
+from afterword.store.archive import refusals
 
 _RETRY_SECONDS = 120
 _EMBEDDING_SECONDS = 20
@@ -30,7 +32,9 @@ Job = Callable[[Recaller], float | None]
 
 def _refresh(recaller: Recaller) -> None:
     report_missing(recaller.home)
+    refusals.mirror(recaller.home)
     recaller.store.refresh([recaller.home.vault])
+    catch_up(recaller.store)
 
 
 def _prune(recaller: Recaller) -> None:

@@ -2,13 +2,13 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 from afterword.home import Home
+from afterword.home.clock import settled_time
 from afterword.home.errors import InputError, NotFoundError
 from afterword.home.merging import columns, merge_log
 from afterword.store.part import Erasure, Target, execute, rows
@@ -198,7 +198,7 @@ def prune(home: Home) -> None:
         db.execute(
             "DELETE FROM recalls WHERE (time < ? OR id <= (SELECT max(id) FROM recalls) - ?) "
             f"AND NOT {_MARKED}",
-            (time.time() - home.config.moments.log_days * 86_400, MAX_ENTRIES),
+            (settled_time(home) - home.config.moments.log_days * 86_400, MAX_ENTRIES),
         )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from afterword.home import Home
+from afterword.home.clock import settled_time
 from afterword.home.errors import InputError, LimitError
 from afterword.home.projects import scope_at
 from afterword.store import recall_log
@@ -58,7 +59,7 @@ def read(home: Home, folder: Folder) -> list[Jotting]:
     rows = home.db.execute(
         f"SELECT time, text FROM scratch WHERE pad IN ({','.join('?' * len(names))}) "
         "AND time > ? ORDER BY id",
-        (*names, _expiry(home)),
+        (*names, _expiry(home, time.time())),
     )
     return [Jotting(*row) for row in rows]
 
@@ -75,7 +76,7 @@ def clear(home: Home, folder: Folder) -> int:
 def prune(home: Home) -> None:
     """Delete what has expired from every pad."""
     with home.transaction() as db:
-        db.execute("DELETE FROM scratch WHERE time <= ?", (_expiry(home),))
+        db.execute("DELETE FROM scratch WHERE time <= ?", (_expiry(home, settled_time(home)),))
 
 
 def erase(home: Home, target: Target) -> Iterator[Erasure]:
@@ -93,8 +94,8 @@ def erase(home: Home, target: Target) -> Iterator[Erasure]:
             yield Erasure(f"the scratch line “{one_line(text, 120)}”", delete)
 
 
-def _expiry(home: Home) -> float:
-    return time.time() - home.config.moments.scratch_days * 86_400
+def _expiry(home: Home, now: float) -> float:
+    return now - home.config.moments.scratch_days * 86_400
 
 
 def _names(home: Home, folder: Folder) -> list[str]:

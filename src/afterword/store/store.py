@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from afterword.home import Home
-from afterword.home.errors import ChangedError, NotFoundError
+from afterword.home.errors import AfterwordError, ChangedError, NotFoundError
 from afterword.store import flags
 from afterword.store.archive import Archive
 from afterword.store.index.index import Index, Progress, Refreshed
@@ -100,7 +100,9 @@ class Store:
             return self.index.refresh(paths, progress)
         with self.batch():
             changed = self.vault.reconcile()
-            return self.index.refresh(None if paths is None else [*paths, *changed], progress)
+            refreshed = self.index.refresh(None if paths is None else [*paths, *changed], progress)
+            self._mend_conflicts()
+            return refreshed
 
     def rebuild(self, progress: Progress | None = None) -> Refreshed:
         """As `refresh`, reading every note again whether or not it seems changed."""
@@ -118,6 +120,14 @@ class Store:
             if note is None:
                 raise
             return self.vault.get(str(note.path)) if note.place == "vault" else note
+
+    def _mend_conflicts(self) -> None:
+        from afterword.store.vault.mending import mending
+
+        for path in map(Path, self.index.unreadable()):
+            with suppress(AfterwordError, OSError):  # it stays out of recall, and `doctor` names it
+                for change in mending(path) if path.is_relative_to(self.home.vault) else ():
+                    self._apply(change, "sync", None, "both machines confirmed it")
 
     def _apply(self, change: Change, actor: str, batch: str | None, reason: str = "") -> Outcome:
         outcome = self.vault.apply(change, actor=actor, batch=batch, reason=reason)

@@ -9,7 +9,7 @@ from functools import cache, partial
 from afterword.home import Home
 from afterword.home.marks import get_mark
 from afterword.store.skills import library
-from afterword.store.vault import ledger
+from afterword.store.vault import ledger, mount
 from afterword.store.vault.note import Note, is_opted_out
 from afterword.store.vault.store import Vault
 from afterword.team.connection import CONFIRMED_RULES, CONSENTED
@@ -103,7 +103,7 @@ def plan(home: Home, identity: Identity) -> Outbox:
 def _is_unreadable_now(home: Home, note_id: str) -> bool:
     """Whether the note's file or disk cannot be read just now, which must not withdraw it."""
     if note_id.startswith(SKILL):
-        return not home.vault.is_dir() or not any(home.vault.iterdir())
+        return not home.vault.is_dir() or mount.is_away(home) or not any(home.vault.iterdir())
     return ledger.known(home, note_id) is not None
 
 

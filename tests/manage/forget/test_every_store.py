@@ -38,6 +38,7 @@ WITHOUT_TEXT = {
     *("model_calls", "erased_sessions", "session_state", "eval_runs", "skill_reviews", "skill_copies"),
     *("dream_queue", "dream_seen", "dream_reads", "dream_pages", "team_sent", "team_mirror", "team_answers"),
     *("marks", "captures", "imported_notes"),
+    *("former_notes", "repositories", "worktrees", "repository_edits"),
 }
 WITH_TEXT = {
     *("journal", "known_notes", "sessions", "recalls", "recall_notes"),

@@ -26,6 +26,7 @@ from afterword.store.vault.note import Draft
 from afterword.store.vault.store import Vault
 from tests.manage.transfer.exports import zipped
 
+GENERATED = ("MEMORY.md", "ABOUT.md", ".gitignore")
 CHAT = [
     Turn(role="user", text="Why is the kiln cracking?"),
     Turn(role="assistant", text="It cools too fast."),
@@ -42,7 +43,7 @@ def extend(home, note, body):
 
 def tree(folder):
     """The bytes of each file, apart from the overviews, which a restore generates."""
-    files = (p for p in folder.rglob("*") if p.is_file() and p.name not in ("MEMORY.md", "ABOUT.md"))
+    files = (p for p in folder.rglob("*") if p.is_file() and p.name not in GENERATED)
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
@@ -210,6 +211,7 @@ def test_an_export_is_private_and_holds_no_token_cache_or_linked_file(home, tmp_
             "config.toml",
             "state.db",
             "vault/.afterword-format",
+            "vault/.gitignore",
             "vault/kiln.md",
         ]
 

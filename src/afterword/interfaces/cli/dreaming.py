@@ -4,12 +4,11 @@ from typing import Annotated
 
 import typer
 
-from afterword.home import Home
 from afterword.interfaces.cli.common import JsonFlag, print_json, progress, say
 from afterword.interfaces.cli.display import diff_of, entry_json
+from afterword.interfaces.cli.opening import open_memory
 from afterword.learn.dream import run
 from afterword.models import llm
-from afterword.recall.opening import open_recaller
 from afterword.text.plain import one_line, plural
 
 app = typer.Typer()
@@ -24,9 +23,10 @@ def dream(
     as_json: JsonFlag = False,
 ) -> None:
     """Check notes against new sessions, merge duplicates, flag what is stale and write pages."""
-    home = Home()
+    recaller = open_memory()
+    home = recaller.home
     with progress("Dreaming") as advance:
-        report = run.dream(open_recaller(home), dry_run=dry_run, progress=advance)
+        report = run.dream(recaller, dry_run=dry_run, progress=advance)
     if as_json:
         changes = [entry_json(entry, with_diff=dry_run) for entry in report.changes]
         print_json({**vars(report), "changes": changes, "summary": report.summary()})

@@ -9,6 +9,7 @@ import typer
 
 from afterword.home import Home
 from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, progress, say, warn
+from afterword.interfaces.cli.opening import forget_as_elsewhere
 from afterword.models.encoder.models import NO_MODEL, ModelError
 from afterword.models.encoder.prepare import prepare_encoder, prepare_reranker
 from afterword.recall.opening import open_store
@@ -41,6 +42,7 @@ def index(
     notes.repair()
     with progress("Reading notes") as advance:
         refreshed = store.rebuild(advance) if rebuild else store.refresh(progress=advance)
+    forget_as_elsewhere(store)
     _name_unreadable(notes)
     embedded = _embed(notes)
     status = notes.status()

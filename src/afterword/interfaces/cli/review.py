@@ -71,7 +71,7 @@ def _walk(store: Store, items: list[Item]) -> None:
             break
         if key in answers:
             try:
-                resolve(store, item.note.id, answers[key], revision=item.note.revision, actor="review")
+                resolve(store, item.note.id, answers[key], revision=item.revision, actor="review")
             except (ChangedError, InputError, NotFoundError) as error:
                 warn(str(error))
                 continue

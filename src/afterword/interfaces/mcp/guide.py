@@ -6,6 +6,7 @@ from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.files import read_text, write_atomic
 from afterword.store.vault.header import split_header
+from afterword.store.vault.mount import is_away
 from afterword.text.plain import visible
 
 FILE_NAME = "GUIDE.md"
@@ -28,5 +29,5 @@ def read_guide(home: Home) -> str:
 
 def place_guide(home: Home) -> None:
     """Put a copy in the vault for the user to edit, unless there is one."""
-    if not (home.vault / FILE_NAME).exists():
+    if not (home.vault / FILE_NAME).exists() and not is_away(home):
         write_atomic(home.vault / FILE_NAME, default_guide())

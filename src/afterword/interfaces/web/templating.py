@@ -25,6 +25,8 @@ _PAST = {
     "mute": "Muted",
     "unmute": "Unmuted",
     "share": "Audience set",
+    "mend": "Sync conflict settled",
+    "arrive": "Came from another machine",
     "approve": "Approved",
     "reject": "Rejected",
     "retire": "Retired",

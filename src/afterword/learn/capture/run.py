@@ -144,7 +144,7 @@ def _drain_spool(recaller: Recaller, report: Report) -> bool:
 
 
 def _tick_until_done(home: Home, *, grew: bool) -> None:
-    if time.time() - get_mark(home, "archive.tidied", 0) > _DAY:
+    if abs(time.time() - get_mark(home, "archive.tidied", 0)) > _DAY:
         catalogue.recover(home)
         expire(home)
         set_mark(home, "archive.tidied", time.time())

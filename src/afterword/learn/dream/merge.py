@@ -20,6 +20,7 @@ from afterword.store.vault.changes import (
     SetFields,
     Skip,
 )
+from afterword.store.vault.copy_names import original_of
 from afterword.store.vault.header import set_fields
 from afterword.store.vault.note import STANDING_TYPES, Note, is_opted_out
 from afterword.store.vault.parse import revision_of
@@ -39,9 +40,16 @@ def merge_note(run: DreamRun, note_id: str) -> None:
     note = run.note(note_id)
     if note is None or not may_be_summarised(note):
         return
-    earlier = [other for other in _close_notes(run, note) if _age(run, other) < _age(run, note)][:_SHOWN]
-    if not earlier:
-        return
+    close = _close_notes(run, note)
+    if earlier := [other for other in close if _is_earlier(run, other, note)][:_SHOWN]:
+        _merge_into(run, note, earlier)
+    if journal.is_from_elsewhere(run.home, note.id):  # what is here was merged before this one came
+        for later_id in [other.id for other in close if _is_earlier(run, note, other)][:_SHOWN]:
+            if (later := run.note(later_id)) and (arrived := run.note(note_id)):
+                _merge_into(run, later, [arrived])
+
+
+def _merge_into(run: DreamRun, note: Note, earlier: list[Note]) -> None:
     move = decide(note, earlier, run.ask if run.has_model else None)
     if isinstance(move, Confirm | Extend | Revise | Conflict):
         target = next(other for other in earlier if other.id == move.target)
@@ -80,6 +88,17 @@ def _have_same_readers(run: DreamRun, note: Note, other: Note) -> bool:
     return not may_be_ruled or (note.type in STANDING_TYPES) == (other.type in STANDING_TYPES)
 
 
+def _is_earlier(run: DreamRun, one: Note, other: Note) -> bool:
+    """Homes that share a vault must agree, or each would fold one note into the other and both would go."""
+    arrived = [journal.is_from_elsewhere(run.home, note.id) for note in (one, other)]
+    if not any(arrived):
+        return _age(run, one) < _age(run, other)
+    first, second = (
+        (bool(note.copy_of or original_of(note.path)), note.created[:10], note.id) for note in (one, other)
+    )
+    return not all(arrived) and first < second  # two from one home are left to it, which knows their order
+
+
 def _age(run: DreamRun, note: Note) -> tuple[str, int, int, Path]:
     """Sorts earlier notes first. Of two that are alike but for the file name, the copy has the longer."""
     return note.created[:10], journal.first_id(run.home, note.id), len(note.path.name), note.path
@@ -87,6 +106,8 @@ def _age(run: DreamRun, note: Note) -> tuple[str, int, int, Path]:
 
 def _carry_out(run: DreamRun, move: Move, note: Note, target: Note) -> None:
     is_own_work = _is_own_work(run, note, target)
+    if isinstance(move, Revise) and _is_order_unknown(run, note, target):
+        move = Conflict(target.id, note, "the two were written on one day, on two machines")
     if isinstance(move, Conflict) and outranks(target, note) and not is_own_work:
         fields = {"status": "proposed", "conflicts_with": target.id}
         run.apply(SetFields(note.id, fields, "conflict", note.revision), move.reason)
@@ -100,10 +121,17 @@ def _carry_out(run: DreamRun, move: Move, note: Note, target: Note) -> None:
             _fold(run, move, note, target)
 
 
+def _is_order_unknown(run: DreamRun, note: Note, target: Note) -> bool:
+    is_mixed = any(journal.is_from_elsewhere(run.home, each.id) for each in (note, target))
+    return is_mixed and note.created[:10] == target.created[:10]
+
+
 def _is_own_work(run: DreamRun, note: Note, target: Note) -> bool:
     """Whether the note is a person's to remove. A file that is a mere copy of another is not."""
     if note.pinned or any(entry.move == "edit" for entry in journal.entries(run.home, note=note.id)):
         return True
+    if journal.is_from_elsewhere(run.home, note.id):
+        return False
     return journal.edited_by_person(run.home, note.id) and not repeats(note, target)
 
 

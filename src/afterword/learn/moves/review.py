@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from afterword.home import Home
+from afterword.home.clock import settled_time
 from afterword.home.errors import ChangedError, InputError
 from afterword.store.flags import DOUBTED_BY, MERGED, NO_DOUBT, OUTDATED, ids_in
 from afterword.store.store import Store
@@ -32,6 +33,8 @@ _ANSWERS: dict[Kind, tuple[str, ...]] = {
     "proposal": ("approve", "reject"),
     "stale": ("still_true", "retire"),
 }
+_OF_THE_REJECTED = ("guard", "triggers", "checks", "errors")
+"""The fields by which a note acts. They go with the text that the person turned down."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,11 @@ class Item:
     reason: str
     expires: str
     answers: tuple[str, ...]
+
+    @property
+    def revision(self) -> str:
+        """Names all the text that is shown, for `resolve`."""
+        return f"{self.note.revision}+{self.other.revision}" if self.other else self.note.revision
 
 
 def inbox(store: Store) -> list[Item]:
@@ -64,15 +72,22 @@ def inbox(store: Store) -> list[Item]:
 def resolve(store: Store, note_id: str, answer: str, *, revision: str, actor: str) -> Outcome:
     """Carry out a person's answer. The caller must have made sure that it is a person's.
 
-    Raises `ChangedError` if the note is no longer the `revision` that they saw.
+    Raises `ChangedError` if what they saw has changed. `revision` is the item's, or its note's alone.
     """
     home = store.home
     note = store.vault.get(note_id)
-    if note.revision != revision:
+    if note.revision != revision.partition("+")[0]:
         raise ChangedError(f"{note.path.name} has changed since it was shown; look at it again.")
     if note.status != "proposed" and not note.stale:
         raise InputError(f"{note.path.name} is not waiting for review; `afterword review` lists what is.")
     item = _item(store, note)
+    if "+" in revision and item.other:
+        store.refresh([item.other.path])
+        item = _item(store, note)
+    if "+" in revision and revision != item.revision:
+        raise ChangedError(
+            f"The note beside {note.path.name} has changed since it was shown; look at it again."
+        )
     if answer not in item.answers:
         raise InputError(f"The answer to a {item.kind} item is one of {', '.join(item.answers)}.")
     batch = f"review-{os.urandom(3).hex()}"
@@ -86,7 +101,7 @@ def resolve(store: Store, note_id: str, answer: str, *, revision: str, actor: st
 def has_expired(home: Home, proposal: Note) -> bool:
     """Whether a proposal has waited too long."""
     expires = _expiry(home, proposal)
-    return bool(expires) and expires <= date.today().isoformat()
+    return bool(expires) and expires <= date.fromtimestamp(settled_time(home)).isoformat()
 
 
 def dismissal(proposal: Note, rival: Note | None, verb: str) -> Iterator[Change]:
@@ -163,7 +178,8 @@ def _may_absorb(old: Note, new: Note) -> bool:
 def _replacement(store: Store, old: Note, new: Note) -> Rewrite:
     """A revision that the person's approval allows, whatever the origins."""
     text = compose.revised(store.vault.text(old.id), new, date.today())
-    fields = {"approved": True, DOUBTED_BY: None, MERGED: [*ids_in(old, MERGED), new.id]}
+    fields: dict[str, object] = {"approved": True, DOUBTED_BY: None, MERGED: [*ids_in(old, MERGED), new.id]}
+    fields |= {key: getattr(new, key) or None for key in _OF_THE_REJECTED}
     return Rewrite(old.id, set_fields(text, fields), old.revision, "revise")
 
 

@@ -13,10 +13,14 @@ from afterword.manage.forget.plan import Plan, pages_citing
 from afterword.manage.forget.trim import ACTOR, trim
 from afterword.manage.parts import PARTS
 from afterword.store import archive
+from afterword.store.archive.catalogue import key_hash
 from afterword.store.flags import COVERS, ids_in
 from afterword.store.part import Erasure, Target
 from afterword.store.store import Store
+from afterword.store.vault import forgotten
 from afterword.store.vault.changes import Erase
+from afterword.store.vault.mount import require_present
+from afterword.store.vault.parse import id_from_path
 from afterword.text.plain import plural
 
 
@@ -44,9 +48,10 @@ def preview(store: Store, plan: Plan) -> list[str]:
     ]
 
 
-def carry_out(store: Store, plan: Plan) -> Forgotten:
-    """Erase all that a plan names from every part of the home."""
+def carry_out(store: Store, plan: Plan, *, record: bool = True) -> Forgotten:
+    """Erase all that a plan names from every part of the home. `record` tells homes that share the vault."""
     home = store.home
+    require_present(home)
     sessions = [plan.session] if plan.session else []
     unreached = list(reach.hosts_copies(home, plan))
     turns = sum(archive.erase_turns(home, key, numbers) for key, numbers in plan.turns.items())
@@ -64,6 +69,8 @@ def carry_out(store: Store, plan: Plan) -> Forgotten:
             store.index.erase(note_id)
         if plan.trimmed:
             store.index.purge()
+    if record:
+        forgotten.add(home, _record_of(plan))
     _erase_from_parts(home, Target(ids))  # again: a hook or the map may have read the notes meanwhile
     Backlog(home).add("page", {id for page in plan.pages for id in ids_in(page, COVERS)}.difference(ids))
     unreached += reach.other_copies(store, plan)
@@ -72,6 +79,15 @@ def carry_out(store: Store, plan: Plan) -> Forgotten:
             "Another process kept state.db's log from being emptied; run `afterword stop`, then forget again."
         )
     return Forgotten(ids, sessions, turns, unreached)
+
+
+def _record_of(plan: Plan) -> forgotten.Record:
+    notes = [note for note in (*plan.notes, *plan.pages) if note.place == "vault"]
+    return forgotten.Record(
+        notes=(*(note.id for note in notes), *filter(None, [plan.leftover])),
+        revisions=tuple(note.revision for note in notes if note.id == id_from_path(note.path)),
+        sessions=(key_hash(plan.session),) if plan.session else (),
+    )
 
 
 def _in_parts(home: Home, target: Target) -> list[Erasure]:

@@ -60,12 +60,12 @@ def plan_note(store: Store, name: str) -> Plan:
             f"{note.path} is in a folder, which Afterword never writes to; "
             "delete the file and run `afterword index --rebuild`."
         )
-    return _plan_for(store, [note])
+    return plan_notes(store, [note])
 
 
 def plan_session(store: Store, name: str) -> Plan:
     """What forgetting a session comes to."""
-    home, name = store.home, well_formed(name).strip()
+    name = well_formed(name).strip()
     store.refresh()
     try:
         key = store.archive.session(name).key
@@ -73,9 +73,14 @@ def plan_session(store: Store, name: str) -> Plan:
         if not _citing(store, name):  # its transcript may have expired, and its notes not
             raise
         key = name
-    citing = _citing(store, key)
+    return plan_session_key(store, key)
+
+
+def plan_session_key(store: Store, key: str) -> Plan:
+    """As `plan_session`, for the session with exactly this key, whatever is left of it."""
+    home, citing = store.home, _citing(store, key)
     alone = [note for note in citing if _rests_alone_on(home, note, key)]
-    plan = _plan_for(store, alone)
+    plan = plan_notes(store, alone)
     erased = {note.id for note in plan.notes}
     trimmed = [note for note in citing if note.id not in erased]
     return replace(
@@ -115,7 +120,8 @@ def pages_citing(store: Store, notes: Iterable[Note]) -> list[Note]:
     ]
 
 
-def _plan_for(store: Store, asked: list[Note]) -> Plan:
+def plan_notes(store: Store, asked: list[Note]) -> Plan:
+    """What forgetting these notes comes to. They need not have files."""
     home, notes = store.home, {note.id: note for note in asked}
     merged = (note_id for note in versions(home, asked) for note_id in ids_in(note, MERGED))
     notes |= _removed(store, merged)

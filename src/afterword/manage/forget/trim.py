@@ -20,6 +20,10 @@ def trim(store: Store, note_id: str, session: str) -> bool:
     own = [entry for entry in journal.entries(home, note=note_id) if _brought_in(entry, session)]
     additions = [entry for entry in own if _changes_text(entry)]
     is_clean = all(entry.before is not None for entry in own)
+    if own and all(entry.actor == journal.OUTSIDE for entry in own) and not _cites(store, note_id, session):
+        _scrub_journal(home, note_id, session, own)  # it was trimmed in another home that shares the vault
+        _end_journal(store, note_id)
+        return True
     if not ledger.known(home, note_id):  # it lives on only in the journal
         _scrub_journal(home, note_id, session, additions if is_clean else [])
         return is_clean
@@ -32,15 +36,21 @@ def trim(store: Store, note_id: str, session: str) -> bool:
     before = vault.text(note_id)
     text = compose.without_session(before, session)
     try:
-        trimmed = store.write(Rewrite(note_id, text, revision_of(before), "trim"), actor=ACTOR)
+        store.write(Rewrite(note_id, text, revision_of(before), "trim"), actor=ACTOR)
     except UnwritableError:
         return False
     _scrub_journal(home, note_id, session, additions if is_clean else [])
-    if is_clean and additions and trimmed.path:  # the journal must end on the text that the file has
-        path = trimmed.path.relative_to(home.vault).as_posix()
-        last = Entry(move="trim", actor=ACTOR, note=note_id, path=path, title=trimmed.title)
-        journal.record(home, replace(last, before=text, after=text))
+    if is_clean and additions:
+        _end_journal(store, note_id)
     return is_clean
+
+
+def _end_journal(store: Store, note_id: str) -> None:
+    """The journal must end on the text that the file has."""
+    if known := ledger.known(store.home, note_id):
+        text, title = store.vault.text(note_id), store.vault.get(note_id).title
+        last = Entry(move="trim", actor=ACTOR, note=note_id, path=known["path"], title=title)
+        journal.record(store.home, replace(last, before=text, after=text))
 
 
 def _scrub_journal(home: Home, note_id: str, session: str, additions: list[Entry]) -> None:
@@ -49,10 +59,15 @@ def _scrub_journal(home: Home, note_id: str, session: str, additions: list[Entry
         before, after = (t and compose.without_session(t, session) for t in (entry.before, entry.after))
         if not additions or entry.id < additions[-1].id:
             journal.amend(home, replace(entry, before=before, after=after))
-        elif entry.move == "edit":  # that a person edited the note must not be forgotten with it
-            journal.amend(home, replace(entry, before="", after=""))
+        elif entry.move in ("edit", journal.ARRIVAL):  # who wrote the note must not be forgotten with it
+            journal.amend(home, replace(entry, before=entry.before and "", after=""))
         else:
             journal.erase(home, [entry.id])
+
+
+def _cites(store: Store, note_id: str, session: str) -> bool:
+    sources = store.vault.get(note_id).sources if ledger.known(store.home, note_id) else ()
+    return any(source.session == session for source in sources)
 
 
 def _brought_in(entry: Entry, session: str) -> bool:

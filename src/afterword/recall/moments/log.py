@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from afterword.recall.moments.session import Session
 from afterword.recall.ranking.hits import Hit
+from afterword.store.archive.catalogue import is_forgotten
 from afterword.store.archive.consent import accepts
 from afterword.store.recall_log import Entry, LoggedNote, insert
 
@@ -15,6 +16,8 @@ def record(
     """Log the session's event, unless its folder is excluded, capture is paused or the log is off."""
     home, event = session.home, session.event
     if session.is_self_check or not home.config.moments.log_days or not accepts(home, event.cwd):
+        return
+    if is_forgotten(home, event.session):
         return
     notes = tuple(
         LoggedNote(

@@ -13,7 +13,9 @@ from afterword.recall.moments.brief import PRELOAD
 from afterword.recall.moments.fitting import clipped, within
 from afterword.recall.moments.lines import statement
 from afterword.store.store import Store
+from afterword.store.vault.mount import is_away
 from afterword.store.vault.note import TYPES, Note
+from afterword.store.vault.syncing import keep_out_of_sync
 from afterword.text.plain import plural
 
 MAX_LINES = 200
@@ -66,9 +68,10 @@ def about_text(store: Store, scope: Scope = EVERYWHERE) -> str:
 def write_overviews(store: Store) -> None:
     """Update both files if notes have changed. A file of that name that Afterword did not write stays."""
     home, generators = store.home, {"MEMORY.md": memory_text, "ABOUT.md": about_text}
-    if not home.vault.is_dir():  # not made yet, or on a disk that is not mounted
+    if not home.vault.is_dir() or is_away(home):
         return
     with home.lock("overview"):
+        keep_out_of_sync(home.vault, list(generators), GENERATED.encode())
         state = [store.index.generation, get_mark(home, PRELOAD, [])]
         if get_mark(home, _WRITTEN_FOR) == state and all((home.vault / name).exists() for name in generators):
             return

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 
 from afterword.home import Home
+from afterword.home.clock import settled_time
 from afterword.home.errors import StorageError
 from afterword.home.projects import Scope, scope_at
 from afterword.hosts.events import HookEvent
@@ -113,7 +114,7 @@ def last_prompted(home: Home, hosts: Iterable[str], scope: Scope) -> str:
 def prune(home: Home) -> None:
     """Drop the records of sessions that ended long ago."""
     with home.transaction() as db:
-        db.execute("DELETE FROM session_state WHERE time < ?", (time.time() - KEEP_SECONDS,))
+        db.execute("DELETE FROM session_state WHERE time < ?", (settled_time(home) - KEEP_SECONDS,))
 
 
 def erase(home: Home, target: Target) -> Iterator[Erasure]:

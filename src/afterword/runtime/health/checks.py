@@ -24,7 +24,9 @@ from afterword.runtime.missing import report_missing
 from afterword.runtime.schedule import spooled
 from afterword.store import recall_log
 from afterword.store.archive import Archive
+from afterword.store.vault import mount
 from afterword.store.vault.copies import clashes
+from afterword.store.vault.copy_names import original_of
 from afterword.store.vault.store import Vault
 from afterword.text.plain import plural
 
@@ -89,10 +91,12 @@ def _state(home: Home) -> Iterator[Check]:
 
 def _vault(home: Home) -> Iterator[Check]:
     Vault(home).reconcile()
-    for copy, original in clashes(home)[:10]:
+    for copy, original in [pair for pair in clashes(home) if not original_of(pair[0])][:10]:
         detail = f"{copy} has the same id as {original}; each is treated as a note of its own."
         yield noted("vault", detail, "If it is a sync conflict, delete one; if not, remove its `id` line.")
-    if home.vault.is_dir() or home.vault.is_relative_to(home.root):
+    if problem := mount.problem(home):
+        yield failed("vault", problem)
+    elif home.vault.is_dir() or home.vault.is_relative_to(home.root):
         yield passed("vault", str(home.vault))
     else:
         yield failed("vault", f"{home.vault} is missing.", "Mount or create it, or correct vault.path.")
@@ -124,7 +128,7 @@ def _index(home: Home) -> Iterator[Check]:
         )
     store.refresh()
     status = index.status()
-    for root in (root for root in status.missing_roots if os.path.isdir(root)):
+    for root in (root for root in status.missing_roots if os.path.isdir(root) and root != str(home.vault)):
         yield failed("folders", f"{root} has become empty.", "Mount it, or use `afterword folders remove`.")
     for path, reason in list(status.unreadable.items())[:10]:
         yield noted("index", f"{path} was left out: {reason}")

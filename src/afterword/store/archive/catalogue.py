@@ -8,7 +8,7 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.hosts.transcripts.turn import Turn
-from afterword.store.archive import files
+from afterword.store.archive import files, refusals
 from afterword.text.authors import pieces, typed
 from afterword.text.plain import one_line
 
@@ -96,6 +96,7 @@ def checked(home: Home, key: str) -> Session | None:
 
 def recover(home: Home) -> None:
     """List the files that the catalogue does not know, as after state.db was lost."""
+    refusals.mirror(home)
     listed = {files.path_of(home, key) for (key,) in home.db.execute("SELECT key FROM sessions")}
     for path in set(home.archive.glob("*/*.jsonl.gz")) - listed:
         if key := next(files.read_lines(path), {}).get("key"):
@@ -105,8 +106,13 @@ def recover(home: Home) -> None:
 
 def erased_turns(home: Home, key: str) -> int:
     """The last turn of an erased session that must not come back."""
-    row = home.db.execute("SELECT turns FROM erased_sessions WHERE hash = ?", (key_hash(key),)).fetchone()
-    return 0 if row is None else sys.maxsize if row["turns"] is None else int(row["turns"])
+    records = refusals.erased(home, key_hash(key))
+    return max((sys.maxsize if turns is None else turns for turns in records), default=0)
+
+
+def is_forgotten(home: Home, key: str) -> bool:
+    """Whether nothing of a session may be recorded any more."""
+    return None in refusals.erased(home, key_hash(key))
 
 
 def key_hash(key: str) -> str:

@@ -11,18 +11,16 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.config import set_config
-from afterword.home.marks import get_mark, set_mark
 from afterword.home.projects import project_at
 from afterword.home.settings.capture import MODEL_CALL_FOLDER
 from afterword.hosts.transcripts.records import utc
 from afterword.hosts.transcripts.turn import Turn
-
-_STILL_PAUSED = "9999"
+from afterword.store.archive import refusals
 
 
 def accepts(home: Home, cwd: str) -> bool:
     """Whether what happens in this folder now may be recorded."""
-    with suppress(sqlite3.OperationalError):  # a read-only home must still get its answer
+    with suppress(sqlite3.OperationalError, OSError):  # a read-only home must still get its answer
         _pauses(home)
     return not home.config.capture.paused and not is_excluded(home, cwd)
 
@@ -61,15 +59,17 @@ def turn_filter(home: Home) -> Callable[[Turn], bool]:
 
 def _pauses(home: Home) -> list[list[str]]:
     """The start and end of each pause. The setting can be edited by hand, so its file dates a change."""
-    pauses: list[list[str]] = get_mark(home, "capture.pauses", [])
-    was_paused = bool(pauses) and pauses[-1][1] == _STILL_PAUSED
+    pauses = refusals.pauses(home)
+    was_paused = bool(pauses) and pauses[-1][1] == refusals.STILL_PAUSED
     if home.config.capture.paused != was_paused:
         changed = datetime.now(UTC)
         with suppress(FileNotFoundError):
             changed = datetime.fromtimestamp(home.config_file.stat().st_mtime, UTC)
         when = utc(changed.isoformat())
-        pauses = [*pauses[:-1], [pauses[-1][0], when]] if was_paused else [*pauses, [when, _STILL_PAUSED]]
-        set_mark(home, "capture.pauses", pauses)
+        pauses = (
+            [*pauses[:-1], [pauses[-1][0], when]] if was_paused else [*pauses, [when, refusals.STILL_PAUSED]]
+        )
+        refusals.set_pauses(home, pauses)
     return pauses
 
 

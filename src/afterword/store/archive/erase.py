@@ -1,12 +1,12 @@
 """Erasing from the archive, so that no byte stays and the host's transcript cannot bring it back."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 
 from afterword.home import Home
-from afterword.store.archive import catalogue, files, own_words, search
+from afterword.home.clock import settled_time
+from afterword.store.archive import catalogue, files, own_words, refusals, search
 
 
 def erase_turns(home: Home, session: str, numbers: Iterable[int]) -> int:
@@ -42,23 +42,34 @@ def erase_session(home: Home, session: str) -> bool:
     """Erase a session for good, later turns included, and return whether it was archived."""
     with home.lock("archive"):
         search.drop(home, session)
-        return _remove(home, session, last_turn=None)
+        was_archived = _remove(home, session, last_turn=None)
+    refusals.mirror(home)
+    return was_archived
+
+
+def refuse_session(home: Home, key_hash: str) -> None:
+    """Never archive the session with this hash, which was forgotten in another home."""
+    with home.transaction() as db:
+        db.execute("INSERT OR REPLACE INTO erased_sessions VALUES (?, NULL)", (key_hash,))
+    refusals.mirror(home)
 
 
 def expire(home: Home) -> int:
     """Erase the sessions that are older than `archive.keep_days`, unless the model has yet to see them."""
-    days = home.config.archive.keep_days
+    days, now = home.config.archive.keep_days, settled_time(home)
     if not days:
         return 0
     with home.lock("archive"):
         old = home.db.execute(
             "SELECT key, turns FROM sessions LEFT JOIN captures ON session = key "
             "WHERE archived_at < ? AND (due IS NULL OR failures)",
-            (time.time() - days * 86400,),
+            (now - days * 86400,),
         ).fetchall()
         if old:
             search.discard(home)
-        return sum(_remove(home, key, last_turn) for key, last_turn in old)
+        count = sum(_remove(home, key, last_turn) for key, last_turn in old)
+    refusals.mirror(home)
+    return count
 
 
 def _remove(home: Home, key: str, last_turn: int | None) -> bool:

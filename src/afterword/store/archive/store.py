@@ -10,6 +10,7 @@ from itertools import chain, takewhile
 from pathlib import Path
 
 from afterword.home import Home
+from afterword.home.clock import settled_time
 from afterword.home.errors import InputError, NotFoundError
 from afterword.home.projects import EVERYWHERE, Scope, scope_at
 from afterword.home.settings.capture import MODEL_CALL_LINE
@@ -177,6 +178,7 @@ class Archive:
                 yield turn.to_json()
 
         files.append(path, chain(header, lines()))
+        settled_time(self.home)  # a later leap of the clock is measured from here
         session = replace(session, archived_at=time.time())
         catalogue.save(self.home, session)
         return session

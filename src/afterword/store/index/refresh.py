@@ -9,19 +9,24 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
-from afterword.home.files import stamp
+from afterword.home.files import read_text, stamp
+from afterword.home.notices import announce, withdraw
 from afterword.store.index import keywords, records
 from afterword.store.index.database import Database, get_meta, set_meta, tick
 from afterword.store.index.records import Record
 from afterword.store.index.selection import under
-from afterword.store.vault import ledger
+from afterword.store.vault import ledger, mount
+from afterword.store.vault.conflicts import UnmergedError, require_merged
 from afterword.store.vault.files import Root, is_note_path, note_files
 from afterword.store.vault.folders import roots
-from afterword.store.vault.parse import read_note
+from afterword.store.vault.note import MAX_NOTE_BYTES
+from afterword.store.vault.parse import parse_note
 from afterword.text.plain import well_formed
 
 Progress = Callable[[int, int], None]
 
+_READING = "2"
+"""Raised when the same file is to be read differently, so that an older index is brought up to date."""
 _BATCH_FILES = 1000
 _BATCH_CHARACTERS = 4_000_000
 
@@ -36,6 +41,7 @@ class _Plan:
     read: dict[Path, Root] = field(default_factory=dict)
     drop: set[Path] = field(default_factory=set)
     problems: dict[Path, str] = field(default_factory=dict)
+    unmerged: set[Path] = field(default_factory=set)
     looked_at: list[Path] = field(default_factory=list)
 
 
@@ -51,6 +57,7 @@ def refresh(database: Database, paths: Iterable[Path] | None, progress: Progress
         if progress:
             progress(done, len(plan.read))
     removed = _commit(database, plan, [], plan.drop)[1] if plan.drop else 0
+    _announce_unmerged(database, plan)
     # Not straight after a removal: the files may be on their way to another folder.
     _finish(database, plan, trees, tidy=bool(changed))
     return changed, removed
@@ -58,6 +65,8 @@ def refresh(database: Database, paths: Iterable[Path] | None, progress: Progress
 
 def is_away(home: Home, db: sqlite3.Connection, root: Root) -> bool:
     """Whether a tree has vanished or is unmounted. Its notes then stay as they were last seen."""
+    if root.place == "vault" and mount.is_away(home):
+        return True
     if root.path.is_relative_to(home.root) and not root.path.is_symlink():
         return False
     try:
@@ -114,7 +123,7 @@ def _known_under(db: sqlite3.Connection, start: Path) -> dict[bytes, tuple[str, 
 
 def _read_as(plan: _Plan, root: Root, path: Path) -> str:
     """All but its text that shapes how a file is read. When this changes, the file is read again."""
-    return well_formed(" ".join([root.place, root.project or "", *plan.copies.get(path, ())]))
+    return well_formed(" ".join([_READING, root.place, root.project or "", *plan.copies.get(path, ())]))
 
 
 def _batches(plan: _Plan) -> Iterator[list[Record]]:
@@ -135,7 +144,9 @@ def _read(plan: _Plan, path: Path) -> Record | None:
     root = plan.read[path]
     try:
         before, modified = stamp(path), path.stat().st_mtime
-        note = read_note(path, root.place, root.project)
+        text = read_text(path, MAX_NOTE_BYTES)
+        require_merged(path, text)
+        note = parse_note(text, path, root.place, root.project)
         claimed, own_id = plan.copies.get(path, ("", ""))
         if note.id == claimed:
             note = replace(note, id=own_id, copy_of=claimed)
@@ -146,6 +157,8 @@ def _read(plan: _Plan, path: Path) -> Record | None:
         plan.problems[path] = error.strerror or str(error)
     except AfterwordError as error:
         plan.problems[path] = str(error).removeprefix(f"{path} ")
+        if isinstance(error, UnmergedError):
+            plan.unmerged.add(path)
     plan.drop.add(path)
     return None
 
@@ -183,6 +196,18 @@ def _has_returned(db: sqlite3.Connection, plan: _Plan, path: Path) -> bool:
     """Whether the file is back, and another writer has indexed it since this refresh began."""
     query = "SELECT 1 FROM notes WHERE path = ? AND generation > ?"
     return bool(db.execute(query, (os.fsencode(path), plan.generation)).fetchone()) and os.path.exists(path)
+
+
+def _announce_unmerged(database: Database, plan: _Plan) -> None:
+    """Name each conflict once, and take the notice back if it is settled before the person hears of it."""
+    with database.reading() as db:
+        earlier = {Path(os.fsdecode(path)) for (path,) in db.execute("SELECT path FROM problems")}
+    for path in plan.unmerged - earlier:
+        message = f"{path} is left out of recall: it {plan.problems[path]}"
+        announce(database.home, well_formed(f"unmerged/{path}"), message)
+    for path in earlier.difference(plan.problems):
+        if any(map(path.is_relative_to, plan.looked_at)):
+            withdraw(database.home, well_formed(f"unmerged/{path}"))
 
 
 def _finish(database: Database, plan: _Plan, trees: list[Root], *, tidy: bool) -> None:

@@ -12,6 +12,7 @@ from afterword.home.files import write_atomic
 from afterword.store.skills.copies import Step, install, installed_copies, uninstall
 from afterword.store.skills.folder import Skill, SkillError, make_skill, read_skill, write_skill
 from afterword.store.vault.header import set_fields
+from afterword.store.vault.mount import is_away
 from afterword.text.plain import one_line
 
 Status = Literal["new", "changed", "approved", "declined", "invalid"]
@@ -103,7 +104,9 @@ def sync(home: Home) -> list[Step]:
     with home.lock("skills"):
         found = entries(home)
         steps = [s for e in found if e.skill and e.status == "approved" for s in install(home, e.skill)]
-        if not home.vault.is_dir():  # an unmounted disk is not a request to remove everything
+        if not home.vault.is_dir() or is_away(
+            home
+        ):  # an unmounted disk is not a request to remove everything
             return steps
         names = {each.name for each in found}
         return steps + [uninstall(home, path) for path in installed_copies(home) if path.name not in names]

@@ -6,6 +6,7 @@ from pathlib import Path
 from afterword.home import Home
 from afterword.home.errors import LimitError
 from afterword.store.vault import ledger
+from afterword.store.vault.conflicts import has_markers
 from afterword.store.vault.note import Note
 from afterword.store.vault.parse import id_from_path, parse_note, read_note
 
@@ -13,6 +14,8 @@ from afterword.store.vault.parse import id_from_path, parse_note, read_note
 def parse_at(home: Home, text: str, path: Path) -> Note:
     """Parse a text as the note at a path of the vault. A copy gets an id from its path."""
     note = parse_note(text, path)
+    if has_markers(text) and (last_id := ledger.id_at(home, path)):  # its header may be behind a marker
+        return replace(note, id=last_id)
     owner = ledger.known(home, note.id)
     if owner and home.vault / owner["path"] == path:
         return note

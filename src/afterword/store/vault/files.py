@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from afterword.store.vault.copy_names import original_of
 from afterword.store.vault.note import Place
 
 _SUFFIXES = (".md", ".markdown", ".mdx", ".mdown")
 RESERVED = ("MEMORY.md", "ABOUT.md", "GUIDE.md")
 """Files at the top of the vault that assistants are handed as instructions. No change writes them."""
+_RESERVED_STEMS = tuple(name.removesuffix(".md") for name in RESERVED)
 _NOT_NOTES_IN_VAULT = (*RESERVED, "skills")
 
 
@@ -63,6 +65,12 @@ def is_reserved(vault: Path, path: Path) -> bool:
     return is_at_top and real.name.lower() in map(str.lower, RESERVED)  # macOS ignores case
 
 
+def is_copy_of_reserved(path: Path) -> bool:
+    """Whether a sync tool made this file from a reserved one."""
+    original = original_of(path)
+    return original is not None and original.name in RESERVED
+
+
 def _unseen_entries(folder: Path, seen: set[tuple[int, int]]) -> list[os.DirEntry[str]]:
     info = folder.stat()
     if (info.st_dev, info.st_ino) in seen:
@@ -79,4 +87,8 @@ def _is_file(entry: os.DirEntry[str]) -> bool:
 def _is_skipped(root: Root, name: str, *, at_top: bool) -> bool:
     if name.startswith(".") or name == "node_modules":
         return True
-    return at_top and root.place != "folder" and name in _NOT_NOTES_IN_VAULT
+    if not at_top or root.place == "folder":
+        return False
+    return name in _NOT_NOTES_IN_VAULT or (
+        name.startswith(_RESERVED_STEMS) and is_copy_of_reserved(Path(name))
+    )

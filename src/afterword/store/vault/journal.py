@@ -12,6 +12,8 @@ from afterword.home.errors import NotFoundError
 
 OUTSIDE = "outside"
 """The actor of a change that was made with another tool."""
+ARRIVAL = "arrive"
+"""The move of a note that Afterword wrote elsewhere, and a sync tool or a checkout brought."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -121,9 +123,17 @@ def entry(home: Home, entry_id: int) -> Entry:
 
 def edited_by_person(home: Home, note_id: str) -> bool:
     """Whether someone wrote or edited the note's file themselves. Call `Vault.reconcile` first."""
-    query = "SELECT move = 'edit', before IS NULL FROM journal WHERE note = ? AND NOT pending"
-    rows = home.db.execute(query, (note_id,)).fetchall()
+    query = "SELECT move = 'edit', before IS NULL AND move != ? FROM journal WHERE note = ? AND NOT pending"
+    rows = home.db.execute(query, (ARRIVAL, note_id)).fetchall()
     return any(edited for edited, _ in rows) or not any(created for _, created in rows)
+
+
+def is_from_elsewhere(home: Home, note_id: str) -> bool:
+    """Whether the note was first written in another home."""
+    row = home.db.execute(
+        "SELECT move FROM journal WHERE note = ? ORDER BY id LIMIT 1", (note_id,)
+    ).fetchone()
+    return row is not None and row[0] == ARRIVAL
 
 
 def erase(home: Home, entry_ids: Iterable[int]) -> None:

@@ -41,9 +41,11 @@ def copies(home: Home, of: str | None = None) -> dict[tuple[Path, str], str]:
     return {(home.vault / path, claimed): own for path, claimed, own in home.db.execute(query, (of,))}
 
 
-def track(home: Home, note: Note, *, confirm_audience: bool = False) -> None:
+def track(
+    home: Home, note: Note, *, confirm_audience: bool = False, was_confirmed: Iterable[str] = ()
+) -> None:
     """Remember the note as it is now. One that has come back loses its tombstone."""
-    audience = note.audience if confirm_audience else confirmed_audience(home, note.id)
+    audience = note.audience if confirm_audience else (*confirmed_audience(home, note.id), *was_confirmed)
     values = (
         note.id,
         note.path.relative_to(home.vault).as_posix(),
@@ -58,6 +60,41 @@ def track(home: Home, note: Note, *, confirm_audience: bool = False) -> None:
         db.execute("INSERT OR REPLACE INTO known_notes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
         db.execute("DELETE FROM tombstones WHERE note = ?", (note.id,))
         db.execute("DELETE FROM buried_turns WHERE note = ?", (note.id,))
+
+
+def former(home: Home, note_id: str) -> sqlite3.Row | None:
+    """The note as `keep_former` last found it."""
+    query = "SELECT * FROM former_notes WHERE note = ?"
+    row: sqlite3.Row | None = home.db.execute(query, (note_id,)).fetchone()
+    return row
+
+
+def keep_former(home: Home, note_id: str) -> None:
+    """Remember the note as it is known now. One that is not known grants nothing."""
+    row = known(home, note_id)
+    values = (row["revision"], row["grants"], row["confirmed_audience"]) if row else ("", "{}", "[]")
+    with home.transaction() as db:
+        db.execute("INSERT OR REPLACE INTO former_notes VALUES (?, ?, ?, ?)", (note_id, *values))
+
+
+def drop_former(home: Home, note_id: str) -> None:
+    """Forget what `keep_former` kept."""
+    with home.transaction() as db:
+        db.execute("DELETE FROM former_notes WHERE note = ?", (note_id,))
+
+
+def gone_with_revision(home: Home, revision: str) -> list[str]:
+    """The notes whose file had this revision when another program removed it."""
+    query = "SELECT note FROM former_notes WHERE revision = ? AND note NOT IN (SELECT id FROM known_notes)"
+    return [note_id for (note_id,) in home.db.execute(query, (revision,))]
+
+
+def id_at(home: Home, path: Path) -> str | None:
+    """The id of the note that was last seen in a file."""
+    relative = path.relative_to(home.vault).as_posix()
+    return next(
+        (row[0] for row in home.db.execute("SELECT id FROM known_notes WHERE path = ?", (relative,))), None
+    )
 
 
 def grants(note: Note) -> dict[str, str]:
@@ -127,6 +164,15 @@ def citing(home: Home, session: str) -> set[str]:
     """The known notes whose sources may name a session."""
     return {
         note for (note,) in home.db.execute("SELECT id FROM known_notes WHERE instr(turns, ?)", (session,))
+    }
+
+
+def cited_sessions(home: Home) -> set[str]:
+    """The sessions that the known notes name as sources."""
+    return {
+        session
+        for (turns,) in home.db.execute("SELECT turns FROM known_notes")
+        for session, _ in json.loads(turns)
     }
 
 

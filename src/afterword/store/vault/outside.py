@@ -1,19 +1,26 @@
 """Taking in what people and other programs did to the vault's files."""
 
 import json
+import sqlite3
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import LimitError
 from afterword.home.files import read_text, stamp
-from afterword.home.notices import announce
+from afterword.home.notices import announce, is_queued, withdraw
 from afterword.store.vault import journal, ledger
+from afterword.store.vault.conflicts import has_markers
 from afterword.store.vault.copies import parse_at
 from afterword.store.vault.files import Root, note_files
-from afterword.store.vault.journal import OUTSIDE, Entry
+from afterword.store.vault.header import read_fields
+from afterword.store.vault.journal import ARRIVAL, OUTSIDE, Entry
+from afterword.store.vault.mount import is_behind_broken_link
 from afterword.store.vault.note import MAX_NOTE_BYTES, Note
 from afterword.store.vault.parse import parse_note
+
+_WRITTEN_BY_AFTERWORD = {"id", "origin", "created"}
 
 
 def changed_files(home: Home) -> Iterator[tuple[Note, str]]:
@@ -26,7 +33,8 @@ def changed_files(home: Home) -> Iterator[tuple[Note, str]]:
             if stamps.get(path.relative_to(root).as_posix()) != stamp(path):
                 text = read_text(path, MAX_NOTE_BYTES)
                 str(path).encode()  # a name that is not UTF-8 cannot be stored
-                yield parse_at(home, text, path), text
+                if not has_markers(text):  # until the merge is finished, it stays as it was last seen
+                    yield parse_at(home, text, path), text
         except (OSError, LimitError, UnicodeError):
             continue  # the index reports it by name
 
@@ -34,23 +42,20 @@ def changed_files(home: Home) -> Iterator[tuple[Note, str]]:
 def observe(home: Home, note: Note, text: str) -> None:
     """Journal a note's outside edit, and announce it if it changes what the note grants."""
     known = ledger.known(home, note.id)
-    path = note.path.relative_to(home.vault).as_posix()
-    with home.transaction():
-        if not known or known["revision"] != note.revision:
-            announce_grants(home, note, json.loads(known["grants"]) if known else {})
-        if known and known["revision"] != note.revision:
-            before = _last_text(home, note.id)
-            edit = Entry(
-                actor=OUTSIDE,
-                move="edit",
-                note=note.id,
-                path=path,
-                title=note.title,
-                before=text if before is None else before,
-                after=text,
-            )
-            journal.record(home, edit)
+    if known and known["revision"] == note.revision:
         ledger.track(home, note)
+        return
+    path = note.path.relative_to(home.vault).as_posix()
+    entry = Entry(actor=OUTSIDE, move=ARRIVAL, note=note.id, path=path, title=note.title, after=text)
+    with home.transaction():
+        former = _as_last_heard(home, note.id)
+        announce_grants(home, note, json.loads(former["grants"]))
+        if known:
+            before = _last_text(home, note.id)
+            journal.record(home, replace(entry, move="edit", before=text if before is None else before))
+        elif not note.copy_of and read_fields(text).keys() >= _WRITTEN_BY_AFTERWORD:
+            journal.record(home, entry)  # forgetting it on another machine will need its words here
+        ledger.track(home, note, was_confirmed=() if known else json.loads(former["confirmed_audience"]))
 
 
 def bury_deleted(home: Home) -> list[Path]:
@@ -60,9 +65,13 @@ def bury_deleted(home: Home) -> list[Path]:
         try:
             (root / path).lstat()
         except (FileNotFoundError, NotADirectoryError):
+            if is_behind_broken_link(home, path):
+                continue
             before = _last_text(home, note_id)
             title = parse_note(before or "", root / path).title
             with home.transaction():
+                _as_last_heard(home, note_id)
+                withdraw(home, notice_key(note_id))
                 ledger.untrack(home, note_id, "deleted")
                 deletion = Entry(
                     actor=OUTSIDE, move="delete", note=note_id, path=path, title=title, before=before
@@ -83,6 +92,16 @@ def _last_text(home: Home, note_id: str) -> str | None:
     return next((entry.after for entry in journal.entries(home, note=note_id, limit=1)), None)
 
 
+def _as_last_heard(home: Home, note_id: str) -> sqlite3.Row:
+    """The note as it was before the changes that the person has not heard of."""
+    has_unheard = not ledger.known(home, note_id) or is_queued(home, notice_key(note_id))
+    if not (has_unheard and ledger.former(home, note_id)):
+        ledger.keep_former(home, note_id)
+    former = ledger.former(home, note_id)
+    assert former is not None
+    return former
+
+
 def announce_grants(home: Home, note: Note, old: dict[str, str]) -> None:
     """Tell the person if a note that another program edited no longer grants what `old` says."""
     new = ledger.grants(note)
@@ -92,3 +111,5 @@ def announce_grants(home: Home, note: Note, old: dict[str, str]) -> None:
             f"If that was not you, see `afterword why {note.id}`."
         )
         announce(home, notice_key(note.id), message)
+    else:
+        withdraw(home, notice_key(note.id))

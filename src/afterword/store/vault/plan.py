@@ -29,6 +29,7 @@ from afterword.store.vault.changes import (
     Undo,
 )
 from afterword.store.vault.clean import clean_text, cleaned
+from afterword.store.vault.conflicts import has_markers, require_merged
 from afterword.store.vault.copies import parse_at
 from afterword.store.vault.encoding import bytes_to_write
 from afterword.store.vault.files import Root, is_note_path, is_reserved
@@ -37,6 +38,7 @@ from afterword.store.vault.journal import Entry
 from afterword.store.vault.note import MAX_NOTE_BYTES, Draft, Note
 from afterword.store.vault.parse import parse_note
 from afterword.store.vault.revert import reverted
+from afterword.store.vault.syncing import name_suffix
 from afterword.store.vault.trust import is_repeat, permitted
 from afterword.text.plain import one_line
 from afterword.text.secrets import REDACTED, redact_json
@@ -142,7 +144,7 @@ class Planner:
         return self._write(verb, path, None, compose.new_text(draft, compose.new_id(), self._today, **fields))
 
     def _paths_for(self, title: str, folder: str) -> Iterator[Path]:
-        name = compose.slug(title)
+        name = compose.slug(title) + name_suffix(self._home)
         for suffix in chain([""], (f"-{number}" for number in count(2))):
             path = self._inside(str(PurePosixPath(folder, f"{name}{suffix}.md")))
             if not is_reserved(self._home.vault, path):
@@ -180,6 +182,8 @@ class Planner:
         return note, text
 
     def _edit(self, verb: str, note: Note, before: str, after: str | None) -> Entry:
+        if after and has_markers(before) and has_markers(after):
+            require_merged(note.path, before)
         if after is not None and after != before and read_fields(after).get("id") != note.id:
             # An undo gives back the very bytes of a file without a header, whose path still names it.
             keeps_id = verb == "undo" and parse_at(self._home, after, note.path).id == note.id

@@ -13,24 +13,24 @@ from afterword.home.errors import (
     LimitError,
     NewerFormatError,
     NotFoundError,
-    StorageError,
 )
 from afterword.home.files import read_text, write_atomic
 from afterword.home.notices import withdraw
-from afterword.store.vault import journal, ledger, outside
+from afterword.store.vault import journal, ledger, mount, outside
 from afterword.store.vault.changes import Change, Outcome
 from afterword.store.vault.clean import check_size, clean_text
+from afterword.store.vault.conflicts import has_markers
 from afterword.store.vault.copies import parse_at
 from afterword.store.vault.encoding import bytes_to_write
 from afterword.store.vault.files import Root, is_note_path, note_files
 from afterword.store.vault.journal import Entry
+from afterword.store.vault.mount import FORMAT_FILE
 from afterword.store.vault.note import MAX_NOTE_BYTES, Note
 from afterword.store.vault.parse import parse_note
 from afterword.store.vault.plan import FORGET, Planner, text_at
 from afterword.text.plain import one_line, well_formed
 
 FORMAT = 1
-_FORMAT_FILE = ".afterword-format"
 
 
 class Vault:
@@ -69,7 +69,8 @@ class Vault:
         """Every readable note, whatever its status. This reads each file; the index is quicker."""
         for path in note_files(self._root()):
             with suppress(OSError, LimitError):
-                yield parse_at(self.home, read_text(path, MAX_NOTE_BYTES), path)
+                if not has_markers(text := read_text(path, MAX_NOTE_BYTES)):
+                    yield parse_at(self.home, text, path)
 
     def last_version(self, note_id: str) -> Note | None:
         """A note as the journal last had it, whether or not it still has a file."""
@@ -80,7 +81,7 @@ class Vault:
 
     def reconcile(self) -> list[Path]:
         """Take in edits, renames and deletions made with other tools, and return those files."""
-        if not self.home.vault.is_dir():
+        if not self.home.vault.is_dir() or mount.is_away(self.home):
             return []
         with self.home.lock("vault"):
             self._check_format()
@@ -89,8 +90,8 @@ class Vault:
             for note, text in outside.changed_files(self.home):
                 outside.observe(self.home, note, text)
                 changed.append(note.path)
-            # An empty folder without our marker is a disk that is not mounted, not a mass deletion.
-            if (self.home.vault / _FORMAT_FILE).exists() or any(note_files(self._root())):
+            if not mount.is_blank(self.home):
+                mount.record_seen(self.home)
                 changed += outside.bury_deleted(self.home)
         return changed
 
@@ -120,7 +121,7 @@ class Vault:
     def _by_path(self, reference: str) -> tuple[Note, str] | None:
         root = self.home.vault
         for path in (Path(os.path.normpath(root / reference)), Path(os.path.abspath(reference))):
-            if path.is_relative_to(root) and path.name != _FORMAT_FILE and os.path.isfile(path):
+            if path.is_relative_to(root) and path.name != FORMAT_FILE and os.path.isfile(path):
                 return self._read(path)
         return None
 
@@ -130,24 +131,23 @@ class Vault:
 
     def _load_for_writing(self, reference: str) -> tuple[Note, str]:
         note, text = self._load(reference)
-        if is_note_path(self._root(), note.path):
+        if is_note_path(self._root(), note.path) and not has_markers(text):
             outside.observe(self.home, note, text)  # or our write would pass an outside edit off as ours
         return note, text
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
         with self.home.lock("vault", timeout=60):
-            root = self.home.vault
-            if not root.is_dir() and not root.is_relative_to(self.home.root) and ledger.has_notes(self.home):
-                raise StorageError(f"The vault {root} is missing; mount its disk or correct vault.path.")
+            mount.require_present(self.home)
             if not self._check_format():
-                write_atomic(root / _FORMAT_FILE, f"{FORMAT}\n")
+                write_atomic(self.home.vault / FORMAT_FILE, f"{FORMAT}\n")
+                mount.record_seen(self.home)
             self._recover()
             yield
 
     def _check_format(self) -> bool:
         """Whether the vault states its format. Raises if that is a newer one."""
-        version = (text_at(self.home.vault / _FORMAT_FILE) or "").strip()
+        version = (text_at(self.home.vault / FORMAT_FILE) or "").strip()
         if version.isdecimal() and int(version) > FORMAT:
             raise NewerFormatError(f"The vault {self.home.vault}")
         return version.isdecimal()
@@ -202,6 +202,8 @@ class Vault:
 
     def _track(self, entry: Entry) -> None:
         path = self.home.vault / str(entry.path)
+        if entry.move in (FORGET, "share") or entry.after is None:
+            ledger.drop_former(self.home, str(entry.note))  # or an old audience could come back with a file
         if entry.move == FORGET:
             ledger.untrack(self.home, str(entry.note), "forgotten")
             for past in journal.entries(self.home, note=entry.note):

@@ -18,7 +18,8 @@ from afterword.home.errors import InputError, StorageError
 from afterword.manage.transfer.backup import layout
 from afterword.manage.transfer.formats.note_lines import line_of
 from afterword.recall.moments.overview import GENERATED
-from afterword.store.vault import ledger
+from afterword.store.archive import refusals
+from afterword.store.vault import ledger, mount
 from afterword.store.vault.files import RESERVED, Root, is_note_path, note_files
 from afterword.store.vault.store import Vault
 from afterword.text.plain import well_formed
@@ -43,6 +44,7 @@ def export_home(home: Home, path: Path, progress: Callable[[int, int], None] | N
         with _lock(home, "vault"):  # the journal must end where the files are
             if home.is_writable():
                 Vault(home).reconcile()
+                refusals.mirror(home)
             _add_state(home, export, path.parent)
             files = _vault_files(root)
             for found in files:
@@ -86,6 +88,7 @@ def new_file(home: Home, path: Path) -> Iterator[IO[bytes]]:
 
 
 def _require_vault(home: Home) -> None:
+    mount.require_present(home)
     if not home.vault.is_dir() and ledger.has_notes(home):
         raise StorageError(f"The vault {home.vault} is missing; mount its disk or correct vault.path.")
 

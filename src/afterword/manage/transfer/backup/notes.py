@@ -8,7 +8,7 @@ from pathlib import Path
 from afterword.manage.transfer.items import Report
 from afterword.manage.transfer.pages import ACTOR, imported_versions, record_import
 from afterword.store.store import Store
-from afterword.store.vault import exported, journal, ledger
+from afterword.store.vault import exported, forgotten, journal, ledger
 from afterword.store.vault.changes import Conflict
 from afterword.store.vault.header import set_fields
 from afterword.store.vault.note import Note
@@ -27,6 +27,9 @@ class NoteRestorer:
         self._forgotten = {
             name for name, kind in ledger.tombstones(store.home).items() if kind == "forgotten"
         }
+        self._forgotten |= {name for record in forgotten.records(store.home) for name in record.notes}
+        self.refused: list[Note] = []
+        """The notes that were forgotten here, as the export has them."""
         self.new_ids: dict[str, str] = {}
         self.apart: set[str] = set()
         """Notes whose text here is not the export's, so that its journal would not lead to them."""
@@ -42,6 +45,7 @@ class NoteRestorer:
             original, note = (replace(each, id=copy_id, copy_of=each.id) for each in (original, note))
         if self._forgotten & {note.id, original.id}:
             self._report.skip(f"note {note.id}", "it was forgotten here")
+            self.refused.append(note)
             return
         known = ledger.known(self._home, note.id)
         # An export of an older release has no record of which files are copies.

@@ -11,6 +11,7 @@ from zipfile import ZipFile, ZipInfo
 
 from afterword.home.config import load_config
 from afterword.home.errors import InputError, NewerFormatError, StorageError
+from afterword.manage.forget.elsewhere import forget_again
 from afterword.manage.transfer.backup import layout, records
 from afterword.manage.transfer.backup.notes import NoteRestorer
 from afterword.manage.transfer.backup.sessions import restore_session
@@ -19,7 +20,8 @@ from afterword.manage.transfer.items import Report
 from afterword.store.archive import search
 from afterword.store.store import Store
 from afterword.store.vault.files import Root, is_note_path
-from afterword.store.vault.note import MAX_NOTE_BYTES
+from afterword.store.vault.mount import require_present
+from afterword.store.vault.note import MAX_NOTE_BYTES, Note
 
 FORMAT = "afterword"
 
@@ -47,6 +49,7 @@ def restore(
             with store.batch(index_at_end=True):
                 restorer.run(manifest, shipped or {})
     store.refresh()  # the settings may have brought folders
+    forget_again(store, restorer.refused)
     search.update(home)
     return report
 
@@ -67,6 +70,7 @@ class _Restorer:
         self._progress = progress
         self._entries = {entry.filename: entry for entry in export.infolist() if not entry.is_dir()}
         self._done = 0
+        self.refused: list[Note] = []
 
     def run(self, manifest: layout.Manifest, shipped: Mapping[str, str]) -> None:
         home = self._home
@@ -84,6 +88,7 @@ class _Restorer:
 
     def _vault(self, manifest: layout.Manifest, shipped: Mapping[str, str]) -> None:
         root = Root(self._home.vault, "vault")
+        require_present(self._home)
         if not root.path.parent.is_dir():
             raise StorageError(f"The vault {root.path} is missing; mount its disk or correct vault.path.")
         notes = NoteRestorer(self._store, manifest.vault, self._report)
@@ -95,6 +100,7 @@ class _Restorer:
             if relative in shipped and path.is_file() and path.read_bytes() == shipped[relative].encode():
                 path.unlink()
             self._file(entry, path)
+        self.refused = notes.refused
         records.rename_notes(self._home, notes.new_ids)
         records.merge(self._home, notes.apart)
 

@@ -1,0 +1,135 @@
+"""Two homes that share one vault, through git or through a tool that copies files."""
+
+import shutil
+
+import pytest
+
+from afterword.home import Home
+from afterword.home.notices import take_untold
+from afterword.home.projects import Scope
+from afterword.manage.forget import forget_note, forget_session
+from afterword.manage.forget.elsewhere import catch_up
+from afterword.store import recall_log
+from afterword.store.vault.changes import Extend, Remove
+from afterword.store.vault.note import Draft, Source
+from tests.desk import Desk, agent, person
+from tests.git import clone, commit, git
+from tests.manage.forget.traces import traces
+
+DOOR = "The cellar door opens with the word quillfeather spoken twice."
+FEED = "The stock feed lands at 05:00 UTC from the Rotterdam warehouse."
+
+
+@pytest.fixture
+def pair(tmp_path):
+    """Each vault is a clone, whose git folder is outside the home so that a search for traces skips it."""
+    homes = [Home(tmp_path / name) for name in ("desktop", "laptop")]
+    for home in homes:
+        clone(tmp_path / "vault.git", home.vault)
+        git(home.vault, "init", "--separate-git-dir", f"{home.root}.git")
+    first, second = map(Desk, homes)
+    first.add("Tea", "The kettle is on the second floor.")
+    sync(first, second)
+    return first, second
+
+
+def sync(first, second):
+    """Commit, pull and push on each side. A conflict fails the test."""
+    for desk in (first, second, first):
+        vault = desk.home.vault
+        if git(vault, "status", "--porcelain"):
+            commit(vault)
+        if git(vault, "ls-remote"):
+            git(vault, "pull", "--no-edit", "origin", "main")
+        git(vault, "push", "origin", "HEAD:main")
+        desk.store.refresh()
+        catch_up(desk.store)
+
+
+def test_edits_and_deletions_reach_the_other_home(pair):
+    first, second = pair
+    note = first.add("Stock feed", FEED, origin="user", guard=("make feed",))
+    other = second.add("Cellar", DOOR)
+    sync(*pair)
+    assert second.store.index.guards(Scope()) == [("make feed", note)]
+    first.edit_by_hand(note, "05:00", "07:00")
+    first.apply(Remove(other))
+    sync(*pair)
+    assert "07:00" in second.store.index.get(note).body and second.store.index.get(other) is None
+    assert "MEMORY.md" not in git(first.home.vault, "ls-files")
+    assert "Stock feed" in (second.home.vault / "MEMORY.md").read_text()
+
+
+def test_overviews_that_git_already_tracks_still_merge(pair):
+    first, second = pair
+    git(first.home.vault, "add", "-f", "MEMORY.md")
+    sync(*pair)
+    first.add("Stock feed", FEED)
+    second.add("Cellar", DOOR)
+    sync(*pair)
+    assert all(word in (first.home.vault / "MEMORY.md").read_text() for word in ("Cellar", "Stock feed"))
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_forgetting_a_note_reaches_every_store_of_the_other_home(pair, by_hand):
+    first, second = pair
+    if by_hand:
+        (first.home.vault / "cellar.md").write_text(DOOR)
+    name = "cellar" if by_hand else first.add("Cellar", DOOR)
+    sync(*pair)
+    assert "quillfeather" in second.prompt("Which word opens the cellar door?")
+    if not by_hand:  # of a file without a header, the other home keeps no text to know its words by
+        second.session("claude/later", person("How do I get in?"), agent(DOOR))
+    forget_note(first.store, name)
+    sync(*pair)
+    assert traces(second.home, "quillfeather") == set()
+    assert not any(entry.notes for entry in recall_log.entries(second.home))
+    if by_hand:
+        (first.home.vault / "cellar.md").write_text("The cellar floods in spring.")
+        sync(*pair)
+        assert all((desk.home.vault / "cellar.md").exists() for desk in pair)
+
+
+def test_forgetting_a_session_reaches_the_other_home(pair):
+    first, second = pair
+    first.session("claude/a", person(DOOR))
+    note = first.add("Stock feed", FEED)
+    sync(*pair)
+    first.apply(Extend(note, Draft(title="", body=DOOR, sources=(Source("claude/a", 1, DOOR),))))
+    sync(*pair)
+    forget_session(first.store, "claude/a")
+    sync(*pair)
+    assert traces(second.home, "quillfeather") == set() and second.vault.get(note).body == FEED
+    assert any("forgotten on another machine" in notice for notice in take_untold(second.home))
+
+
+@pytest.mark.parametrize("dreamers", [(0,), (1,), (0, 1)])
+def test_two_copies_of_one_lesson_fold_into_one(pair, dreamers):
+    for desk, session in zip(pair, ("claude/a", "codex/b"), strict=True):
+        desk.add("Stock feed", FEED, sources=(Source(session, 1),))
+        desk.dream()
+    sync(*pair)
+    for number in dreamers:
+        pair[number].dream()
+    sync(*pair)
+    for desk in pair:
+        (note,) = (note for note in desk.vault.notes() if note.body == FEED)
+        assert {source.session for source in note.sources} == {"claude/a", "codex/b"}
+
+
+def test_a_sync_tools_copies_of_a_lesson_and_of_an_overview_go(desk, tmp_path):
+    other = Desk(Home(tmp_path / "laptop"))
+    desk.home.vault.joinpath(".stfolder").mkdir(parents=True)
+    for each in (desk, other):
+        each.add("Stock feed", FEED)
+    desk.dream()
+    for name in ("stock-feed", "MEMORY"):
+        copy = desk.home.vault / f"{name}.sync-conflict-20261220-101500-ABCDEF7.md"
+        shutil.copy(other.home.vault / f"{name}.md", copy)
+    desk.dream()
+    assert sorted(path.name for path in desk.home.vault.glob("*.md")) == [
+        "ABOUT.md",
+        "MEMORY.md",
+        "stock-feed.md",
+    ]
+    assert (desk.home.vault / ".stignore").read_text().split() == ["/MEMORY.md", "/ABOUT.md"]
