@@ -1,6 +1,7 @@
 """Finding the project that a person means by a short name, a remote or a folder."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable
 
 from afterword.home.errors import InputError
@@ -28,6 +29,18 @@ def scope_named(home: Home, name: str, known: Iterable[str | None]) -> Scope:
         raise InputError(f"More than one project is called {shown!r}; choose from {_listed(matches)}.")
     choices = f"choose from {_listed(projects)}, or " if projects else ""
     raise InputError(f"No project is called {shown!r}; {choices}give the folder of a repository.")
+
+
+def short_names(known: Iterable[str | None]) -> dict[str, str]:
+    """For each project, the shortest end of its name that no other has."""
+    ends = {name: _ends(name) for name in filter(None, known)}
+    uses = Counter(end for each in ends.values() for end in each)
+    return {name: next((end for end in each if end and uses[end] == 1), name) for name, each in ends.items()}
+
+
+def _ends(name: str) -> list[str]:
+    parts = name.split("/")
+    return ["/".join(parts[start:]) for start in reversed(range(len(parts)))]
 
 
 def _listed(projects: list[str]) -> str:

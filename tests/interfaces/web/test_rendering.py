@@ -33,6 +33,8 @@ PIECES += [
     "[a]",
     "https://a.example",
 ]
+PIECES += ["> [!x]", "-", "==", "**", "。", "[^1]", "[^1]: ", "^[", "#", "# ", "- [x] ", "\n"]
+ATTRIBUTES = {"href", "title", "rel", "start", "class", "id", "data-callout", "type", "disabled", "checked"}
 
 
 def elements(html):
@@ -47,8 +49,9 @@ def elements(html):
 def test_no_text_becomes_a_script_an_image_or_a_link_into_the_app(text):
     for tag, attributes in elements(render_markdown(text)):
         assert tag not in ("script", "img")
-        assert set(attributes) <= {"href", "title", "rel", "start"}
-        assert attributes.get("href", "https://").startswith(("https://", "mailto:"))
+        assert set(attributes) <= ATTRIBUTES
+        assert attributes.get("href", "https://").startswith(("https://", "mailto:", "#h-", "#fn"))
+        assert attributes.get("id", "h-").startswith(("h-", "fn"))
 
 
 def test_html_in_a_note_stays_readable():
@@ -59,6 +62,34 @@ def test_html_in_a_note_stays_readable():
 def test_links_to_notes_work(text):
     links = [found for tag, found in elements(render_markdown(text, {"Other": "/notes/1"}.get)) if tag == "a"]
     assert [link["href"] for link in links] == ["/notes/1"]
+
+
+@pytest.mark.parametrize(
+    "text, shown",
+    [
+        ("> [!WARNING] Mind *it*\n> Text", '<p class="callout-title">Mind <em>it</em></p><p>Text</p>'),
+        ("> [!tip]-\n> > [!bug]\n\nAfter", "</div>\n</details>\n<p>After"),
+        ("> [!tip]+", 'open="">\n<summary class="callout-title">Tip</summary>'),
+        ("> Plain [!note]", "<blockquote>"),
+        ("- [x] done\n- [ ] not", 'checked=""'),
+        ("A claim.[^why]\n\n[^why]: The reason.", '<li id="fn1" class="footnote-item"><p>The reason.'),
+        ("Some ==very **bold**== text", "<mark>very <strong>bold</strong></mark>"),
+        ("a == b, b === c, `==d==`", "a == b, b === c, <code>==d==</code>"),
+        ("a | b\n:-:|--:\n1 | 2", '<td class="align-center">1</td>\n<td class="align-right">2</td>'),
+        ("**注意：**这是", "<strong>注意：</strong>这是"),
+        ("これは**「重要」**です", "これは<strong>「重要」</strong>です"),
+        ("**스크립트(script)**는 ==要点。==と", "<strong>스크립트(script)</strong>는 <mark>要点。</mark>と"),
+        ("**note:**this", "**note:**this"),
+    ],
+)
+def test_what_obsidian_renders(text, shown):
+    assert shown in render_markdown(text)
+
+
+@pytest.mark.parametrize("link", ["[[#Set up `make`]]", "[there](#set-up-make)", "[[Other#Top#Set up make]]"])
+def test_a_link_reaches_a_heading(link):
+    found = dict(elements(render_markdown(f"## Set up `make`\n\n{link}", {"Other": "/notes/1"}.get)))
+    assert found["a"]["href"] == "/notes/1" * ("Other" in link) + "#" + found["h2"]["id"]
 
 
 def test_a_wikilink_in_code_is_code():

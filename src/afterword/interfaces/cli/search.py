@@ -52,7 +52,7 @@ def search(
     scope = EVERYWHERE if everywhere else scope_at(home, os.getcwd())
     if transcripts:
         if project:
-            scope = scope_named(home, project, (session.project for session in Archive(home).sessions()))
+            scope = scope_named(home, project, Archive(home).projects())
         for text in queries:
             _search_transcripts(home, text, scope, limit, as_json or batch)
         return

@@ -14,6 +14,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from markupsafe import Markup
 
 from afterword.home.errors import AfterwordError, NotFoundError
+from afterword.home.project_names import short_names
 from afterword.home.projects import Scope, scope_at
 from afterword.interfaces.web.drawing import Drawing
 from afterword.interfaces.web.markdown import render_markdown
@@ -83,28 +84,26 @@ class Site:
             f"There is no note {one_line(note_id, 70)!r}; it may have been removed or forgotten."
         )
 
-    def markdown(self, text: str, note: Note) -> Markup:
+    def markdown(self, text: str, note: Note, part: str | None = None) -> Markup:
         """Text of `note` as HTML, with its links to other notes working."""
 
         @cache
-        def address(link: str) -> str | None:
-            name = link.partition("#")[0].strip()
+        def address(name: str) -> str | None:
             beside = note.path.parent / f"{name.removesuffix('.md')}.md"
-            target = (
-                (self.index.at(beside) or self.index.named(name) or self.index.get(name)) if name else note
-            )
+            target = self.index.at(beside) or self.index.named(name) or self.index.get(name)
             return f"/notes/{target.id}" if target else None
 
-        return render_markdown(text, address)
+        return render_markdown(text, address, part)
 
     def scope(self, project: str) -> Scope:
         """What an agent sees in a project, or outside any."""
         return self.launch_scope if project == self.launch_scope.project else Scope.of(project or None)
 
     def project_choices(self) -> list[tuple[str, str]]:
-        """The projects that have notes and the one that the app was opened in, for a drop-down list."""
+        """The projects that have notes or sessions, and the one that the app was opened in, with labels."""
         names = {line.project for line in self.listing().values()} | {self.launch_scope.project}
-        return [(name, name) for name in sorted(filter(None, names))]
+        labels = short_names(names | self.store.archive.projects())
+        return sorted(labels.items(), key=lambda choice: choice[1].casefold())
 
     def apply(self, change: Change) -> Outcome:
         """Change the vault so that the next prompt sees it."""

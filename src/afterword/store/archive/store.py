@@ -38,6 +38,10 @@ class Archive:
         """How many sessions there are."""
         return int(self.home.db.execute("SELECT count(*) FROM sessions").fetchone()[0])
 
+    def projects(self) -> set[str]:
+        """The projects that have a session."""
+        return {name for (name,) in self.home.db.execute("SELECT DISTINCT project FROM sessions") if name}
+
     def sessions(
         self, scope: Scope = EVERYWHERE, limit: int | None = None, offset: int = 0, archived_since: float = 0
     ) -> list[Session]:

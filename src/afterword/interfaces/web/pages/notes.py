@@ -102,7 +102,7 @@ def show_note(request: Request, site: TheSite, note_id: str) -> Response:
         "note.html",
         note=note,
         body=site.markdown(note.body, note),
-        history=site.markdown(note.history, note),
+        history=site.markdown(note.history, note, "history"),
         sources=_with_turns(site, note.sources),
         turn_address=turn_address,
         changes=[change for change in changes[:_MOST_CHANGES] if change.before != change.after],
