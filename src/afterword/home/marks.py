@@ -6,7 +6,7 @@ from typing import Any
 from afterword.home.merging import merge_rows
 from afterword.home.paths import Home
 
-_OF_ONE_MACHINE = ("team.", "setup.", "worker.", "moments.", "store.", "llm.wait", "dream.generation")
+_OF_ONE_MACHINE = ("team.", "setup.", "worker.", "moments.", "store.", "web.", "llm.wait", "dream.generation")
 _PAUSES = "capture.pauses"
 
 

@@ -49,7 +49,11 @@ def test_a_note_shows_its_links_sources_and_history(client, story):
 
 def test_an_edit_is_saved_searchable_and_can_be_undone(client, submit, home, note):
     before, action = note.path.read_text(), f"/notes/{note.id}/edit"
-    saved = submit(client.get(action), action, text=before.replace("8080", "9090").replace("\n", "\r\n"))
+    saved = submit(
+        client.get(f"/notes/{note.id}/file"),
+        action,
+        text=before.replace("8080", "9090").replace("\n", "\r\n"),
+    )
     assert note.path.read_bytes() == before.replace("8080", "9090").encode()
     assert listed(client, q="9090") == [note.id]
     submit(saved, "/undo")
@@ -58,7 +62,7 @@ def test_an_edit_is_saved_searchable_and_can_be_undone(client, submit, home, not
 
 def test_a_file_changed_meanwhile_is_a_conflict_and_no_text_is_lost(client, submit, note):
     before, action = note.path.read_text(), f"/notes/{note.id}/edit"
-    editor = client.get(action)
+    editor = client.get(f"/notes/{note.id}/file")
     note.path.write_text(theirs := before + "\nAdded in Obsidian.\n")
     conflict = submit(editor, action, text=before + "\nAdded here.\n")
     assert conflict.status_code == 409 and note.path.read_text() == theirs
@@ -68,7 +72,7 @@ def test_a_file_changed_meanwhile_is_a_conflict_and_no_text_is_lost(client, subm
 
 
 def test_the_text_survives_a_file_deleted_meanwhile(client, submit, note):
-    editor = client.get(action := f"/notes/{note.id}/edit")
+    editor, action = client.get(f"/notes/{note.id}/file"), f"/notes/{note.id}/edit"
     note.path.unlink()
     answer = submit(editor, action, text="An hour of writing")
     assert answer.status_code == 400 and "An hour of writing" in answer.text
@@ -77,7 +81,7 @@ def test_the_text_survives_a_file_deleted_meanwhile(client, submit, note):
 def test_windows_line_ends_are_kept(client, submit, note):
     text = note.path.read_text().replace("\n", "\r\n")
     note.path.write_bytes(text.encode())
-    submit(client.get(action := f"/notes/{note.id}/edit"), action, text=text.replace("8080", "9090"))
+    submit(client.get(f"/notes/{note.id}/file"), f"/notes/{note.id}/edit", text=text.replace("8080", "9090"))
     assert note.path.read_bytes() == text.replace("8080", "9090").encode()
 
 

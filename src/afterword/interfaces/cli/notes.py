@@ -27,6 +27,7 @@ from afterword.interfaces.cli.common import (
     warn,
 )
 from afterword.interfaces.cli.unattended import announce_silenced, announce_unattended
+from afterword.manage.editing.saving import completed
 from afterword.recall.moments.pins import set_muted_in_config
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
@@ -123,12 +124,14 @@ def edit(note: NoteArgument) -> None:
         if failed:
             raise InputError(f"The editor exited with status {failed}, so nothing was saved; try again.")
         if text != original:
-            _save_edit(recaller.store, found, text)
+            here = scope_at(recaller.home, os.getcwd()).project
+            whole = completed(recaller.store, found, original, text, here)
+            _save_edit(recaller.store, found, whole.text)
     except AfterwordError:
         warn(f"Your text is kept in {copy}.")
         raise
     shutil.rmtree(copy.parent)  # with any backup that the editor made
-    say("No change." if text == original else f"Saved {found.path}")
+    say("No change." if text == original else "\n".join([f"Saved {found.path}", *whole.remarks]))
 
 
 @app.command()

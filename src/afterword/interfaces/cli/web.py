@@ -14,11 +14,13 @@ app = typer.Typer()
 
 @app.command()
 def ui(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; by default, any free one.")] = 0,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port; by default the last one, if it is free.")
+    ] = 0,
     no_open: Annotated[bool, typer.Option("--no-open", help="Only print the link.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Open the map and the web app, on this machine only."""
+    """Open the web app, on this machine only."""
     server = WebServer(Home(), port)
     if as_json:
         print_json({"url": server.keys.url()})

@@ -7,9 +7,10 @@ import numpy as np
 
 from afterword.interfaces.map.layout import lay_out, layout_limit, turned_like
 from afterword.interfaces.map.naming import name_regions, sample_dots
-from afterword.interfaces.map.neighbours import Floats, nearest_dots
+from afterword.interfaces.map.neighbours import Floats, Ints, nearest_dots
+from afterword.interfaces.map.numbering import numbered
 from afterword.interfaces.map.placing import place
-from afterword.interfaces.map.regions import find_regions
+from afterword.interfaces.map.regions import MIN_NOTES, find_regions
 from afterword.interfaces.map.word_vectors import word_vectors
 from afterword.store.index.index import Index
 from afterword.store.map_cache import Atlas, load_atlas, save_atlas
@@ -24,6 +25,7 @@ EMBED_LIMIT = 1_000
 
 _OUTGROWN_FACTOR, _OUTGROWN_NOTES = 4, 30
 _RENAME_SHARE = 0.02
+_REGROUP_SHARE, _REGROUP_NOTES = 0.1, 8
 
 
 def update_map(index: Index, progress: Progress, *, redraw: bool = False) -> Atlas:
@@ -46,9 +48,10 @@ def update_map(index: Index, progress: Progress, *, redraw: bool = False) -> Atl
                 atlas = replace(_laid_out(atlas, ids, vectors, progress), by_words=by_words)
             else:
                 atlas = _with_new_dots(atlas, ids, vectors, progress)
-    if atlas.changes > _RENAME_SHARE * len(atlas.ids):
+    regroups = _needs_new_regions(atlas, stored)
+    if atlas.changes and (regroups or atlas.changes > _RENAME_SHARE * len(atlas.ids)):
         progress("Naming the regions", 0)
-        regions = find_regions(atlas.positions)
+        regions = _new_regions(atlas) if regroups else atlas.regions
         progress("Naming the regions", 0.3)
         sample = {dot: note for dot in sample_dots(atlas.ids) if (note := index.get(atlas.ids[dot]))}
         atlas = replace(atlas, regions=regions, names=name_regions(regions, sample), changes=0)
@@ -58,6 +61,20 @@ def update_map(index: Index, progress: Progress, *, redraw: bool = False) -> Atl
             current = atlas.keeping(_titles(index))
             save_atlas(home, atlas if current is atlas else current.unnamed())
     return atlas
+
+
+def _needs_new_regions(atlas: Atlas, stored: Atlas) -> bool:
+    """Borders move only once the map has grown by a step, so that one new note recolours no other."""
+    step = max(int(_REGROUP_SHARE * (len(atlas.ids) - atlas.added)), _REGROUP_NOTES)
+    has_grown = atlas.added // step > stored.added // step
+    return has_grown or not atlas.regions or len(atlas.ids) < MIN_NOTES
+
+
+def _new_regions(atlas: Atlas) -> list[Ints]:
+    levels = find_regions(atlas.positions)
+    if levels:
+        levels[0] = numbered(levels[0], atlas.positions, next(iter(atlas.regions), None))
+    return levels
 
 
 def _titles(index: Index) -> dict[str, str]:

@@ -11,7 +11,18 @@ from starlette.exceptions import HTTPException
 
 from afterword.home.errors import AfterwordError, ChangedError, InputError, NotFoundError
 from afterword.interfaces.web.gate import Gate, Keys
-from afterword.interfaces.web.pages import activity, brief, changes, health, inbox, maps, notes, sessions
+from afterword.interfaces.web.pages import (
+    activity,
+    brief,
+    changes,
+    editor,
+    health,
+    inbox,
+    maps,
+    notes,
+    selection,
+    sessions,
+)
 from afterword.interfaces.web.site import Site
 from afterword.recall.ranking.recaller import Recaller
 
@@ -22,8 +33,9 @@ def create_app(recaller: Recaller, keys: Keys, folder: Path) -> FastAPI:
     """The app for one home. `folder` decides which project is chosen at first."""
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.site = Site(recaller, folder)
-    for section in (maps, notes, changes, brief, inbox, activity, sessions, health):
+    for section in (maps, editor, notes, selection, changes, brief, inbox, activity, sessions, health):
         app.include_router(section.router)
+    app.add_api_route("/api/alive", lambda: Response(status_code=204))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (AfterwordError, HTTPException, RequestValidationError, OSError, sqlite3.DatabaseError):
         app.add_exception_handler(kind, _explain)

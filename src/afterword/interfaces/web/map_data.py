@@ -1,6 +1,5 @@
 """The map as the page's script reads it (static/map/model.js): one list a property, one entry a dot."""
 
-from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from typing import Any
@@ -43,8 +42,8 @@ def advice(atlas: Atlas, home: Home) -> list[str]:
 
 
 def grouped(values: Sequence[str]) -> dict[str, Any]:
-    """The distinct values, commonest first, and the number of each dot's value."""
-    number_of = {value: number for number, (value, _) in enumerate(Counter(values).most_common())}
+    """The distinct values, in the order of their first dots, and the number of each dot's value."""
+    number_of = {value: number for number, value in enumerate(dict.fromkeys(values))}
     return {"names": list(number_of), "of": [number_of[value] for value in values]}
 
 

@@ -1,17 +1,34 @@
 """Running the app on a loopback port."""
 
 import socket
+import sqlite3
 import threading
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 
 import uvicorn
 
 from afterword.home import Home
-from afterword.home.errors import InputError
+from afterword.home.errors import AfterwordError, InputError
+from afterword.home.marks import get_mark, set_mark
 from afterword.interfaces.web.app import create_app
 from afterword.interfaces.web.gate import Keys
 from afterword.recall.opening import open_recaller
+
+_LAST_PORT = "web.port"
+_BROKEN_HOME = (AfterwordError, OSError, sqlite3.DatabaseError)  # the app must start, to say what is broken
+
+
+def _listen_as_before(home: Home) -> socket.socket:
+    """On the last run's port if it is free, so that a page which is still open reaches this run."""
+    with suppress(*_BROKEN_HOME):
+        if port := get_mark(home, _LAST_PORT):
+            return socket.create_server(("127.0.0.1", port))
+    listener = socket.create_server(("127.0.0.1", 0))
+    with suppress(*_BROKEN_HOME):
+        set_mark(home, _LAST_PORT, listener.getsockname()[1])
+    return listener
 
 
 class WebServer:
@@ -19,7 +36,7 @@ class WebServer:
 
     def __init__(self, home: Home, port: int = 0) -> None:
         try:
-            self._socket = socket.create_server(("127.0.0.1", port))
+            self._socket = socket.create_server(("127.0.0.1", port)) if port else _listen_as_before(home)
         except OSError as error:
             raise InputError(
                 f"Cannot listen on port {port} ({error.strerror}); choose another with --port."

@@ -13,7 +13,7 @@ from fastapi import Depends, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from markupsafe import Markup
 
-from afterword.home.errors import AfterwordError, NotFoundError
+from afterword.home.errors import AfterwordError, InputError, NotFoundError
 from afterword.home.project_names import short_names
 from afterword.home.projects import Scope, scope_at
 from afterword.interfaces.web.drawing import Drawing
@@ -84,6 +84,13 @@ class Site:
             f"There is no note {one_line(note_id, 70)!r}; it may have been removed or forgotten."
         )
 
+    def own_note(self, note_id: str) -> Note:
+        """A note that may be changed."""
+        note = self.note(note_id)
+        if note.place != "vault":
+            raise InputError(f"Afterword only reads {note.path}; it changes no note outside its vault.")
+        return note
+
     def markdown(self, text: str, note: Note, part: str | None = None) -> Markup:
         """Text of `note` as HTML, with its links to other notes working."""
 
@@ -130,6 +137,11 @@ class Site:
         """Go to a page, and say there what was done."""
         self._flash = Flash(lines, undo) if lines else None
         return RedirectResponse(address, 303)
+
+
+def own_address(address: str) -> str:
+    """An address that a form names to go back to, if it is one of this app's."""
+    return address if re.fullmatch(r"/(?:\w[\w/-]*)?(?:[?#][!-~]*)?", address, re.ASCII) else "/notes"
 
 
 def _site(request: Request) -> Site:

@@ -30,6 +30,8 @@ _PAST = {
     "approve": "Approved",
     "reject": "Rejected",
     "retire": "Retired",
+    "restore": "Restored",
+    "move": "Moved",
     "verify": "Found still true",
     "merge": "Merged",
     "undo": "Undone",
@@ -73,6 +75,11 @@ def _short_path(path: Path) -> str:
     return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
 
 
+def _here(request: Request) -> str:
+    """The page's own address, for a form that comes back to it."""
+    return request.url.path + (f"?{request.url.query}" if request.url.query else "")
+
+
 def _with_query(request: Request, **changes: object) -> str:
     return "?" + urlencode({**request.query_params, **changes})
 
@@ -89,7 +96,7 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals.update(diff_lines=diff_lines, with_query=_with_query)
+TEMPLATES.globals.update(diff_lines=diff_lines, here=_here, with_query=_with_query)
 TEMPLATES.filters.update(
     actor=lambda actor: _ACTORS.get(actor, f"by {actor}"),
     ago=_ago,

@@ -13,7 +13,8 @@ from afterword.store.vault.journal import Entry
 from afterword.store.vault.parse import parse_note
 
 DREAM_BATCH = "dream-"
-_SINGLE_ACTS = (DREAM_BATCH, "review-")
+SELECTION_BATCH = "selection-"
+_SINGLE_ACTS = (DREAM_BATCH, SELECTION_BATCH, "review-")
 """Batches that a person thinks of as one step."""
 
 

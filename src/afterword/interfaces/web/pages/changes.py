@@ -1,17 +1,16 @@
-"""Changing notes: edit, pin, mute, share, approve, undo and forget. The work is done by lower packages."""
+"""Changing notes: pin, mute, share, approve, undo and forget. The work is done by lower packages."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from afterword.home.errors import AfterwordError, ChangedError, InputError
-from afterword.interfaces.web.site import ACTOR, Site, TheSite
+from afterword.home.errors import ChangedError
+from afterword.interfaces.web.site import ACTOR, Site, TheSite, own_address
 from afterword.learn.moves.undo import undo
 from afterword.manage.forget import forget_note, plan_note, preview
 from afterword.recall.moments.pins import set_muted_in_config, set_pinned
-from afterword.store.vault.changes import Rewrite, SetFields
+from afterword.store.vault.changes import SetFields
 from afterword.store.vault.note import Note
-from afterword.store.vault.parse import revision_of
 from afterword.team.approve import approve
 from afterword.team.sharing import share
 
@@ -21,42 +20,11 @@ Field = Annotated[str, Form()]
 Switch = Annotated[bool, Form()]
 
 
-@router.get("/notes/{note_id}/edit")
-def edit_form(request: Request, site: TheSite, note_id: str) -> Response:
-    """The note's file in an editor."""
-    text = site.vault.text(_own(site, note_id).id)
-    return site.page(request, "edit.html", note_id=note_id, text=text, revision=revision_of(text))
-
-
-@router.post("/notes/{note_id}/edit")
-def save_edit(
-    request: Request, site: TheSite, note_id: str, revision: Field, text: Annotated[str, Form()] = ""
-) -> Response:
-    """Save, unless the file changed meanwhile. Whatever goes wrong, the person's text is shown again."""
-    text = text.replace("\r\n", "\n")  # a browser sends CRLF whatever the file had
-    unsaved = {"note_id": note_id, "text": text}
-    try:
-        current = site.vault.text(_own(site, note_id).id)
-        if not text.strip():
-            raise InputError("A note cannot be empty; to be rid of it, use Forget.")
-        rewrite = Rewrite(note_id, text.replace("\n", "\r\n") if "\r\n" in current else text, revision)
-        outcome = site.apply(rewrite)
-    except ChangedError:
-        current = site.vault.text(note_id)
-        problem = "The file changed while you were editing it, and has been left as it is."
-        latest = revision_of(current)
-        return site.page(
-            request, "edit.html", 409, problem=problem, current=current, revision=latest, **unsaved
-        )
-    except (AfterwordError, OSError) as error:
-        return site.page(request, "edit.html", 400, problem=str(error), revision=revision, **unsaved)
-    said = "Saved." if outcome.entry else "Nothing changed."
-    return site.done(f"/notes/{outcome.id}", said, undo=outcome.entry)
-
-
 @router.post("/notes/{note_id}/pin")
 def pin(site: TheSite, note_id: str, revision: Field, on: Switch) -> Response:
     """Put a note in every brief, or take it out."""
+    if site.note(note_id).pinned == on:  # sent twice
+        return site.done(f"/notes/{note_id}", "It is pinned." if on else "It is not pinned.")
     outcome = set_pinned(site.store, _as_seen(site, note_id, revision).id, on, actor=ACTOR)
     said = "Pinned: it is now in the brief." if on else "Unpinned."
     return site.done(f"/notes/{note_id}", said, undo=outcome.entry)
@@ -66,11 +34,11 @@ def pin(site: TheSite, note_id: str, revision: Field, on: Switch) -> Response:
 def mute(site: TheSite, note_id: str, revision: Field, on: Switch) -> Response:
     """Keep a note from being injected, or allow it again."""
     note, entry = site.note(note_id), None
-    if note.place == "vault":
+    if note.place == "vault" and note.muted != on:
         entry = site.apply(
             SetFields(note.id, {"muted": on or None}, "mute" if on else "unmute", revision)
         ).entry
-    else:
+    elif note.place != "vault":
         set_muted_in_config(site.home, note.path, on)
     said = "Muted: search still finds it, and it is never injected." if on else "Unmuted."
     return site.done(f"/notes/{note_id}", said, undo=entry)
@@ -98,10 +66,10 @@ def approve_team_note(site: TheSite, note_id: str, revision: Field) -> Response:
 def undo_change(site: TheSite, what: Field, back: Field) -> Response:
     """Take back a journal entry or a batch."""
     undone = undo(site.store, what, actor=ACTOR)
-    address = "/inbox" if back == "/inbox" else "/notes"
+    address = own_address(back)
     kept = [outcome for outcome in undone.done if outcome.path and outcome.path.exists()]
-    if kept and address != back:
-        address = f"/notes/{kept[0].id}"
+    if address.startswith("/notes/"):
+        address = f"/notes/{kept[0].id}" if kept else "/notes"
     redo = undone.done[0].entry if len(undone.done) == 1 else None
     return site.done(address, *(["Undone."] if undone.done else []), *undone.left, undo=redo)
 
@@ -122,16 +90,9 @@ def forget(site: TheSite, note_id: str) -> Response:
     return site.done("/notes", "Forgotten.", *forgotten.unreached)
 
 
-def _own(site: Site, note_id: str) -> Note:
-    note = site.note(note_id)
-    if note.place != "vault":
-        raise InputError(f"Afterword only reads {note.path}; it changes no note outside its vault.")
-    return note
-
-
 def _as_seen(site: Site, note_id: str, revision: str) -> Note:
     """The note, unless it has changed since it was shown: pinning and sharing vouch for its text."""
-    note = _own(site, note_id)
+    note = site.own_note(note_id)
     if note.revision != revision:
         raise ChangedError("The note changed after you opened it; read it again, then repeat this.")
     return note

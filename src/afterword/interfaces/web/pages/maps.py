@@ -21,16 +21,25 @@ router = APIRouter()
 
 
 @router.get("/")
+@router.get("/map")
 def map_page(request: Request, site: TheSite) -> Response:
     """The frame of the map. Its script fetches the dots."""
     site.drawing.start()
     return site.page(
         request,
         "map.html",
+        version=site.index.generation,
         has_notes=bool(site.listing()),
         projects=site.project_choices(),
         project=site.launch_scope.project,
     )
+
+
+@router.get("/api/version")
+def notes_version(site: TheSite) -> Response:
+    """A number that changes with the notes. An open map asks for it, to show new ones."""
+    site.index_outside_changes()
+    return _json(site.index.generation)
 
 
 @router.get("/api/map")
@@ -43,13 +52,14 @@ def map_contents(site: TheSite) -> Response:
     atlas = atlas.keeping(listing)
     notes = [listing[note_id] for note_id in atlas.ids]
     uses, today = use_counts(site.home), date.today()
+    projects, labels = grouped([note.project or "" for note in notes]), dict(site.project_choices())
     crowded = atlas.added > len(atlas.ids) / 4
     return _json(
         dots_and_regions(atlas)
         | titles_and_types(notes)
         | {
             "ids": atlas.ids,
-            "project": grouped([note.project or "" for note in notes]),
+            "project": projects | {"labels": [labels.get(name, name) for name in projects["names"]]},
             "age": [age_in_days(note, today) for note in notes],
             "use": [uses[note.id].injected if note.id in uses else 0 for note in notes],
             "remarks": _remarks(site, atlas, len(listing), crowded),
@@ -62,7 +72,7 @@ def map_contents(site: TheSite) -> Response:
 def redraw(site: TheSite) -> Response:
     """Lay every note out afresh."""
     site.drawing.start(redraw=True)
-    return site.done("/")
+    return site.done("/map")
 
 
 @router.get("/api/notes/{note_id}")
@@ -91,7 +101,7 @@ def _summary(hit: Hit) -> dict[str, str]:
 def _remarks(site: Site, atlas: Atlas, notes: int, crowded: bool) -> list[str]:
     remarks = []
     if missing := notes - len(atlas.ids):
-        remarks.append(f"{plural(missing, 'new note')} will appear when you reload.")
+        remarks.append(f"{plural(missing, 'new note')} will appear in a moment.")
     if crowded:
         remarks.append(f"The map has gained {plural(atlas.added, 'note')} since it was laid out.")
     return remarks + advice(atlas, site.home)

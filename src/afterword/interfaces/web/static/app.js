@@ -3,13 +3,16 @@
 // Markup opts in: `data-key="e"` clicks an element on that key, and j and k move between `data-step` elements.
 // Inside a step, a key belongs to that step alone.
 
+import "./forms.js";
+
 const THEMES = ["auto", "light", "dark"];
+const STEP = ".list > li, [data-step]:not(a)";
 const YEAR_SECONDS = 31_536_000;
 
 document.querySelector("#theme").addEventListener("click", ({ currentTarget: button }) => {
   const { dataset } = document.documentElement;
   dataset.theme = THEMES[(THEMES.indexOf(dataset.theme) + 1) % THEMES.length];
-  // A cookie, since local storage is per port and the port changes with each run.
+  // A cookie, since local storage is per port and the port may change.
   document.cookie = `afterword-theme=${dataset.theme}; path=/; max-age=${YEAR_SECONDS}; samesite=lax`;
   button.textContent = `Theme: ${dataset.theme}`;
   document.dispatchEvent(new Event("themechange"));
@@ -21,29 +24,6 @@ for (const select of document.querySelectorAll(".filters select")) {
   select.addEventListener("change", () => select.form.requestSubmit());
 }
 
-// Marks are saved in place, so that the page keeps its scroll position and focus.
-for (const form of document.querySelectorAll("form[data-marks]")) {
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    const pressed = event.submitter;
-    const body = new URLSearchParams(new FormData(form, pressed));
-    const response = await fetch(form.action, { method: "POST", body, redirect: "manual" }).catch(() => null);
-    if (response?.type !== "opaqueredirect") return location.reload();
-    for (const button of form.querySelectorAll("button")) {
-      const marked = button === pressed && button.value !== "";
-      button.ariaPressed = String(marked);
-      button.value = marked ? "" : button.dataset.mark;
-    }
-  });
-}
-
-const editor = document.querySelector(".editor");
-if (editor) {
-  const warn = (event) => (editor.value !== editor.defaultValue || "unsaved" in editor.dataset) && event.preventDefault();
-  addEventListener("beforeunload", warn);
-  editor.form.addEventListener("submit", () => removeEventListener("beforeunload", warn));
-}
-
 function step(direction) {
   const steps = [...document.querySelectorAll("[data-step]")];
   const at = steps.indexOf(document.activeElement.closest("[data-step]"));
@@ -52,14 +32,13 @@ function step(direction) {
 
 function elementFor(keys) {
   const selector = `[data-key="${CSS.escape(keys)}"]`;
-  const inStep = document.activeElement.closest("[data-step]")?.querySelector(selector);
-  return inStep ?? [...document.querySelectorAll(selector)].find((found) => !found.closest("[data-step]"));
+  const inStep = document.activeElement.closest(STEP)?.querySelector(selector);
+  return inStep ?? [...document.querySelectorAll(selector)].find((found) => !found.closest(STEP));
 }
 
 let prefix = "";
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (target === editor && key === "Enter" && (event.ctrlKey || event.metaKey)) return editor.form.requestSubmit();
   if (target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) {
     if (key === "Escape") target.blur();
     return;
@@ -72,6 +51,6 @@ document.addEventListener("keydown", (event) => {
   // A key that is held down must not answer the whole inbox.
   if (!found || event.repeat) return;
   event.preventDefault();
-  if (found.matches("input")) found.focus();
+  if (found.matches("input[type=search]")) found.focus();
   else found.click();
 });

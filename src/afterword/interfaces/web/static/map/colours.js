@@ -3,9 +3,9 @@
 const TYPE_HUES = { gotcha: 30, pattern: 150, decision: 295, reference: 250, project: 75, feedback: 345, user: 195, page: 115 };
 const AGES = [[7, "This week"], [31, "This month"], [183, "Six months"], [366, "This year"], [Infinity, "Older"]];
 const USES = [[20, "20 times or more"], [5, "5 to 19 times"], [2, "2 to 4 times"], [1, "Once"], [0, "Never injected"]];
-const REGION_HUES = [250, 280, 315, 350, 25, 55, 85, 125, 155, 190, 220];
-const GOLDEN_ANGLE = 137.5;
-const PROJECT_COLOURS = 11;
+// map/numbering.py numbers the regions so that neighbours lie far apart on this wheel.
+const [HUES, STRIDE] = [11, 4];
+const wheel = (number) => 250 + (((number * STRIDE) % HUES) * 360) / HUES;
 
 export function colouring(map, by, dark) {
   const hue = (angle) => `oklch(${dark ? "0.76 0.125" : "0.6 0.145"} ${angle})`;
@@ -22,19 +22,8 @@ export function colouring(map, by, dark) {
 
 function byRegion(map, { hue }) {
   if (!map.levels.length) return { groups: [{ name: "Notes", colour: hue(250) }], of: new Uint8Array(map.count) };
-  const groups = map.regions[0].names.map((name) => ({ name: name || "Unnamed", colour: hue(0) }));
-  // From the largest down, each region takes the unused hue that is least like those of the regions near it.
-  const painted = [];
-  for (const region of map.levels[0]) {
-    const likeness = (one, other) => ((1 + Math.cos(((one - other) * Math.PI) / 180)) / 2) ** 4;
-    const nearness = ({ x, y }) => 1 / (0.05 + (x - region.x) ** 2 + (y - region.y) ** 2) ** 1.5;
-    const clash = (angle) => painted.reduce((sum, other) => sum + likeness(angle, other.angle) * nearness(other), 0);
-    const round = painted.slice(painted.length - (painted.length % REGION_HUES.length));
-    const unused = REGION_HUES.filter((angle) => !round.some((other) => other.angle === angle));
-    const angle = unused.reduce((best, next) => (clash(next) < clash(best) ? next : best));
-    painted.push({ x: region.x, y: region.y, angle });
-    Object.assign(groups[region.number], { region, colour: hue(angle) });
-  }
+  const groups = map.regions[0].names.map((name, number) => ({ name: name || "Unnamed", colour: hue(wheel(number)) }));
+  for (const region of map.levels[0]) groups[region.number].region = region;
   return { groups, of: map.regions[0].of };
 }
 
@@ -43,11 +32,18 @@ function byType({ type }, { hue, grey }) {
   return { groups: type.names.map((name) => ({ name, colour: colour(name) })), of: type.of };
 }
 
+// A project's hue comes from its name. If an earlier project has that hue, it takes the next free one.
 function byProject({ project }, { hue, grey }) {
-  const groups = project.names.map((name, rank) => ({
-    name: name || "Everywhere",
-    colour: name && rank <= PROJECT_COLOURS ? hue(250 + rank * GOLDEN_ANGLE) : grey,
-  }));
+  const taken = new Set();
+  const colourOf = (name) => {
+    let number = [...name].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 1_000_003, 0) % HUES;
+    while (taken.has(number)) number = (number + 1) % HUES;
+    if (taken.add(number).size === HUES) taken.clear();
+    return hue(wheel(number));
+  };
+  const groups = project.names.map((name, at) =>
+    name ? { name, label: project.labels[at], colour: colourOf(name) } : { name: "Everywhere", colour: grey },
+  );
   return { groups, of: project.of };
 }
 

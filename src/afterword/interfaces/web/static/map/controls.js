@@ -8,7 +8,7 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-// `listLink(region)` may give the address of a list of the region's notes.
+// `listLink(region)` may give the address of a list of the region's notes. Returns what redraws the legend.
 export function wireControls(view, listLink = () => null) {
   const choices = document.querySelector("#colour-by");
   const recolour = () => showLegend(view, choices?.querySelector(":checked").value ?? "region", listLink);
@@ -22,7 +22,22 @@ export function wireControls(view, listLink = () => null) {
   document.querySelector("#zoom-out").addEventListener("click", () => zoom(0.5));
   document.querySelector("#zoom-all").addEventListener("click", () => view.showAll());
   document.querySelector("#reader-close").addEventListener("click", () => closeReader(view));
-  document.addEventListener("keydown", (event) => event.key === "Escape" && closeReader(view));
+  document.querySelector("#reader").addEventListener("click", scrollWithinReader);
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape" || event.target.closest("dialog")) return;
+    closeReader(view);
+    const prompt = document.querySelector("#prompt");
+    if (prompt) Object.assign(prompt, { value: "" }).dispatchEvent(new Event("input", { bubbles: true }));
+  });
+  return recolour;
+}
+
+// A link to a heading or a footnote adds no step to the browser's history.
+function scrollWithinReader(event) {
+  const link = event.target.closest('a[href^="#"]');
+  if (!link) return;
+  event.preventDefault();
+  document.getElementById(link.hash.slice(1))?.scrollIntoView({ block: "nearest" });
 }
 
 function showLegend(view, by, listLink) {
@@ -40,7 +55,7 @@ function showLegend(view, by, listLink) {
   const row = (group) => {
     const key = element("i");
     key.style.background = group.colour;
-    const name = element("span", { title: group.name }, group.name);
+    const name = element("span", { title: group.name, className: group.label ? "path" : "" }, element("bdi", {}, group.label ?? group.name));
     const button = element("button", { type: "button" }, key, name, element("small", {}, group.count.toLocaleString("en")));
     if (by !== "region") button.ariaPressed = "false";
     button.addEventListener("click", () => {
@@ -73,5 +88,6 @@ export function closeReader(view) {
   const reader = document.querySelector("#reader");
   if (reader.contains(document.activeElement)) view.surface.focus({ preventScroll: true });
   reader.hidden = true;
+  reader.dispatchEvent(new Event("close"));
   view.choose(null);
 }

@@ -1,7 +1,9 @@
 // Mouse, touch and keyboard on the map: drag or arrows to pan; wheel, pinch or +/- to zoom.
 
 const CLICK_SLOP = 5;
+const FINGER = { slop: 14, reach: 60 };
 const KEY_STEP = 70;
+const OWN_KEYS = "input, select, dialog, #reader";
 const ARROWS = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 export function listenForGestures(surface, camera, { onHover, onPick, onReset }) {
@@ -30,7 +32,8 @@ export function listenForGestures(surface, camera, { onHover, onPick, onReset })
     onHover(null);
   });
   surface.addEventListener("pointerup", (event) => {
-    if (pointers.delete(event.pointerId) && travelled < CLICK_SLOP) onPick(pointOf(event));
+    const { slop = CLICK_SLOP, reach } = event.pointerType === "touch" ? FINGER : {};
+    if (pointers.delete(event.pointerId) && travelled < slop) onPick({ ...pointOf(event), reach });
   });
   surface.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   surface.addEventListener("pointerleave", () => onHover(null));
@@ -45,8 +48,10 @@ export function listenForGestures(surface, camera, { onHover, onPick, onReset })
   };
   surface.addEventListener("wheel", onWheel, { passive: false });
 
-  surface.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
+  // The map gets every key that no control has a use for, so it needs no click first.
+  document.addEventListener("keydown", (event) => {
+    const others = event.key === "Enter" ? `${OWN_KEYS}, a, button` : OWN_KEYS;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest(others)) return;
     const centre = { left: camera.width / 2, top: camera.height / 2, reach: Infinity };
     if (Object.hasOwn(ARROWS, event.key)) camera.panBy(...ARROWS[event.key].map((step) => step * KEY_STEP));
     else if (event.key === "+" || event.key === "=") camera.zoomBy(1.5);

@@ -4,9 +4,11 @@ import { SPARSE } from "./model.js";
 
 const ROOM_PER_REGION = 15_000; // square pixels, below which a level's names stay hidden
 const MOST_IN_VIEW = 350;
-const TITLE_LENGTH = 42;
+const TITLE_LENGTHS = [42, 28, 18];
+const NARROW = 600;
 
 export class LabelLayer {
+  titled = [];
   #taken = [];
   #widths = new Map();
 
@@ -17,7 +19,10 @@ export class LabelLayer {
   // Returns the names of the regions that are on screen.
   paint({ map, camera, radius, ratio, theme, lit, ringed, inkOf }) {
     Object.assign(this, { map, camera, radius, theme });
-    this.#taken = [];
+    [this.#taken, this.titled] = [[], []];
+    const isTiny = !map.levels.length;
+    const isCramped = camera.width < NARROW && map.count <= SPARSE;
+    this.lengths = isCramped && !isTiny ? TITLE_LENGTHS.slice(1) : TITLE_LENGTHS;
     this.context.setTransform(ratio, 0, 0, ratio, 0, 0);
     this.context.clearRect(0, 0, camera.width, camera.height);
     Object.assign(this.context, { lineJoin: "round", textBaseline: "middle", globalAlpha: 1 });
@@ -28,9 +33,8 @@ export class LabelLayer {
     const close = this.#dotsInView();
     for (const dot of close) this.#claim(camera.screenX(map.x[dot]) - 4, camera.screenY(map.y[dot]) - 4, 8, 8, "dot");
     const shown = this.#regionNames(inkOf);
-    const isTiny = !map.levels.length;
     const titled = map.titles ? close.filter((dot) => !lit.includes(dot)) : [];
-    for (const dot of titled) this.#title(dot, radius + 5, `${isTiny ? 14 : 12}px ${theme.font}`, inkOf(dot), isTiny);
+    for (const dot of titled) this.#title(dot, radius + 5, `${isTiny ? 14 : 12}px ${theme.font}`, inkOf(dot), isTiny || isCramped);
     return shown;
   }
 
@@ -44,7 +48,9 @@ export class LabelLayer {
     for (const region of map.levels[depth] ?? []) {
       if (!region.name) continue;
       const width = this.#width(region.name, font);
-      const x = camera.screenX(region.x);
+      const centre = camera.screenX(region.x);
+      const isCut = map.count <= SPARSE && centre > 0 && centre < camera.width;
+      const x = isCut ? Math.max(Math.min(centre, camera.width - width / 2 - 4), width / 2 + 4) : centre;
       const inside = [-7, -23, 9, -37, 23].map((down) => camera.screenY(region.y) + down);
       const beside = [camera.screenY(region.box.top) - 40, camera.screenY(region.box.bottom) + 26];
       // Names off screen claim their place too, so that none comes and goes during a pan.
@@ -73,17 +79,28 @@ export class LabelLayer {
     return dots;
   }
 
+  // The dot whose title covers a point, if any.
+  titleAt(x, y) {
+    return this.titled.find(({ left, middle, width }) => x >= left && x <= left + width && Math.abs(y - middle) <= 9)?.dot;
+  }
+
+  // Writes the longest form of a title that there is room for.
   #title(dot, gap, font, colour, anywhere) {
     const letters = [...this.map.titles[dot]];
-    const text = letters.length > TITLE_LENGTH ? `${letters.slice(0, TITLE_LENGTH - 1).join("").trimEnd()}…` : letters.join("");
-    const width = this.#width(text, font);
     const [x, y] = [this.camera.screenX(this.map.x[dot]), this.camera.screenY(this.map.y[dot])];
-    // Beside its dot if at all possible: above or below, it could belong to a neighbour.
-    const places = [[x + gap, y], [x - gap - width, y]];
-    if (anywhere) places.push([x - width / 2, y + gap + 7], [x - width / 2, y - gap - 7]);
-    const fits = ([left, middle]) => left > 2 && left + width < this.camera.width - 2 && this.#claim(left, middle - 9, width, 18, "title");
-    const place = places.find(fits);
-    if (place) this.#write(text, ...place, font, colour, "left");
+    for (const length of this.lengths) {
+      const text = letters.length > length ? `${letters.slice(0, length - 1).join("").trimEnd()}…` : letters.join("");
+      const width = this.#width(text, font);
+      const last = this.camera.width - 3 - width;
+      // Beside its dot if at all possible: above or below, it could belong to a neighbour.
+      const places = [[x + gap, y], [x - gap - width, y]];
+      const centred = Math.max(Math.min(x - width / 2, last), 3);
+      if (anywhere && x > 0 && x < this.camera.width) places.push([centred, y + gap + 6], [centred, y - gap - 6]);
+      const [left, middle] = places.find(([left, middle]) => left >= 3 && left <= last && this.#claim(left, middle - 8, width, 16, "title")) ?? [];
+      if (left === undefined) continue;
+      this.#write(text, left, middle, font, colour, "left");
+      return this.titled.push({ dot, left, middle, width });
+    }
   }
 
   #light(dot) {

@@ -4,7 +4,8 @@ const UNIT = 100_000;
 export const SPARSE = 160; // dots, up to which a map has room for titles from the start
 
 export function readMap(data) {
-  const stretch = data.x.length <= SPARSE ? 1.25 : 1; // titles are wide, and so are screens
+  // Titles are wide, so a sparse map takes the shape of the screen.
+  const stretch = data.x.length > SPARSE ? 1 : innerWidth > innerHeight ? 1.25 : 0.8;
   const x = Float32Array.from(data.x, (value) => (value * stretch) / UNIT);
   const y = Float32Array.from(data.y, (value) => value / UNIT);
   const levels = data.regions.map((level, depth) => describeRegions(level, depth, x, y));

@@ -1,19 +1,16 @@
-// Starts the map in the app: waits for the layout, reads notes, and lights up what a prompt would recall.
+// Starts the map in the app: waits for the layout, keeps it current, and lights up what a prompt would recall.
 
+import { request, withCode } from "../request.js";
 import { closeReader, element, openReader, wireControls } from "./controls.js";
 import { readMap } from "./model.js";
 import { MapView } from "./view.js";
 
 const POLL_MS = 400;
+const WATCH_MS = 3000;
 const TYPING_MS = 150;
 const MOST_MISSED = 3;
-const GONE = "Afterword is not answering; run `afterword ui` again.";
 
-async function request(url, options) {
-  const response = await fetch(url, options).catch(() => Promise.reject(new Error(GONE)));
-  if (!response.ok) throw new Error(await response.text());
-  return response;
-}
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 // Runs `work` and gives its result to `show`, unless a later call has overtaken it.
 function latestOnly() {
@@ -25,94 +22,174 @@ function latestOnly() {
   };
 }
 
-async function waitForMap() {
-  const waiting = document.querySelector("#waiting");
+async function fetchMap(onProgress = () => {}) {
   for (;;) {
     const data = await (await request("/api/map")).json();
     if (!data.progress) return readMap(data);
-    waiting.hidden = false;
-    waiting.querySelector("p").textContent = data.progress.step;
-    waiting.querySelector("progress").value = data.progress.done;
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    onProgress(data.progress);
+    await pause(POLL_MS);
   }
 }
 
-function start(map) {
-  const dotOf = new Map(map.ids.map((id, dot) => [id, dot]));
-  const reading = latestOnly();
-  const read = (id) =>
-    reading(
+function showProgress({ step, done }) {
+  const waiting = document.querySelector("#waiting");
+  waiting.hidden = false;
+  waiting.querySelector("p").textContent = step;
+  waiting.querySelector("progress").value = done;
+}
+
+// Calls `update` whenever the notes have changed. A failed try is repeated, so the map outlives a restart.
+async function watchNotes(update) {
+  let shown = Number(document.querySelector("#main").dataset.version);
+  const look = async () => {
+    const version = await (await request("/api/version")).json();
+    if (version !== shown) await update();
+    shown = version;
+  };
+  for (;;) {
+    await pause(WATCH_MS);
+    if (!document.hidden) await look().catch(() => {});
+  }
+}
+
+class MapPage {
+  #form = document.querySelector("#try");
+  #reading = latestOnly();
+  #asking = latestOnly();
+  #lit = [];
+  #note = null;
+
+  constructor(map) {
+    const onPick = (dot) => (dot === null ? closeReader(this.view) : this.#read(this.view.map.ids[dot]));
+    this.view = new MapView(document.querySelector("#stage"), map, onPick);
+    this.recolour = wireControls(this.view, (region) => `/notes?region=${region.number}`);
+    document.querySelector("#reader").addEventListener("close", () => (this.#note = null));
+    this.#wirePrompt();
+    describe(map);
+    const wanted = this.#dotOf(new URLSearchParams(location.search).get("note"));
+    if (history.state) {
+      this.#restore(history.state);
+    } else if (wanted !== null) {
+      this.view.choose(wanted);
+      this.view.showDots([wanted]);
+    }
+    this.#keepForBack();
+  }
+
+  replace(map) {
+    if (!map.count) return location.reload();
+    this.view.replace(map);
+    this.recolour();
+    this.view.choose(this.#dotOf(this.#note));
+    this.#light({ stay: true });
+    describe(map);
+    this.#ask({ stay: true });
+  }
+
+  #dotOf(id) {
+    const dot = this.view.map.ids.indexOf(id);
+    return dot < 0 ? null : dot;
+  }
+
+  #light(options) {
+    this.view.light(this.#lit.map((id) => this.#dotOf(id)).filter((dot) => dot !== null), options);
+  }
+
+  #read(id) {
+    this.#reading(
       async () => ({ html: await (await request(`/api/notes/${encodeURIComponent(id)}`)).text() }),
       ({ html, error }) => {
         // The server has escaped and sanitised the note.
-        const content = error ? [error] : element("div", { innerHTML: html }).childNodes;
-        openReader(view, dotOf.get(id) ?? null, ...content);
-        const { x, y, scale } = view.camera;
-        history.replaceState({ x, y, scale }, ""); // Back from the note's page returns to this spot
+        const content = error ? [element("p", {}, ...withCode(error))] : element("div", { innerHTML: html }).childNodes;
+        openReader(this.view, this.#dotOf(id), ...content);
+        this.#note = id;
       },
     );
-  const view = new MapView(document.querySelector("#stage"), map, (dot) => (dot === null ? closeReader(view) : read(map.ids[dot])));
-  wireControls(view, (region) => `/notes?region=${region.number}`);
-  wirePrompt(view, dotOf, read);
-  describe(map);
-  const wanted = new URLSearchParams(location.search).get("note");
-  if (history.state && performance.getEntriesByType("navigation")[0]?.type === "back_forward") {
-    view.camera.jumpTo(history.state);
-  } else if (dotOf.has(wanted)) {
-    view.choose(dotOf.get(wanted));
-    view.showDots([dotOf.get(wanted)]);
   }
-}
 
-function wirePrompt(view, dotOf, read) {
-  const form = document.querySelector("#try");
-  const found = document.querySelector("#found");
-  const asking = latestOnly();
-  const row = ({ id, title, reason }) =>
-    element("li", {}, element("button", { type: "button", onclick: () => read(id) }, title, element("small", {}, reason)));
-  const list = (caption, notes, className) =>
-    notes.length ? [element("h2", { className: "caption" }, caption), element("ol", { className }, ...notes.map(row))] : [];
-  const show = ({ injected = [], passed_over: missed = [], reason, error }) => {
-    view.light(injected.map(({ id }) => dotOf.get(id)).filter((dot) => dot !== undefined));
-    const why = error || reason ? [element("p", {}, error || reason)] : [];
-    found.replaceChildren(...why, ...list("Would be injected", injected, ""), ...list("Passed over", missed.slice(0, MOST_MISSED), "missed"));
-  };
-  const send = () => request("/api/recall", { method: "POST", body: new URLSearchParams(new FormData(form)) });
-  const ask = async () => (form.prompt.value.trim() ? (await send()).json() : {});
-  // The first request loads the encoder, so it is sent before the first word is typed.
-  form.prompt.addEventListener("focus", () => send().catch(() => {}), { once: true });
-  let timer;
-  const askSoon = (event) => {
-    event.preventDefault();
-    clearTimeout(timer);
-    timer = setTimeout(() => asking(ask, show), TYPING_MS);
-  };
-  form.addEventListener("input", askSoon);
-  form.addEventListener("submit", askSoon);
-}
+  #send() {
+    return request("/api/recall", { method: "POST", body: new URLSearchParams(new FormData(this.#form)) });
+  }
 
-function withCode(text) {
-  return element("p", {}, ...text.split("`").map((part, at) => (at % 2 ? element("code", {}, part) : part)));
+  #ask(options) {
+    const answer = async () => (this.#form.prompt.value.trim() ? (await this.#send()).json() : {});
+    this.#asking(answer, ({ injected = [], passed_over: missed = [], reason, error }) => {
+      this.#lit = injected.map(({ id }) => id);
+      this.#light(options);
+      const why = error || reason ? [element("p", {}, ...withCode(error || reason))] : [];
+      const lists = [...this.#list("Would be injected", injected, ""), ...this.#list("Passed over", missed.slice(0, MOST_MISSED), "missed")];
+      document.querySelector("#found").replaceChildren(...why, ...lists);
+    });
+  }
+
+  #list(caption, notes, className) {
+    const row = ({ id, title, reason }) =>
+      element("li", {}, element("button", { type: "button", onclick: () => this.#read(id) }, title, element("small", {}, ...withCode(reason))));
+    return notes.length ? [element("h2", { className: "caption" }, caption), element("ol", { className }, ...notes.map(row))] : [];
+  }
+
+  #wirePrompt() {
+    const form = this.#form;
+    // The first request loads the encoder, so it is sent before the first word is typed.
+    form.prompt.addEventListener("focus", () => this.#send().catch(() => {}), { once: true });
+    let timer;
+    const askSoon = (event) => {
+      event.preventDefault();
+      clearTimeout(timer);
+      if (form.prompt.value) timer = setTimeout(() => this.#ask(), TYPING_MS);
+      else this.#ask();
+    };
+    form.addEventListener("input", askSoon);
+    form.addEventListener("submit", askSoon);
+  }
+
+  // Keeps what is on screen with this step of the browser's history: when it settles, and before a link leads away.
+  #keepForBack() {
+    const keep = () => {
+      const { x, y, scale } = this.view.camera;
+      const by = document.querySelector("#colour-by :checked").value;
+      history.replaceState({ view: { x, y, scale }, by, note: this.#note, fields: [...new FormData(this.#form)] }, "");
+    };
+    let timer;
+    const keepSoon = () => {
+      clearTimeout(timer);
+      timer = setTimeout(keep, TYPING_MS);
+    };
+    for (const name of ["move", "input", "close", "focusin"]) document.addEventListener(name, keepSoon, true);
+    document.addEventListener("click", (event) => event.target.closest("a") && keep(), true);
+    addEventListener("beforeunload", keep);
+  }
+
+  #restore({ view, by, note, fields }) {
+    this.view.camera.jumpTo(view);
+    document.querySelector(`#colour-by [value="${by}"]`).checked = true;
+    this.recolour();
+    for (const [name, value] of fields) if (this.#form[name]) this.#form[name].value = value;
+    this.#ask({ stay: true });
+    if (this.#dotOf(note) !== null) this.#read(note);
+  }
 }
 
 function describe({ count, remarks, offer_redraw: offerRedraw }) {
   document.querySelector("#count").textContent = `${count.toLocaleString("en")} note${count === 1 ? "" : "s"}`;
-  document.querySelector("#remarks").replaceChildren(...remarks.map(withCode));
+  document.querySelector("#remarks").replaceChildren(...remarks.map((remark) => element("p", {}, ...withCode(remark))));
   document.querySelector("#redraw").classList.toggle("quiet", !offerRedraw);
 }
 
 function explain(heading, text) {
   const trouble = document.querySelector("#trouble");
   trouble.querySelector("h2").textContent = heading;
-  trouble.querySelector("p").textContent = text;
+  trouble.querySelector("p").replaceChildren(...withCode(text));
   trouble.hidden = false;
 }
 
-const map = await waitForMap().catch((error) => explain("The map could not be drawn", error.message));
-document.querySelector("#waiting").hidden = true;
-if (map?.count) {
+async function start() {
+  const map = await fetchMap(showProgress).catch((error) => explain("The map could not be drawn", error.message));
+  document.querySelector("#waiting").hidden = true;
+  if (!map?.count) return map && explain("No note is on the map yet", map.remarks.join(" "));
   for (const part of document.querySelectorAll(".side, #stage")) part.hidden = false;
-  start(map);
-} else if (map) {
-  explain("No note is on the map yet", map.remarks.join(" "));
+  return new MapPage(map);
 }
+
+const page = document.querySelector("#stage") && (await start());
+watchNotes(async () => (page ? page.replace(await fetchMap()) : location.reload()));

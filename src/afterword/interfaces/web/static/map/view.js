@@ -8,6 +8,8 @@ import { LabelLayer } from "./labels.js";
 import { boxAround } from "./model.js";
 import { moveTerrain, paintTerrain } from "./terrain.js";
 
+const MOST_SPOKEN = 40;
+
 export class MapView {
   #lit = [];
   #hovered = null;
@@ -23,7 +25,10 @@ export class MapView {
     const [terrain, dots, labels] = stage.querySelectorAll("canvas");
     Object.assign(this, { terrain, surface: labels, dots: new DotLayer(dots), labels: new LabelLayer(labels) });
     this.tip = stage.querySelector(".tip");
-    this.camera = new Camera(() => this.#repaint(true));
+    this.camera = new Camera(() => {
+      this.#repaint(true);
+      stage.dispatchEvent(new Event("move"));
+    });
     listenForGestures(this.surface, this.camera, {
       onHover: (point) => this.#hover(point && this.#dotAt(point)),
       onPick: (point) => onPick(this.#dotAt(point)),
@@ -32,6 +37,12 @@ export class MapView {
     this.#resize();
     this.camera.jumpTo(this.#wholeMap());
     new ResizeObserver(() => this.#resize()).observe(stage);
+  }
+
+  // Shows newer data from the same spot. The caller colours, lights and chooses again.
+  replace(map) {
+    [this.map, this.painted, this.#lit, this.#hovered, this.#chosen] = [map, null, [], null, null];
+    this.#resize();
   }
 
   // Colours the dots, greying all but the group numbered `only`. Returns the legend's groups.
@@ -53,10 +64,10 @@ export class MapView {
     return groups;
   }
 
-  light(dots) {
+  light(dots, { stay = false } = {}) {
     this.#lit = dots;
     this.stage.classList.toggle("dimmed", dots.length > 0);
-    if (dots.some((dot) => !this.#isOnScreen(dot))) this.showAll();
+    if (!stay && dots.some((dot) => !this.#isOnScreen(dot))) this.showAll();
     this.#repaint();
   }
 
@@ -105,14 +116,16 @@ export class MapView {
     return left > 0 && top > 0 && left < camera.width && top < camera.height;
   }
 
-  #dotAt({ left, top, reach = this.#radius + 8 }) {
+  // The dot under a point, or the one whose title is there, or else the nearest within reach.
+  #dotAt({ left, top, reach = this.#radius + 12 }) {
     const { x, y } = this.map;
     const point = this.camera.mapPoint(left, top);
     const gapTo = (dot) => (x[dot] - point.x) ** 2 + (y[dot] - point.y) ** 2;
     const lit = this.#lit.find((dot) => gapTo(dot) < (11 / this.camera.scale) ** 2);
     let [best, bestGap] = [null, (reach / this.camera.scale) ** 2];
     for (let dot = 0; dot < x.length; dot++) if (gapTo(dot) < bestGap) [best, bestGap] = [dot, gapTo(dot)];
-    return lit ?? best;
+    const isOnDot = best !== null && bestGap < ((this.#radius + 2) / this.camera.scale) ** 2;
+    return lit ?? (isOnDot ? best : (this.labels.titleAt(left, top) ?? best));
   }
 
   #hover(dot) {
@@ -142,8 +155,9 @@ export class MapView {
     const inkOf = (dot) => this.#inkOf(dot);
     const shown = this.labels.paint({ map, camera, radius, ratio, theme, lit: this.#lit, ringed, inkOf });
     // A canvas says nothing to a screen reader.
-    const description = shown.length ? `Regions in view: ${shown.join(", ")}` : "";
-    this.surface.setAttribute("aria-description", description);
+    const titles = this.labels.titled.slice(0, MOST_SPOKEN).map(({ dot }) => map.titles[dot]);
+    const spoken = [shown.length && `Regions in view: ${shown.join(", ")}`, titles.length && `Titles: ${titles.join("; ")}`];
+    this.surface.setAttribute("aria-description", spoken.filter(Boolean).join(". "));
     this.#placeTip();
   }
 
