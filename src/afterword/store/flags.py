@@ -30,6 +30,7 @@ DOUBTED_BY = "doubted_by"
 """The header field that names a later note which seems to contradict this one."""
 OUTDATED = "a note that it cites has changed"
 NO_DOUBT = {"stale": None, DOUBTED_BY: None}
+RETIRED = {"status": "superseded", **NO_DOUBT}
 _CHECKED = "store.pages_checked"
 _ONLY_ADDING = ("add", "conflict", "confirm", "extend", "pin", "unpin", "share", "flag", "unflag")
 

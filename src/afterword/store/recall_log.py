@@ -19,6 +19,8 @@ Mark = Literal["helpful", "wrong"]
 
 MAX_ENTRIES = 20_000
 MAX_QUERY_CHARACTERS = 2_000
+_NOTHING_CLOSE_BYTES = 120
+"""Room for the one line that tells an agent that no note is close, which counts as silence."""
 _MARKED = "id IN (SELECT recall FROM recall_notes WHERE mark IS NOT NULL)"
 
 
@@ -47,6 +49,16 @@ class Entry:
     query: str
     reason: str
     notes: tuple[LoggedNote, ...]
+    decision: str = ""
+    """How the agent was stopped, if it was: `deny`, `ask` or `send_back`."""
+    size: int = 0
+    """Bytes that the agent was told."""
+
+    @property
+    def has_spoken(self) -> bool:
+        """Whether the agent was told something. A prompt is logged even when it was not."""
+        is_answered = any(note.injected for note in self.notes) or self.size > _NOTHING_CLOSE_BYTES
+        return is_answered or bool(self.decision) or self.moment in ("start", "subagent", "after_command")
 
 
 @dataclass(frozen=True)
@@ -59,10 +71,10 @@ class Use:
     last: float
 
 
-def insert(db: sqlite3.Connection, entry: Entry) -> None:
-    """Store an entry under a new number, redacted and cut short."""
+def insert(db: sqlite3.Connection, entry: Entry) -> int:
+    """Store an entry, redacted and cut short, and return its new number."""
     values = (entry.time, entry.session, entry.project, entry.moment, _kept(entry.query), _kept(entry.reason))
-    entry_id = db.execute("INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?)", values).lastrowid
+    entry_id = db.execute("INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?, '', 0)", values).lastrowid
     db.executemany(
         "INSERT INTO recall_notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
         [
@@ -79,6 +91,20 @@ def insert(db: sqlite3.Connection, entry: Entry) -> None:
             for at, note in enumerate(entry.notes)
         ],
     )
+    return entry_id or 0
+
+
+def set_reply(db: sqlite3.Connection, entry_id: int, decision: str, size: int) -> None:
+    """Add what was finally said at a moment."""
+    db.execute("UPDATE recalls SET decision = ?, size = ? WHERE id = ?", (decision, size, entry_id))
+
+
+def entry(home: Home, entry_id: int) -> Entry:
+    """One entry by its number."""
+    row = home.db.execute("SELECT * FROM recalls WHERE id = ?", (entry_id,)).fetchone()
+    if row is None:
+        raise NotFoundError(f"The recall log has no entry {entry_id}; it may have expired.")
+    return _entry(home, row)
 
 
 def entries(
@@ -90,6 +116,7 @@ def entries(
     since: float | None = None,
     before_id: int | None = None,
     marked: bool = False,
+    stopped: bool = False,
     limit: int | None = 100,
 ) -> list[Entry]:
     """Entries that pass every given filter, newest first. `note_id` selects those that injected it."""
@@ -101,7 +128,7 @@ def entries(
         "id < ?": before_id,
     }
     given = {clause: value for clause, value in filters.items() if value is not None}
-    where = " AND ".join([*given, _MARKED if marked else "1"])
+    where = " AND ".join([*given, _MARKED if marked else "1", "decision != ''" if stopped else "1"])
     found = home.db.execute(
         f"SELECT * FROM recalls WHERE {where} ORDER BY id DESC LIMIT ?",
         (*given.values(), -1 if limit is None else limit),
@@ -151,6 +178,19 @@ def briefed(home: Home, pairs: Iterable[tuple[str, str]]) -> set[tuple[str, str]
         (json.dumps(list(pairs)),),
     )
     return {tuple(json.loads(pair)) for (pair,) in found}
+
+
+def sessions_given(home: Home, note_id: str) -> set[str]:
+    """The sessions that were given a note, in the brief or later."""
+    query = (
+        "SELECT DISTINCT session FROM recall_notes JOIN recalls ON id = recall WHERE injected AND note = ?"
+    )
+    return {session for (session,) in home.db.execute(query, (note_id,))}
+
+
+def session_starts(home: Home) -> dict[str, float]:
+    """When each session was first heard from."""
+    return dict(home.db.execute("SELECT session, min(time) FROM recalls GROUP BY session"))
 
 
 def last_prompt(home: Home, session: str) -> str:

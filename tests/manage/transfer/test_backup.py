@@ -89,7 +89,7 @@ def test_an_empty_home_gets_everything_and_a_second_restore_adds_nothing(home, o
     captures.update(home, "chatgpt/c1", distilled=2)
     home.db.executescript(
         "INSERT INTO scratch VALUES (1, 'shop', 5, 'next: glaze'); INSERT INTO eval_runs VALUES (5, '{}');"
-        "INSERT INTO recalls VALUES (1, 5, 's', NULL, 'prompt', 'kiln', '');"
+        "INSERT INTO recalls VALUES (1, 5, 's', NULL, 'prompt', 'kiln', '', '', 0);"
         f"INSERT INTO recall_notes VALUES (1, 0, '{note}', 'Kiln', 'kiln.md', NULL, 1, '', 'helpful');"
     )
     first, second = carry(), carry()

@@ -9,6 +9,7 @@ from afterword.home import Home
 from afterword.home.project_names import scope_named
 from afterword.home.projects import EVERYWHERE, scope_at
 from afterword.interfaces.cli.common import JsonFlag, ProjectOption, print_json, print_table, say
+from afterword.store.archive import Archive
 from afterword.store.vault.note import Note
 from afterword.store.vault.store import Vault
 from afterword.text.plain import one_line, plural
@@ -32,7 +33,7 @@ def list_notes(
     scope = EVERYWHERE if all_projects else scope_at(home, os.getcwd())
     every = sorted(Vault(home).notes(), key=lambda note: note.updated or note.created, reverse=True)
     if project:
-        scope = scope_named(home, project, (note.project for note in every))
+        scope = scope_named(home, project, {note.project for note in every} | Archive(home).projects())
     notes = [
         n for n in every if scope.admits(n.project) and kind in (None, n.type) and status in ("all", n.status)
     ]

@@ -31,6 +31,7 @@ from afterword.manage.editing.saving import completed
 from afterword.recall.moments.pins import set_muted_in_config
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
+from afterword.store.flags import RETIRED
 from afterword.store.store import Store
 from afterword.store.vault.changes import Rewrite, SetFields
 from afterword.store.vault.ledger import grants
@@ -144,6 +145,19 @@ def mute(note: NoteArgument, as_json: JsonFlag = False) -> None:
 def unmute(note: NoteArgument, as_json: JsonFlag = False) -> None:
     """Let a muted note be injected again."""
     _set_muted(note, muted=False, as_json=as_json)
+
+
+@app.command()
+def retire(note: NoteArgument, as_json: JsonFlag = False) -> None:
+    """Stop using a note, and keep its file. `undo` brings it back."""
+    require_person("Retiring a note")
+    store = _recaller().store
+    found = _vault_note(store, note)
+    outcome = store.write(SetFields(found.id, RETIRED, "retire"), actor="cli")
+    if as_json:
+        print_json(outcome)
+    else:
+        say(f"Retired: {found.title}")
 
 
 def _set_muted(reference: str, *, muted: bool, as_json: bool) -> None:

@@ -25,6 +25,7 @@ from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import render
 from afterword.runtime.remote import connect, is_answering
 from afterword.store.archive.store import Archive
+from afterword.store.projects import project_named
 from afterword.store.store import Store
 from afterword.text.plain import one_line, plural
 
@@ -58,7 +59,7 @@ def search(
         return
     recaller = _recaller(home)
     if project:
-        scope = scope_named(home, project, (line.project for line in recaller.index.listing()))
+        scope = project_named(recaller.store, project)
     for text in queries:
         hits = recaller.search(text, scope, limit, history=history)
         if as_json or batch:

@@ -10,6 +10,7 @@ class Commands(LazyGroup):
     rows = (
         Heading("Everyday"),
         Row("setup", "install.commands", "Wire Afterword into the agents on this machine."),
+        Row("report", "report", "Show what memory did, and what keeps recurring."),
         Row("ui", "web", "Open the web app, on this machine only."),
         Row("remember", "notes", "Write a note now."),
         Row("search", "search", "List the notes that best match."),
@@ -29,6 +30,7 @@ class Commands(LazyGroup):
         Row("unpin", "moments", "Take a pin back."),
         Row("mute", "notes", "Keep a note out of injections."),
         Row("unmute", "notes", "Let a muted note be injected again."),
+        Row("retire", "notes", "Stop using a note, and keep its file."),
         Row("undo", "history", "Take back one change or a whole dream."),
         Row("forget", "forgetting", "Erase a note or a session from every store."),
         Heading("See what agents are told"),

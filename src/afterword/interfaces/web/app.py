@@ -20,6 +20,7 @@ from afterword.interfaces.web.pages import (
     inbox,
     maps,
     notes,
+    report,
     selection,
     sessions,
 )
@@ -33,7 +34,19 @@ def create_app(recaller: Recaller, keys: Keys, folder: Path) -> FastAPI:
     """The app for one home. `folder` decides which project is chosen at first."""
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.site = Site(recaller, folder)
-    for section in (maps, editor, notes, selection, changes, brief, inbox, activity, sessions, health):
+    for section in (
+        report,
+        maps,
+        editor,
+        notes,
+        selection,
+        changes,
+        brief,
+        inbox,
+        activity,
+        sessions,
+        health,
+    ):
         app.include_router(section.router)
     app.add_api_route("/api/alive", lambda: Response(status_code=204))
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -7,7 +7,7 @@ from typing import Any
 
 from afterword.models.llm import Spend
 
-_WIDTH, _HEIGHT = 400, 120
+_WIDTH, _HEIGHT = 100, 120
 _MOST_RUNS = 60
 _MEASURES = (
     (("methods", "whole", "top4"), "Right note in the top four", "Higher is better."),

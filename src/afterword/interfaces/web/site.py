@@ -20,6 +20,7 @@ from afterword.interfaces.web.drawing import Drawing
 from afterword.interfaces.web.markdown import render_markdown
 from afterword.interfaces.web.templating import TEMPLATES
 from afterword.learn.moves import review
+from afterword.manage.report.switches import switched_off
 from afterword.recall.ranking.muting import is_muted
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.index.catalogue import Listing
@@ -125,8 +126,9 @@ class Site:
     def page(self, request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
         """Render a whole page."""
         flash, self._flash = self._flash, None
-        if "waiting" not in values:
-            with suppress(AfterwordError):  # a page that reports a broken index must still open
+        with suppress(AfterwordError):  # a page that reports a broken index or config must still open
+            values["switches"] = switched_off(self.home)
+            if "waiting" not in values:
                 values["waiting"] = self._waiting()
         theme = request.cookies.get("afterword-theme")
         theme = theme if theme in ("light", "dark") else "auto"

@@ -1,5 +1,6 @@
 """The Jinja environment, and the filters that put values into words."""
 
+import operator
 import re
 import time
 from datetime import datetime
@@ -11,6 +12,7 @@ from markupsafe import Markup, escape
 from starlette.requests import Request
 
 from afterword.interfaces.web.diffs import diff_lines
+from afterword.interfaces.web.turns import turn_address
 from afterword.text.plain import one_line, plural, visible, well_formed
 
 _PAST = {
@@ -96,7 +98,8 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.globals.update(diff_lines=diff_lines, here=_here, with_query=_with_query)
+TEMPLATES.globals.update(diff_lines=diff_lines, here=_here, turn_address=turn_address, with_query=_with_query)
+TEMPLATES.tests["containing"] = operator.contains
 TEMPLATES.filters.update(
     actor=lambda actor: _ACTORS.get(actor, f"by {actor}"),
     ago=_ago,

@@ -10,7 +10,7 @@ from typing import Literal
 from afterword.home import Home
 from afterword.home.clock import settled_time
 from afterword.home.errors import ChangedError, InputError
-from afterword.store.flags import DOUBTED_BY, MERGED, NO_DOUBT, OUTDATED, ids_in
+from afterword.store.flags import DOUBTED_BY, MERGED, NO_DOUBT, OUTDATED, RETIRED, ids_in
 from afterword.store.store import Store
 from afterword.store.vault import compose, journal, ledger
 from afterword.store.vault.changes import Change, Outcome, Remove, Rewrite, SetFields
@@ -154,7 +154,7 @@ def _changes(store: Store, item: Item, answer: str) -> Iterator[Change]:
     if answer in ("reject", "keep_old"):
         yield from dismissal(note, other, "reject")
     elif answer == "retire":
-        yield SetFields(note.id, {"status": "superseded", **NO_DOUBT}, "retire", note.revision)
+        yield SetFields(note.id, RETIRED, "retire", note.revision)
     elif answer == "still_true":
         unmute = {"muted": None} if note.type == "page" else {}
         yield SetFields(note.id, {**NO_DOUBT, **unmute, "updated": date.today()}, "verify", note.revision)

@@ -1,16 +1,15 @@
 """Checking an edit and completing it. The web app and `afterword edit` share this."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
 from afterword.home.errors import InputError
-from afterword.home.project_names import scope_named
 from afterword.manage.editing.checks import check_actions, check_header
 from afterword.manage.editing.fields import Fields, with_fields
 from afterword.manage.editing.summaries import outdated_summaries
 from afterword.store.flags import NO_DOUBT
+from afterword.store.projects import project_named
 from afterword.store.store import Store
 from afterword.store.vault.header import set_fields
 from afterword.store.vault.note import Draft, Note, Source
@@ -37,7 +36,7 @@ def completed(store: Store, note: Note, before: str, after: str, here: str | Non
     edited, remarks = parse_note(after, note.path), []
     check_actions(note, edited)
     if edited.project and edited.project != note.project:
-        project = project_named(store, edited.project, [here])
+        project = full_name(store, edited.project, here)
         if project != edited.project:
             after = set_fields(after, {"project": project})
             remarks.append(f"The project's full name is `{project}`.")
@@ -67,15 +66,14 @@ def new_draft(store: Store, fields: Fields, channel: str, here: str | None = Non
     return Draft(
         **{name: getattr(note, name) for name in same},
         body=fields.text(),
-        project=project_named(store, note.project, [here]) if note.project else None,
+        project=full_name(store, note.project, here) if note.project else None,
         origin="user",
         sources=(Source(channel),),
         extra={"tags": list(note.tags)} if note.tags else {},
     )
 
 
-def project_named(store: Store, name: str, more: Iterable[str | None] = ()) -> str | None:
-    """The full name of a project that has notes or sessions. A note of any other would reach no agent."""
+def full_name(store: Store, project: str, here: str | None) -> str | None:
+    """The name of a project that is known. A note of any other would reach no agent."""
     store.refresh([store.home.vault])
-    known = {*(line.project for line in store.index.listing()), *store.archive.projects(), *more}
-    return scope_named(store.home, name, known).project
+    return project_named(store, project, [here]).project

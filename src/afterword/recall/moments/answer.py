@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from afterword.hosts.events import HookEvent, Reply
+from afterword.recall.moments.log import record_reply
 from afterword.recall.moments.session import Session
 from afterword.recall.moments.summaries import has_new_summary
 from afterword.recall.ranking.recaller import Recaller
@@ -21,9 +22,15 @@ class Moments:
 
     def answer(self, event: HookEvent) -> Reply:
         """What to say at this moment. Most of the time, nothing."""
+        session = Session(self.recaller.home, event, self._patience)
+        reply = self._reply_to(event, session)
+        if session.logged and reply.context:
+            record_reply(session, reply)
+        return reply
+
+    def _reply_to(self, event: HookEvent, session: Session) -> Reply:
         # Each moment imports its own module: a hook that answers without the service pays for every import.
         settings = self.recaller.home.config.moments
-        session = Session(self.recaller.home, event, self._patience)
         if event.moment == "prompt":
             return self._at_prompt(session)
         if event.moment == "before_command" and settings.guard:

@@ -3,11 +3,12 @@
 import time
 from collections.abc import Sequence
 
+from afterword.hosts.events import Reply
 from afterword.recall.moments.session import Session
 from afterword.recall.ranking.hits import Hit
 from afterword.store.archive.catalogue import is_forgotten
 from afterword.store.archive.consent import accepts
-from afterword.store.recall_log import Entry, LoggedNote, insert
+from afterword.store.recall_log import Entry, LoggedNote, insert, set_reply
 
 
 def record(
@@ -26,4 +27,10 @@ def record(
         for at, hit in enumerate([*hits, *passed_over])
     )
     entry = Entry(0, time.time(), event.session, session.scope.project, event.moment, query, reason, notes)
-    session.write(lambda db: insert(db, entry))
+    session.write(lambda db: session.logged.append(insert(db, entry)))
+
+
+def record_reply(session: Session, reply: Reply) -> None:
+    """Add to the event's last entry whether the agent was stopped, and how much it was told."""
+    size = len(reply.context.encode(errors="replace"))
+    session.write(lambda db: set_reply(db, session.logged[-1], reply.decision or "", size))

@@ -34,6 +34,8 @@ class Session:
     def __init__(self, home: Home, event: HookEvent, patience: float = math.inf) -> None:
         self.home = home
         self.event = event
+        self.logged: list[int] = []
+        """The recall log's entries for this event."""
         self._owner = (event.session, event.subagent)
         self._deadline = time.monotonic() + patience
 

@@ -74,9 +74,29 @@ def paths_of(home: Home, batch: str) -> list[str]:
     return [path for (path,) in home.db.execute(query, (batch,))]
 
 
+def batches(home: Home) -> set[str]:
+    """The batches that have an entry."""
+    return {batch for (batch,) in home.db.execute("SELECT DISTINCT batch FROM journal") if batch}
+
+
 def first_id(home: Home, note_id: str) -> int:
     """The number of a note's first entry, or 0."""
     return int(home.db.execute("SELECT min(id) FROM journal WHERE note = ?", (note_id,)).fetchone()[0] or 0)
+
+
+def first_time(home: Home, note_id: str) -> float:
+    """When a note was first written, or 0 if that was not here."""
+    query = "SELECT min(time) FROM journal WHERE note = ? AND before IS NULL"
+    return float(home.db.execute(query, (note_id,)).fetchone()[0] or 0)
+
+
+def notes_moved(home: Home, moves: Iterable[str], since: float = 0) -> list[str]:
+    """The notes on which one of these moves was made since a time and not undone, the latest first."""
+    query = (
+        "SELECT note FROM journal WHERE time >= ? AND move IN (SELECT value FROM json_each(?)) "
+        "AND NOT pending AND undone_by IS NULL AND note IS NOT NULL GROUP BY +note ORDER BY max(id) DESC"
+    )
+    return [note for (note,) in home.db.execute(query, (since, json.dumps(list(moves))))]
 
 
 def last_undoable(

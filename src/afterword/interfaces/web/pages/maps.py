@@ -20,7 +20,6 @@ from afterword.text.plain import plural, visible
 router = APIRouter()
 
 
-@router.get("/")
 @router.get("/map")
 def map_page(request: Request, site: TheSite) -> Response:
     """The frame of the map. Its script fetches the dots."""

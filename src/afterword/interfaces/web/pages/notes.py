@@ -11,7 +11,6 @@ from pydantic import BaseModel
 from afterword.home.errors import NotFoundError
 from afterword.home.projects import EVERYWHERE
 from afterword.hosts.transcripts import Turn
-from afterword.interfaces.web.pages.sessions import turn_address
 from afterword.interfaces.web.site import PageNumber, Site, TheSite
 from afterword.store.archive import Archive
 from afterword.store.index.catalogue import Listing
@@ -104,7 +103,6 @@ def show_note(request: Request, site: TheSite, note_id: str) -> Response:
         body=site.markdown(note.body, note),
         history=site.markdown(note.history, note, "history"),
         sources=_with_turns(site, note.sources),
-        turn_address=turn_address,
         changes=[change for change in changes[:_MOST_CHANGES] if change.before != change.after],
         more_changes=len(changes) > _MOST_CHANGES,
         backlinks=site.index.backlinks(note),

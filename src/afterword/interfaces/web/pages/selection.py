@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 from afterword.home.errors import AfterwordError, NotFoundError
 from afterword.interfaces.web.site import ACTOR, Site, TheSite, own_address
 from afterword.learn.moves.undo import SELECTION_BATCH
-from afterword.manage.editing.saving import project_named
+from afterword.manage.editing.saving import full_name
 from afterword.manage.forget import forget_note, plan_note, preview
 from afterword.recall.moments.pins import set_muted_in_config
-from afterword.store.flags import NO_DOUBT
+from afterword.store.flags import RETIRED
 from afterword.store.vault.changes import SetFields
 from afterword.store.vault.note import Note
 from afterword.text.plain import one_line, plural
@@ -21,7 +21,7 @@ router = APIRouter()
 
 _MOST = 200
 _CHANGES: dict[str, tuple[str, dict[str, Any]]] = {
-    "retire": ("Retired {}: kept in the vault, and given to no agent.", {"status": "superseded", **NO_DOUBT}),
+    "retire": ("Retired {}: kept in the vault, and given to no agent.", RETIRED),
     "restore": ("Restored {}.", {"status": "active"}),
     "mute": ("Muted {}: still found by search, and never injected.", {"muted": True}),
     "unmute": ("Unmuted {}.", {"muted": None}),
@@ -50,7 +50,7 @@ def change_selected(request: Request, site: TheSite, selection: Annotated[Select
         return _forget(request, site, notes, selection)
     said, fields = _CHANGES[selection.do]
     if selection.do == "move":
-        project = project_named(site.store, selection.project, [here]) if selection.project else None
+        project = full_name(site.store, selection.project, here) if selection.project else None
         fields = {"project": project}
     batch, done, can_undo = f"{SELECTION_BATCH}{os.urandom(4).hex()}", 0, False
     with site.store.batch():
