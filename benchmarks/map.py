@@ -94,7 +94,7 @@ def opened(page, home: Home) -> Iterator[tuple[float, float]]:
     environment = os.environ | {"AFTERWORD_HOME": str(home.root)}
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as server:
         try:
-            page.goto(json.loads(server.stdout.readline())["url"])
+            page.goto(json.loads(server.stdout.readline())["url"].replace("/?", "/map?"))
             wait_for_dots(page)
             yield time.perf_counter() - started, sum(psutil.Process(server.pid).cpu_times()[:2])
         finally:

@@ -5,6 +5,7 @@ import pytest
 
 from afterword.interfaces.map import update
 from afterword.interfaces.map.neighbours import nearest_dots
+from afterword.interfaces.map.numbering import numbered
 from afterword.interfaces.map.update import update_map
 from afterword.models.encoder.prepare import prepare_encoder
 from afterword.store.index.index import Index
@@ -126,3 +127,14 @@ def test_a_note_that_goes_during_the_layout_is_not_stored(home):
 
     update_map(index, remove_midway)
     assert len(load_atlas(home).ids) == 11 and load_atlas(home).names == []
+
+
+def test_new_notes_change_no_other_dots_region_number(home, drawn):
+    add_notes(home, [replace(draft, title=f"Again: {draft.title}") for draft in DRAFTS[::12]])
+    assert draw(home).regions[0][: len(drawn.ids)].tolist() == drawn.regions[0].tolist()
+
+
+def test_a_region_that_splits_leaves_the_others_their_numbers():
+    positions = np.array([[x, 0] for x in range(7)], np.float32)
+    found = numbered(np.array([0, 0, 1, 1, 1, 2, 3]), positions, np.array([9, 9, 4, 4, 4, 4, 6])).tolist()
+    assert found[:5] == [9, 9, 4, 4, 4] and found[6] == 6 and found[5] not in (4, 6, 9)

@@ -1,6 +1,7 @@
 """The real server on a port of its own, with a client that has used the launch link."""
 
 import threading
+from contextlib import contextmanager
 from html.parser import HTMLParser
 
 import httpx
@@ -23,14 +24,22 @@ def story(recaller):
     return live_in(recaller)
 
 
-@pytest.fixture
-def server(home, recaller):
+@contextmanager
+def running(home):
     server = WebServer(home)
     thread = threading.Thread(target=server.run)
     thread.start()
-    yield server
-    server.stop()
-    thread.join()
+    try:
+        yield server
+    finally:
+        server.stop()
+        thread.join()
+
+
+@pytest.fixture
+def server(home, recaller):
+    with running(home) as server:
+        yield server
 
 
 @pytest.fixture

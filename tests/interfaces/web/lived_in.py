@@ -95,8 +95,6 @@ def live_in(recaller, drafts=DRAFTS[::4]):
     return story
 
 
-def ask(recaller, prompt):
-    event = HookEvent(
-        host="claude", moment="prompt", name="UserPromptSubmit", session=SESSION, cwd="/", prompt=prompt
-    )
+def ask(recaller, prompt, moment="prompt", session=SESSION, **more):
+    event = HookEvent(host="claude", moment=moment, name="", session=session, cwd="/", prompt=prompt, **more)
     return Moments(recaller).answer(event)

@@ -14,7 +14,18 @@ from afterword.store.vault.store import Vault
 from tests.interfaces.map.samples import add_notes
 from tests.interfaces.web.lived_in import PROMPT, SESSION, UNRELATED
 
-PAGES = ["/", "/notes", "/brief", "/inbox", "/activity", "/sessions", "/health"]
+PAGES = [
+    "/",
+    "/report",
+    "/map",
+    "/notes/new",
+    "/notes",
+    "/brief",
+    "/inbox",
+    "/activity",
+    "/sessions",
+    "/health",
+]
 
 
 def test_every_page_opens_in_an_empty_home(client):
@@ -115,7 +126,7 @@ def test_odd_files_can_be_listed_mapped_read_and_edited(client, home):
         (home.vault / name).write_bytes(content)
     addresses = re.findall(r'href="(/notes/[^"]+)" data-step', client.get("/notes").text)
     assert len(addresses) == len(ODD_FILES)
-    paths = [*PAGES, *(f"{a}{end}" for a in addresses for end in ("", "/edit", "/forget"))]
+    paths = [*PAGES, *(f"{a}{end}" for a in addresses for end in ("", "/edit", "/file", "/forget"))]
     assert [path for path in paths if client.get(path).status_code != 200] == []
     while "progress" in (data := client.get("/api/map").json()):
         pass

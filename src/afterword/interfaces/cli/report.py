@@ -20,6 +20,7 @@ app = typer.Typer()
 
 _HEIGHTS = "·▂▃▄▅▆▇█"
 _TITLE = 110
+_FEW = 3
 
 
 @app.command()
@@ -39,11 +40,9 @@ def report(
     for switch in found.switched_off:
         say(f"{switch.effect} `{switch.command}` ends that.\n")
     if not (found.archived or found.sessions or found.learned.new):
-        say(
-            "There is no session to report on yet. `afterword setup` starts capture, and `afterword import` reads old ones."
-        )
+        say("No session yet: `afterword setup` starts capture, and `afterword import` reads earlier ones.")
         return
-    _show_totals(found, min(limit, 3) if limit <= 5 else limit)
+    _show_totals(found, min(limit, _FEW))
     _show_recurring(found, limit)
     _show_lessons(found, limit)
     _show_next(found)
@@ -56,19 +55,16 @@ def _show_totals(found: Report, limit: int) -> None:
         for note in total.notes[:limit]:
             say(f"{'':11}{f'{note.times}× ' if note.times > 1 else ''}{one_line(note.title, _TITLE - 10)}")
     if found.log_days:
-        say(
-            f"\nWhat was given and stopped is kept for {found.log_days:g} days, so those counts go back no further."
-        )
+        say(f"\nWhat was given and stopped is kept for {found.log_days:g} days only.")
 
 
 def _show_recurring(found: Report, limit: int) -> None:
     say("\nKeeps recurring" if found.recurring else "\nNothing has happened in more than one session yet.")
     for each in found.recurring[:limit]:
-        latest = ", ".join(str(seen["session"])[:20] for seen in each.seen_in[:3])
+        latest = ", ".join(str(seen["session"])[:20] for seen in each.seen_in[:_FEW])
         say(f"  {each.sessions:3} sessions  {one_line(each.title, _TITLE)}")
-        say(
-            f"{'':16}{f'note {each.note}' if each.note else 'no note'}; last on {each.last[:10]}; in {latest}{', …' * (each.sessions > 3)}"
-        )
+        note = f"note {each.note}" if each.note else "no note"
+        say(f"{'':16}{note}; last on {each.last[:10]}; in {latest}{', …' * (each.sessions > _FEW)}")
     _say_rest(found.recurring, limit)
 
 
@@ -77,9 +73,8 @@ def _show_lessons(found: Report, limit: int) -> None:
         say("\nBefore and since each lesson (sessions in order; | is where it was learned)")
     for lesson in found.lessons[:limit]:
         say(f"  {one_line(lesson.title, _TITLE)}")
-        say(
-            f"    {_chart(lesson.before.bars)}|{_chart(lesson.since.bars)}  {wording.before_and_since(lesson)}"
-        )
+        chart = f"{_chart(lesson.before.bars)}|{_chart(lesson.since.bars)}"
+        say(f"    {chart}  {wording.before_and_since(lesson)}")
     _say_rest(found.lessons, limit)
 
 

@@ -9,6 +9,7 @@ from afterword.store.archive import Archive
 from afterword.store.vault.changes import Add
 from afterword.store.vault.note import Draft, Source
 from afterword.store.vault.store import Vault
+from tests.interfaces.web.conftest import running
 from tests.interfaces.web.lived_in import SESSION, ask
 
 pytestmark = pytest.mark.browser
@@ -33,11 +34,11 @@ def test_html_in_notes_prompts_and_transcripts_is_only_text(visit, tab, cli, hom
     Archive(home).add_conversation(SESSION, [Turn(role="user", text=MARKUP)], title=MARKUP)
     recaller.index.refresh()
     ask(recaller, MARKUP)
-    for path in ("", f"/{note}", f"/{note}/edit", f"/{note}/forget"):
+    for path in ("", f"/{note}", f"/{note}/edit", f"/{note}/file", f"/{note}/forget"):
         assert_shown_as_text(visit(f"/notes{path}"))
-    for path in ("/brief", "/inbox", "/activity", "/sessions", f"/sessions/{SESSION}"):
+    for path in ("/", "/brief", "/inbox", "/activity", "/sessions", f"/sessions/{SESSION}"):
         assert_shown_as_text(visit(path))
-    expect(visit("/").locator(".labels")).to_be_visible()  # `press` does not wait for the map to load
+    expect(visit("/map").locator(".labels")).to_be_visible()  # `press` does not wait for the map to load
     tab.press(".labels", "Enter")
     expect(tab.locator("#reader")).to_be_visible()
     assert_shown_as_text(tab)
@@ -60,6 +61,7 @@ def test_the_inbox_is_cleared_by_keyboard(visit, home, story):
     expect(page.locator("[data-step]").first).to_be_focused()
     page.keyboard.press("j")
     press(page, "2", "3 questions")
+    expect(page.get_by_role("button", name="Undo")).to_be_in_viewport()
     press(page, "u", "4 questions")
     for left in ("3 questions", "2 questions", "1 question", "Nothing to review"):
         expect(page.locator("[data-step]").first).to_be_focused()
@@ -75,7 +77,7 @@ def test_a_note_is_found_edited_and_pinned_by_keyboard(visit, home, story):
     press(page, "Enter", "best first")
     page.keyboard.press("j")
     press(page, "Enter", "What used to hold")
-    press(page, "e", "The whole file")
+    press(page, "e", "Triggers")
     page.fill(".editor", page.input_value(".editor").replace("12:00", "11:00 ☕"))
     press(page, "Control+Enter", "Saved.")
     press(page, "p", "Pinned")
@@ -107,5 +109,52 @@ def test_the_theme_follows_the_system_and_a_choice_is_kept(visit, tab):
 
 def test_no_page_is_wider_than_a_narrow_window(visit, tab, story):
     tab.set_viewport_size({"width": 390, "height": 760})
-    for path in ("/", "/notes", f"/notes/{story.revised}", "/brief", "/inbox", "/activity", "/health"):
+    for path in (
+        "/",
+        "/map",
+        "/notes",
+        "/notes/new",
+        "/sessions",
+        f"/notes/{story.revised}",
+        "/brief",
+        "/inbox",
+        "/activity",
+        "/health",
+    ):
         assert visit(path).evaluate("document.documentElement.scrollWidth") <= 390, path
+    assert min(text.bounding_box()["height"] for text in tab.locator(".chart text").all()) >= 12
+
+
+def test_a_double_click_or_a_failed_request_shows_what_is_stored(visit, home, story):
+    page = visit("/activity")
+    helpful, wrong = (page.get_by_role("button", name=name).first for name in ("Helpful", "Wrong"))
+    helpful.dblclick(delay=80)
+    expect(page.locator(".effect").first).to_contain_text("a prompt like this one")
+    page.route("**/mark", lambda route: route.abort())
+    wrong.click()
+    expect(page.locator("#failure")).to_contain_text("Not saved")
+    assert [button.get_attribute("aria-pressed") for button in (helpful, wrong)] == ["true", "false"]
+    assert recall_log.entries(home)[0].notes[0].mark == "helpful"
+
+
+def test_notes_are_selected_and_muted_together(visit, home, story):
+    page = visit("/notes?type=feedback")
+    expect(page.locator(".selected")).to_be_hidden()
+    page.check("#all")
+    page.get_by_role("button", name="Mute").click()
+    expect(page.locator("main")).to_contain_text("Muted 2 notes")
+    assert page.url.endswith("?type=feedback") and Vault(home).get(story.taught).muted
+
+
+def test_an_open_form_survives_a_restart(tab, home, recaller):
+    with running(home) as first:
+        tab.goto(first.keys.url().replace("/?", "/notes/new?"))
+        tab.fill(".editor", "An hour of writing")
+    tab.keyboard.press("Control+Enter")
+    expect(tab.locator("#failure")).to_contain_text("not answering")
+    with running(home) as second:
+        tab.keyboard.press("Control+Enter")
+        expect(tab.locator("#failure")).to_contain_text("was restarted")
+        tab.context.new_page().goto(second.keys.url())
+        press(tab, "Control+Enter", "Saved.")
+    assert [note.body for note in Vault(home).notes()] == ["An hour of writing"]

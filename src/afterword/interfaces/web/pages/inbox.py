@@ -20,7 +20,7 @@ Position = Annotated[int, Form()]
 
 @router.get("/inbox")
 def show_inbox(request: Request, site: TheSite, at: int = 0, note: str = "") -> Response:
-    """Proposals, conflicts, stale notes and skills. The one at position `at` has the focus, and `note` goes first."""
+    """Proposals, conflicts, stale notes and skills. Position `at` has the focus, and `note` goes first."""
     items = sorted(review.inbox(site.store), key=lambda item: item.note.id != note)
     skills = [entry for entry in library.entries(site.home) if entry.waiting]
     waiting = len(items) + len(skills)
