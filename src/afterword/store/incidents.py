@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import asdict, dataclass, fields
 from functools import partial
 
@@ -93,16 +93,24 @@ def path_that_worked(home: Home, scope: Scope, missing: str) -> str:
     return str(row["fix"]) if row else ""
 
 
+def subjects(home: Home, project: str, kind: str, limit: int) -> list[tuple[str, str]]:
+    """The key and the first subject of a kind's latest recurrences, and of its latest single incidents."""
+    latest = "SELECT key, subject FROM recurrences WHERE project = ?1 AND kind = ?2 AND (sessions > 1) = ?3"
+    query = f"{latest} ORDER BY last DESC LIMIT ?4"
+    found = (home.db.execute(query, (project, kind, repeats, limit // 2)) for repeats in (True, False))
+    return [(key, subject) for rows in found for key, subject in rows]
+
+
 def scanned(home: Home, session: str) -> int:
     """The last turn of a session that has been searched for incidents."""
     row = home.db.execute("SELECT turn FROM incident_scans WHERE session = ?", (session,)).fetchone()
     return int(row["turn"]) if row else 0
 
 
-def record(home: Home, project: str, session: str, found: Iterable[Incident], until: int) -> None:
-    """Keep a session's first incident of each kind, or the first with a fix, and how far it was searched."""
+def record(home: Home, session: str, found: Iterable[tuple[str, Incident]], until: int) -> None:
+    """Keep a session's first incident of each kind, or the first with a fix. Each comes with its project."""
     with home.transaction() as db:
-        for incident in found:
+        for project, incident in found:
             values = {**asdict(incident), "project": project, "session": session}
             query = "SELECT * FROM incidents WHERE session = :session AND kind = :kind AND key = :key"
             known = db.execute(query, values).fetchone()
@@ -129,11 +137,12 @@ def update(home: Home, recurrence: Recurrence, **values: object) -> None:
         db.execute(f"UPDATE recurrences SET {assignments} WHERE {_SAME_KIND}", asdict(recurrence) | values)
 
 
-def drop_sessions(home: Home, sessions: Iterable[str]) -> None:
-    """Delete all that was found in these sessions."""
+def drop(home: Home, session: str, turns: Set[int] | None = None) -> None:
+    """Delete what was found in some turns of a session, or in all."""
     with home.transaction() as db:
-        for session in sessions:
-            _delete(home, db.execute("SELECT * FROM incidents WHERE session = ?", (session,)).fetchall())
+        rows = db.execute("SELECT * FROM incidents WHERE session = ?", (session,)).fetchall()
+        _delete(home, [row for row in rows if turns is None or turns & {row["turn"], row["fix_turn"]}])
+        if turns is None:
             db.execute("DELETE FROM incident_scans WHERE session = ?", (session,))
 
 
@@ -151,8 +160,6 @@ def erase(home: Home, target: Target) -> Iterator[Erasure]:
     ]
     if rows:
         yield Erasure(f"{plural(len(rows), 'incident')} found in sessions", partial(_delete, home, rows))
-    if target.session and scanned(home, target.session):
-        yield Erasure("how far the session was searched", partial(drop_sessions, home, [target.session]))
 
 
 def _says_more(new: Incident, old: Incident) -> bool:
@@ -164,8 +171,8 @@ def _put(db: sqlite3.Connection, values: dict[str, object], *, is_new: bool) -> 
     names = ", ".join(values)
     db.execute(f"INSERT OR REPLACE INTO incidents ({names}) VALUES (:{', :'.join(values)})", values)
     db.execute(
-        "INSERT INTO recurrences (project, kind, key, sessions, last, title) "
-        "VALUES (:project, :kind, :key, 1, :time, :subject) "
+        "INSERT INTO recurrences (project, kind, key, sessions, last, title, subject) "
+        "VALUES (:project, :kind, :key, 1, :time, :subject, :subject) "
         "ON CONFLICT DO UPDATE SET sessions = sessions + :more, last = max(last, :time), changed = 1",
         {**values, "more": int(is_new)},
     )
@@ -179,7 +186,7 @@ def _delete(home: Home, rows: Iterable[sqlite3.Row]) -> None:
                 db.execute(f"DELETE FROM recurrences WHERE {_SAME_KIND} AND sessions = 1", values)
                 # The title may be made of the words that have gone.
                 title = f"(SELECT subject FROM incidents WHERE {_SAME_KIND})"
-                change = f"sessions = sessions - 1, title = {title}"
+                change = f"sessions = sessions - 1, title = {title}, subject = {title}"
                 db.execute(f"UPDATE recurrences SET {change} WHERE {_SAME_KIND}", values)
 
 

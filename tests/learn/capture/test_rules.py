@@ -56,15 +56,21 @@ def test_a_forbidden_command_gets_a_guard_unless_there_is_an_exception():
     assert drafts("Never run `git push` without asking me.")[0].guard == ()
 
 
-def test_a_failure_and_its_fix_become_a_gotcha(home, recaller, new_session):
-    session = new_session().shell("./serve", "Error: listen EADDRINUSE :8080", 1).shell("ls")
-    run(recaller, session.shell("docker stop old-api").shell("./serve", "ready"))
+def test_a_fix_that_worked_twice_becomes_a_gotcha(home, recaller, new_session):
+    sessions = [
+        new_session().shell("./serve", "Error: listen EADDRINUSE :8080", 1).shell("ls") for _ in range(2)
+    ]
+    for session in sessions:
+        assert notes(home) == []  # once, the command in between may have had nothing to do with it
+        run(recaller, session.shell("docker stop old-api").shell("./serve", "ready"))
 
     (note,) = notes(home)
     assert (note.type, note.origin, note.project) == ("gotcha", "agent", "github.com/acme/shop")
     assert note.errors == ("EADDRINUSE",)
-    assert "It worked after:\n- `docker stop old-api`" in note.body
-    assert [(source.session, source.turn) for source in note.sources] == [(session.key, 1)]
+    assert note.title.startswith(
+        "Run `./serve` after `docker stop old-api`, or it fails with “listen EADDRINUSE"
+    )
+    assert [(source.session, source.turn) for source in note.sources] == [(each.key, 1) for each in sessions]
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ from itertools import zip_longest
 
 from afterword.home.errors import LimitError
 from afterword.learn.capture.digest import Digest
-from afterword.learn.capture.fixes import telling_line
 from afterword.learn.capture.without_model import placeholders, scope_of
 from afterword.learn.moves.prompt import shown
 from afterword.models.llm.prompts import as_data
+from afterword.recall.moments.sentinel.output import readable_lines, telling_line
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store import recall_log
 from afterword.store.archive import Session
@@ -76,7 +76,11 @@ def write_prompt(session: Session, after: int, digest: Digest, context: Context)
 
 def _queries(digest: Digest) -> list[str]:
     said = [turn.text for turn in digest.turns if turn.role == "user" and len(turn.text) > 15]
-    failures = [f"{turn.command[:100]} {telling_line(turn.text)}" for turn in digest.turns if turn.failed]
+    failures = [
+        f"{turn.command[:100]} {telling_line(readable_lines(turn.text))}"
+        for turn in digest.turns
+        if turn.failed
+    ]
     answers = [turn.text for turn in digest.turns if turn.role == "assistant"][-1:]
     in_turns = (text for texts in zip_longest(reversed(said), failures, answers) for text in texts if text)
     return list(dict.fromkeys(text[:_QUERY_CHARACTERS] for text in in_turns))[:_MOST_QUERIES]

@@ -23,7 +23,6 @@ def withdraw(store: Store, session: Session, after: int) -> list[Outcome]:
     outcomes: list[Outcome] = []
     rewound = [turns for turns in store.archive.rewound(session.key) if after in turns]
     if rewound:
-        incidents.drop_sessions(home, [session.key])  # what is left of it is searched again
         outcomes += _undo(store, session.key, lambda source: any(source.turn in t for t in rewound))
     preambles: dict[str, str] = {}
     for turn in store.archive.turns(session.key, after, session.turns):
@@ -31,6 +30,10 @@ def withdraw(store: Store, session: Session, after: int) -> list[Outcome]:
             text, sessions = own_words.unmarked_preamble(home, turn.text, session.key)
             preambles |= dict.fromkeys(sessions, " ".join(text.split()))
     for key, preamble in preambles.items():
+        quoting = (
+            each for each, _ in incidents.of_session(home, key) if each.detail and each.detail in preamble
+        )
+        incidents.drop(home, key, {each.turn for each in quoting})
         outcomes += _undo(store, key, _quotes(preamble))
     return outcomes
 

@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 
 from afterword.home import Home
 from afterword.learn.capture.digest import Digest
-from afterword.learn.capture.fixes import has_the_fix
 from afterword.learn.capture.prompt import Context
 from afterword.learn.capture.reply import Lesson
 from afterword.learn.capture.statements import is_request
 from afterword.learn.capture.steps import Step, Target
 from afterword.learn.moves.clear_cases import clear_case
 from afterword.learn.moves.proposal import Proposal
+from afterword.learn.recurrences.notes import has_the_fix
 from afterword.store.archive import Session
 from afterword.store.archive.evidence import Evidence, Traced
 from afterword.store.flags import outranks

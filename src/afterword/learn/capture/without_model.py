@@ -1,7 +1,7 @@
 """Running the rules, and finding the notes of theirs that the model may still improve on."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,14 +10,14 @@ from afterword.home.errors import NotFoundError
 from afterword.home.marks import set_mark
 from afterword.home.projects import Scope, scope_at
 from afterword.learn.capture import backlog
-from afterword.learn.capture.fixes import LOOK_BACK, fixed_failures, has_the_fix
 from afterword.learn.capture.report import Report
 from afterword.learn.capture.statements import stated
 from afterword.learn.capture.taken_back import withdraw
 from afterword.learn.moves.settle import related, settle
+from afterword.learn.recurrences.notes import update_notes
+from afterword.learn.recurrences.scan import scan
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Archive, Session, captures
-from afterword.store.archive.evidence import Evidence
 from afterword.store.archive.own_words import own_words
 from afterword.store.archive.projects import project_of
 from afterword.store.vault import journal
@@ -52,8 +52,10 @@ def apply_rules(recaller: Recaller, session: Session, report: Report) -> None:
         # An earlier try may have saved a note and failed to index it, which would hide the repeat.
         recaller.store.refresh([home.vault / path for path in written])
     with recaller.store.batch():
-        for draft in _with_origins(home, session.key, drafts[-MOST_DRAFTS:]):
+        for draft in drafts[-MOST_DRAFTS:]:
             report.outcomes.append(_save(recaller, draft, scope, session.key))
+        scan(recaller, session)
+        report.outcomes += update_notes(recaller.store, session.key)
     captures.update(home, session.key, ruled=session.turns)
 
 
@@ -78,29 +80,11 @@ def scope_of(home: Home, session: Session) -> Scope:
 
 
 def _drafts(home: Home, session: Session, after: int) -> Iterator[Draft]:
-    """What the person stated comes last, so that it is the last to be left out."""
-    archive = Archive(home)
-    recent = archive.turns(session.key, after - LOOK_BACK, session.turns)
-    yield from (
-        draft for number, draft in fixed_failures(recent, session.key, session.project) if number > after
-    )
-    for turn in archive.turns(session.key, after, session.turns):
+    for turn in Archive(home).turns(session.key, after, session.turns):
         if turn.role == "user":
             is_script = session.headless and turn.origin != "user"
             said = replace(turn, text=own_words(home, turn.text, session.key))
             yield from stated(said, session.key, project_of(home, session, turn), headless=is_script)
-
-
-def _with_origins(home: Home, key: str, drafts: Sequence[Draft]) -> list[Draft]:
-    """A fix may have come from a page that was read before the failure."""
-    claims = [
-        ([(source.turn, source.quote) for source in draft.sources if draft.type == "gotcha"], draft.body)
-        for draft in drafts
-    ]
-    return [
-        replace(draft, origin="external") if traced and traced.origin == "external" else draft
-        for draft, traced in zip(drafts, Evidence(home, key).trace_all(claims), strict=True)
-    ]
 
 
 def _save(recaller: Recaller, draft: Draft, scope: Scope, key: str) -> Outcome:
@@ -111,9 +95,7 @@ def _save(recaller: Recaller, draft: Draft, scope: Scope, key: str) -> Outcome:
 
 
 def _is_reworded(note: Note, draft: Draft) -> bool:
-    """Whether the note is what a model made of the same words, or the same failure and fix, before."""
+    """Whether the note is what a model made of the same words before."""
     if note.place != "vault" or note.history or note.audience or note.origin != draft.origin:
-        return False
-    if draft.type == "gotcha" and not has_the_fix(note.body, draft):
         return False
     return any(source.quote == draft.sources[0].quote for source in note.sources)

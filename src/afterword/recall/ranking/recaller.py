@@ -37,12 +37,12 @@ class Recaller:
     def __init__(self, store: Store, *, vectors: bool = True, weights: Weights | None = None) -> None:
         self.store, self.home, self.index = store, store.home, store.index
         self.gatherer = Gatherer(self.index)
-        self._vectors, self._weights = vectors, weights
+        self.uses_vectors, self._weights = vectors, weights
         self._rerank_stage: RerankStage | None = None
 
     def warm(self) -> None:
         """Load now what the first prompt would otherwise wait for."""
-        if self._vectors:
+        if self.uses_vectors:
             self.index.encoder()
         Recaller.search(self, "how to warm up", EVERYWHERE, 1)
 
@@ -58,7 +58,7 @@ class Recaller:
         history: bool = False,
     ) -> list[Hit]:
         """The best notes in order, however far off. With `history`, what notes used to say matches too."""
-        if limit <= 0 or (method == "vectors" and not self._vectors):
+        if limit <= 0 or (method == "vectors" and not self.uses_vectors):
             return []
         selection, asked = Selection.of(scope, places, types, searching=True), Query.of(query)
         with self.index.database.reading() as db:
@@ -115,7 +115,7 @@ class Recaller:
         return Recall([], "nothing_close", "No note is close to this prompt.", rest)
 
     def _method(self, wanted: Method) -> Method:
-        return wanted if self._vectors else "keywords"
+        return wanted if self.uses_vectors else "keywords"
 
     def _ranked(
         self, db: sqlite3.Connection, query: Query, found: Gathered, method: Method

@@ -6,6 +6,7 @@ from itertools import chain
 
 from afterword.home import Home
 from afterword.home.clock import settled_time
+from afterword.store import incidents
 from afterword.store.archive import catalogue, files, own_words, refusals, search
 
 
@@ -19,6 +20,7 @@ def erase_turns(home: Home, session: str, numbers: Iterable[int]) -> int:
             return 0
         search.drop(home, session)
         own_words.drop(home, session)
+        incidents.drop(home, session, found)
         known = replace(known, title="")  # it may be made of the erased words
         with home.transaction() as db:  # first, since a second run would find no turn left to erase
             db.execute("UPDATE captures SET lessons = NULL WHERE session = ?", (session,))
@@ -79,6 +81,7 @@ def _remove(home: Home, key: str, last_turn: int | None) -> bool:
         )
         db.execute("DELETE FROM captures WHERE session = ?", (key,))
     own_words.drop(home, key)
+    incidents.drop(home, key)
     files.remove(files.path_of(home, key))
     with home.transaction() as db:
         return db.execute("DELETE FROM sessions WHERE key = ?", (key,)).rowcount > 0

@@ -67,7 +67,7 @@ class Archive:
 
     def turns(self, key: str, after: int = 0, until: int | None = None) -> Iterator[Turn]:
         """The turns with numbers above `after`, up to and including `until`."""
-        stored = files.read_turns(files.path_of(self.home, key))
+        stored = files.read_turns(files.path_of(self.home, key), after)
         wanted = takewhile(lambda turn: until is None or turn.number <= until, stored)
         return (turn for turn in wanted if turn.number > after)
 

@@ -1,0 +1,196 @@
+"""A named rule of a linter or a type checker that the agent's code broke, whatever the exit status."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
+from pathlib import PurePosixPath
+
+from afterword.hosts.transcripts.turn import Turn
+from afterword.learn.recurrences.commands import CHECKING, as_launched, workers_of
+from afterword.learn.recurrences.stretch import Stretch, has_run
+from afterword.learn.recurrences.wording import Wording, code, commonest, quotable, worded
+from afterword.recall.moments.sentinel.output import plain_lines
+from afterword.recall.moments.sentinel.programs import CommandLine
+from afterword.store.incidents import Incident
+from afterword.text.plain import one_line
+
+_MOST_RULES = 8
+"""More in one run are a project's backlog, and no mistake of the agent's."""
+_LONGEST_LINE = 600
+_FILE = r"(?P<file>[\w./@~\\\[\]()$+-]{0,300}?(?:\.[A-Za-z]\w{0,9}|[A-Z][a-z]+file))"
+_PLACE = re.compile(
+    rf"\s*(?:\[(?:ERROR|WARN\w*)\] +|[ew]: +)?{_FILE}(?::\[?\d+(?:[:,]\d+)?\]?"
+    r"|\(\d+,\d+\)):?(?: -)? +(?P<rest>.+)"
+)
+_ROW = re.compile(r"\s*(?:Line )?\d+:\d+:? +(?P<rest>.+)")
+_HEADING = re.compile(rf"\s*(?:In )?{_FILE}(?: line \d+:)?$")
+_POINTER = re.compile(rf"\s*(?:-->|[╭,┌][─-]\[?) ?{_FILE}:\d+")
+_CARET = re.compile(r"\s*\^[-^]* (?P<rest>SC\d+ .+)")
+_REFUSAL = re.compile(r"✖ +(?P<rest>.+ \[[a-z-]+\])$")  # of a commit message
+_LEVEL = re.compile(
+    r"^[\s×✖✘⚠!]*(?:\(?(?i:error|warning|info|style|note)\)?(?::|\s\s|\s(?=[A-Z\[])|(?=\[))|[CWERF]: "
+    r"|\[(?:Correct\w+|\*)\])?\s*"
+)
+_NAME = r"[A-Za-z@][\w@/:.-]{2,70}"
+_CODE = r"[A-Z]{1,6}\d{3,5}"
+_RULE_FIRST = re.compile(
+    rf"(?:\[?(?P<code>{_CODE})\]?(?:/[\w/-]+)?:?|(?P<name>[A-Za-z]+(?:/\w+)+:?|[a-z-]+\([\w/-]+\):))(?: +|$)"
+)
+_RULE_LAST = re.compile(rf"(?: \((?P<a>{_NAME})\)| \[(?:-Werror[=,])?(?P<b>-?{_NAME})\]|\s\s(?P<c>{_NAME}))$")
+_SUBRULE = re.compile(rf"({_CODE}|[a-z][A-Za-z-]{{3,40}}): (?=\S)")
+_LINT_NOTE = re.compile(
+    r"index\.html#(\w+)|`#\[(?:warn|deny)\((?:clippy::)?(\w+)\)\]`|`-[DW] (?:clippy::)?([\w-]+)`"
+)
+_SOURCE = re.compile(r"\s*>?\s*\d+ +[|│] +(\S.*)")
+# Code that is simply wrong or unfinished. No rule of the project's would have prevented it.
+_BROKEN = re.compile(
+    r"(?i)undefined(?::| name| variable)|not defined|cannot (?:find|use|be assigned)|not assignable"
+    r"|incompatible"
+    r"|mismatched|does not exist|has no (?:exported |attribute|member|field)|no (?:overload|method|such)"
+    r"|unresolved|could not (?:import|be)|syntax|pars(?:e|ing)|\bexpected\b.*\b(?:got|found)\b|unknown"
+    r"|typecheck"
+    r"|is missing (?:in|the following)|missing (?:positional|named)|not satisfied|redeclared|['`] expected"
+)
+_STRICTNESS = re.compile(
+    r"'[a-z]+(?:[A-Z][a-z]+)+(?:: true'|' is enabled)"
+)  # names the setting that forbids it
+_OBVIOUS = re.compile(
+    r"(?i)unused|never (?:used|read)|not used|dead.code|redundant|ineffect|whitespace|blank line"
+)
+_VALUE = re.compile(r"`[^`]*`?|'[^' ]*'|\"[^\"]*\"|‘[^’]*’")
+_WORD = re.compile(r"`[^`]*`|'[^' ]*'|\"[^\"]*\"|‘[^’]*’|\S+")
+
+
+def find(stretch: Stretch, position: int) -> Iterator[Incident]:
+    """One incident for each rule that a command's output names."""
+    turn = stretch.turns[position]
+    if turn.action != "shell" or not has_run(turn) or not re.search(r":\d+\b|\d,\d|line \d|✖", turn.text):
+        return
+    found = {rule: rest for rule, *rest in reversed(list(broken_rules(turn.text)))}
+    if not found or len(found) > _MOST_RULES or CommandLine.parse(turn.command).only_reads:
+        return
+    for rule, (message, file, source) in found.items():
+        edit = _edit_of(file, stretch.calls_after(position))
+        yield Incident(
+            kind="rule",
+            key=rule,
+            turn=turn.number,
+            subject=rule,
+            detail=one_line(message, 300),
+            example="\n".join([_job_of(turn.command), stretch.shortened(file), one_line(source, 120)]),
+            fix=_change_in(edit) if edit else "",
+            fix_turn=edit.number if edit else None,
+            external=turn.origin == "external",
+        )
+
+
+def word(incidents: Sequence[Incident]) -> Wording | None:
+    """The rule and what it says, once the agent has had to mend what it reported."""
+    own = [incident for incident in incidents if not incident.external]
+    is_mended = len(incidents) > 2 or any(
+        each.fix_turn or not each.example.split("\n")[1] for each in incidents
+    )
+    if not (own and is_mended) or (len(incidents) < 2 and _OBVIOUS.search(own[0].subject + own[0].detail)):
+        return None
+    rule, message = own[0].subject, quotable(_shared([incident.detail for incident in own]))
+    command, _ = commonest(incident.example.split("\n")[0] for incident in own)
+    if len(message.replace("…", "").split()) < 2:
+        return None
+    examples = dict.fromkeys(filter(None, (incident.example.split("\n")[2] for incident in own)))
+    details = [f"{code(command)} enforces it, so write code that passes it in the first place."] * bool(
+        command
+    )
+    if shown := [code(example) for example in examples if quotable(example, 120)][:2]:
+        details.append(f"It rejected {' and '.join(shown)}.")
+    if fix := next((incident.fix for incident in own if quotable(incident.fix, 120)), ""):
+        details.append(f"One edit that followed: {code(fix)}")
+    return worded(f"Avoid lint error {code(rule)}: “{message}”", details=details)
+
+
+def broken_rules(output: str) -> Iterator[tuple[str, str, str, str]]:
+    """The rule, message, file and source line of each diagnostic that names a rule."""
+    lines, heading = [line[:_LONGEST_LINE] for line in plain_lines(output)], ""
+    for position, line in enumerate(lines):
+        following = lines[position + 1 : position + 14]
+        pointer = _POINTER.match(following[0]) if following else None
+        if placed := _PLACE.match(line):
+            is_logged = line[0].isspace() and not re.search(r"\d[:,]\d", line)  # by a test
+            file, text = placed["file"], placed["rest"] * (not is_logged)
+        elif refusal := _REFUSAL.match(line):
+            file, text = "", refusal["rest"]
+        elif row := heading and (_ROW.match(line) or _CARET.match(line)):
+            file, text = heading, row["rest"]
+        elif pointer:
+            file, text = pointer["file"], line
+        else:
+            heading = named["file"] if (named := _HEADING.match(line)) else heading
+            continue
+        rule, message = _split(text, following if pointer else [])
+        if rule and not re.search(r"[a-z]{2}", message):  # the message has a line of its own
+            message = _LEVEL.sub("", "".join(following[:1]))
+        is_broken = _BROKEN.search(f"{rule} {_VALUE.sub('`x`', message)}") and not _STRICTNESS.search(message)
+        if rule and not is_broken and not (pointer and re.fullmatch(r"E0\d{3}", rule)):
+            yield rule, message, file, _source_in(following)
+
+
+def _split(text: str, block: Sequence[str]) -> tuple[str, str]:
+    """The rule's name, which stands first, last or in a note below, and the message without it."""
+    text = _LEVEL.sub("", _LEVEL.sub("", text))
+    first, last = _RULE_FIRST.match(text), _RULE_LAST.search(text)
+    name = next(filter(None, last.groups())) if last else ""
+    if re.search(r"\.[a-z]+$|:\d", name) or (first and first["name"]):  # a file, not a rule
+        name, last = "", None
+    message = _LEVEL.sub("", text[first.end() if first else 0 : last.start() if last else None]).strip()
+    if first:
+        return " ".join(filter(None, [name, (first["code"] or first["name"]).rstrip(":")])), message
+    if name and (inner := _SUBRULE.match(message)):  # a linter that runs several rules
+        return f"{name} {inner[1]}", message[inner.end() :]
+    for line in [] if name else block[1:]:
+        if _POINTER.match(line):
+            break
+        if note := _LINT_NOTE.search(line):
+            return next(filter(None, note.groups())).replace("-", "_"), message
+    return name, message
+
+
+def _source_in(following: Sequence[str]) -> str:
+    """The line of code that a diagnostic marks with carets."""
+    for line, below in pairwise(following[:7]):
+        if _PLACE.match(line):
+            break
+        if re.match(r"[\s|│·:]*[\^~]", below):
+            return numbered[1] if (numbered := _SOURCE.match(line)) else line.strip()
+    return ""
+
+
+def _shared(messages: Sequence[str]) -> str:
+    """What most of the messages have in common, with an ellipsis for each name that differs."""
+    texts = [_WORD.findall(message.partition(". ")[0]) for message in messages[:9]]
+    words = max(texts, key=lambda one: sum(SequenceMatcher(None, one, other).ratio() for other in texts))
+    kept = [word if 2 * sum(word in text for text in texts) > len(texts) else "…" for word in words]
+    shared = re.sub(r"…(?: …)+", "…", " ".join(kept))
+    shared = re.sub(r"(?<=\w): \w+: .*", "", shared)  # a labelled detail
+    if shared.count("…") > 2 or len(kept) - kept.count("…") < 3:
+        return min(map(" ".join, texts), key=len)
+    return re.sub(r": …$| \(\w+ …(?= )", "", shared)
+
+
+def _job_of(command: str) -> str:
+    """The command in a line that most likely checked the code."""
+    names = list(map(as_launched, workers_of(command)))
+    likely = [name for name in names if "lint" in name] or list(filter(CHECKING.search, names))[-1:]
+    return "".join([*likely, *reversed(names)][:1])
+
+
+def _edit_of(file: str, calls: Iterator[Turn]) -> Turn | None:
+    name = PurePosixPath(file).name
+    edits = (turn for turn in calls if turn.action == "edit" and not turn.failed)
+    return next((turn for turn in edits if any(PurePosixPath(p).name == name for p in turn.files)), None)
+
+
+def _change_in(edit: Turn) -> str:
+    """The new text of an edit, if it is one short line of code."""
+    change = edit.command.split("\n")[len(edit.files) :]
+    is_code = len(change) == 1 and len(change[0]) <= 120 and re.search(r"[=(.:#]", change[0])
+    return change[0].strip() if is_code else ""

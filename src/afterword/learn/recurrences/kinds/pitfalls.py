@@ -1,0 +1,58 @@
+"""A failure whose cause is well known. `pitfalls.toml` lists them, each with its lesson."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from afterword.learn.recurrences.commands import workers_of
+from afterword.learn.recurrences.stretch import Stretch, has_run
+from afterword.learn.recurrences.wording import Wording
+from afterword.recall.moments.sentinel.output import plain_lines
+from afterword.store.incidents import Incident
+
+_READ = 2_000
+"""Characters at each end of an output."""
+
+
+@dataclass(frozen=True)
+class _Pitfall:
+    output: str
+    lesson: str
+    command: str = ""
+    action: str = "shell"
+    sessions: int = 1
+
+
+def find(stretch: Stretch, position: int) -> Iterator[Incident]:
+    """The pitfall that a call's result shows. A file that merely mentions one is no failure."""
+    turn = stretch.turns[position]
+    if turn.action not in ("shell", "edit") or not has_run(turn):
+        return
+    is_shown_text = not workers_of(turn.command) and len(turn.text) > 300 if turn.action == "shell" else True
+    if not turn.failed and is_shown_text:
+        return
+    ends = turn.text if len(turn.text) < 2 * _READ else f"{turn.text[:_READ]}\n{turn.text[-_READ:]}"
+    text = "\n".join(plain_lines(ends))
+    for name, pitfall in _pitfalls().items():
+        is_possible = pitfall.action == turn.action and re.search(pitfall.command, turn.command[:_READ])
+        if is_possible and (found := re.search(pitfall.output, text, re.MULTILINE)):
+            lesson = pitfall.lesson.format(*found.groups())
+            yield Incident(
+                kind="pitfall", key=" ".join([name, *found.groups()]), turn=turn.number, subject=lesson
+            )
+            return
+
+
+def word(incidents: Sequence[Incident]) -> Wording | None:
+    """The pitfall's lesson, once it has happened often enough."""
+    pitfall = _pitfalls().get(incidents[0].key.split()[0])
+    return Wording(title=incidents[0].subject) if pitfall and len(incidents) >= pitfall.sessions else None
+
+
+@cache
+def _pitfalls() -> dict[str, _Pitfall]:
+    listed = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+    return {name: _Pitfall(**fields) for name, fields in listed.items()}

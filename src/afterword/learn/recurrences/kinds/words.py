@@ -1,0 +1,138 @@
+"""A short request or correction of the person's, such as what they typed on refusing a call."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from afterword.hosts.transcripts.turn import Turn
+from afterword.learn.recurrences.commands import name_of, workers_of
+from afterword.learn.recurrences.requests import (
+    content,
+    is_forbidding,
+    is_imperative,
+    is_standing,
+    overlap,
+    requests_in,
+)
+from afterword.learn.recurrences.stretch import Stretch
+from afterword.learn.recurrences.wording import Wording, worded
+from afterword.store.incidents import Incident
+
+_LONGEST_PROMPT = 500
+_POINTS = re.compile(
+    r"(?i)\b(?:this|that|these|those|it|them|here|yet|now|above|anything)\b|\d|https?:|\S/\S|これ|それ"
+    r"|这个|那个|이거|그거|^\W"
+)
+# When to do these is the person's to say.
+_OUTWARD = re.compile(
+    r"(?i)\b(?:commit|push|pull|merg|rebas|branch|stash|deploy|releas|publish|revert|reset|gh|glab"
+    r"|prs?\b|mrs?\b"
+    r"|ssh|curl|kubectl|terraform|send|repl[yi]|respond|delet|remov|drop|restart|kill)"
+)
+_REPAIRS = re.compile(
+    r"(?i)^(?:fix|address|resolve|arregla|corrig|behebe|исправ)|\b(?:fail|error|conflict|broken|fehler|ошибк)"
+    r"|修正|直して|エラー|修复|报错|错误|수정|에러|오류"
+)
+_SHIPS = re.compile(r"(?i)(?:commit|push|pull|merge|rebase|deploy|release|publish)\b(?! messages?)")
+_COMPLETES = re.compile(
+    r"(?i)(?:add|write|update|include|document|bump|(?:re)?generate|mirror|sync|translate|simplify"
+    r"|clean|remove"
+    r"|log|record|cover|format|verify)\b(?!.*\bplan)"
+)
+_ENGLISH = re.compile(r"(?i)\b(?:the|you|we|is|are|to|and|for|please|it|this|add|update|fix|run)\b")
+_SAME_WORDS = 0.6
+REFUSAL, AFTER_CHANGE = "on refusing a call", "after a change"
+_EDITED, _OUTWARD_WORK = "edit", "outward"
+
+
+def find(stretch: Stretch, position: int) -> Iterator[Incident]:
+    """Each request of a short prompt. `grouping` gives those that mean the same one key."""
+    said = stretch.typed(position)
+    if not 0 < len(said) <= _LONGEST_PROMPT:
+        return
+    occasion, calls = _occasion(stretch.calls_before(position)), list(stretch.calls_after(position))
+    for sentence, request in requests_in(said, is_reason=occasion == REFUSAL):
+        yield Incident(
+            kind="words",
+            key="not " * is_forbidding(request) + " ".join(content(request)),
+            turn=stretch.turns[position].number,
+            subject=request,
+            detail=sentence,
+            example=occasion,
+            fix=_response(calls),
+        )
+
+
+def word(incidents: Sequence[Incident]) -> Wording | None:
+    """The person's own words, where they say how to work, or keep asking for the same thing with a change."""
+    general = [each for each in incidents if not _POINTS.search(each.subject)] if incidents[1:] else []
+    general.sort(key=lambda incident: -_typicality(incident, incidents))
+    if rule := next((each.subject for each in general if _is_rule(each, incidents)), ""):
+        return worded(rule[0].upper() + rule[1:])
+    if general and _is_habit(general[0], incidents):
+        return worded(f"With each change, without being asked: {general[0].subject}")
+    detailed = (each.subject for each in general if _is_detailed(each, incidents))
+    return worded(*(f"The user keeps having to say: “{request}”" for request in detailed))
+
+
+def _is_rule(said: Incident, incidents: Sequence[Incident]) -> bool:
+    """Whether it says how to work, and the person said so again, or stopped the agent to say it."""
+    is_often = len(incidents) > 2 and not said.subject.endswith("first")
+    return (
+        is_standing(said.subject)
+        and not _is_errand(said.subject)
+        and any(
+            overlap(said.subject, other.subject) >= _SAME_WORDS
+            and (is_standing(other.subject) or REFUSAL in (said.example, other.example) or is_often)
+            for other in incidents
+            if other is not said
+        )
+    )
+
+
+def _is_habit(said: Incident, incidents: Sequence[Incident]) -> bool:
+    """Whether it is local work that the person keeps asking for once the agent has made a change."""
+    follow_ups = [
+        each
+        for each in incidents
+        if each.example
+        and each.fix == _EDITED
+        and len({*content(each.subject)} & {*content(said.subject)}) > 1
+    ]
+    if any(_ENGLISH.search(each.detail) for each in incidents):
+        return (
+            len(follow_ups) > 1 and bool(_COMPLETES.match(said.subject)) and not _OUTWARD.search(said.subject)
+        )
+    return len(follow_ups) > 2 and len(content(said.subject)) > 2 and not _REPAIRS.search(said.subject)
+
+
+def _is_detailed(said: Incident, incidents: Sequence[Incident]) -> bool:
+    """Whether three sessions share more of it than the name of a task."""
+    words, needed = set(content(said.subject)), 4 if said.subject.isascii() else 9
+    sharing = sum(len(words & {*content(each.subject)}) >= needed for each in incidents)
+    return sharing > 2 and is_imperative(said.subject) and not _is_errand(said.subject)
+
+
+def _is_errand(request: str) -> bool:
+    """Whether it asks for a repair, or for a step whose time is the person's to choose."""
+    return not is_forbidding(request) and bool(_REPAIRS.search(request) or _SHIPS.match(request))
+
+
+def _occasion(before: Sequence[Turn]) -> str:
+    """What the person was answering."""
+    if before and before[-1].refused:
+        return REFUSAL
+    return AFTER_CHANGE if any(turn.action == "edit" for turn in before) else ""
+
+
+def _response(calls: Sequence[Turn]) -> str:
+    """What the request led to: something that others would see, or an edit."""
+    names = [name_of(part) for turn in calls if turn.action == "shell" for part in workers_of(turn.command)]
+    if any(map(_OUTWARD.search, names)):
+        return _OUTWARD_WORK
+    return _EDITED if any(turn.action == "edit" for turn in calls) else ""
+
+
+def _typicality(incident: Incident, incidents: Sequence[Incident]) -> float:
+    """The mean number of the requests that have each of its words."""
+    words, others = content(incident.subject), [content(other.subject) for other in incidents]
+    return sum(word in other for word in words for other in others) / max(len(words), 1) - len(words) / 100

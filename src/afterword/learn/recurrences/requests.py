@@ -1,0 +1,115 @@
+"""Finding the requests in what a person typed, and the words by which one is known again."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from afterword.text.secrets import REDACTED
+from afterword.text.sentences import sentences
+from afterword.text.terms import terms
+
+_LONGEST_SENTENCE = 140
+_NEXT_STEP = re.compile(r"\s+-+>?\s+|,? (?:and )?then |; ")
+_OPENING = re.compile(
+    r"(?i)(?:[\s,.:!)*-]|\d\b|\b(?:ok(?:ay)?|yes|yeah|yep|no(?=[,.!])|nope|hmm+|ah|oh|wait|also|and|but"
+    r"|so|now|then"
+    r"|please|pls|just|maybe|actually|again|great|good|cool|thanks|first|question|q|btw)\b)*"
+)
+_ASKING = re.compile(
+    r"(?i)(?:(?:can|could|would|will|should|shall)(?:n['’]?t|['’]t)? (?:you|we)|let['’]?s"
+    r"|(?:you|we) (?:should|must|need to|have to|forgot to)|i(?:['’]d| would)? (?:like|want"
+    r"|need)(?: you| us)? to"
+    r"|(?:make|be) sure(?: to| that| you| we)*|remember to|don['’]?t forget to|did (?:you|we)"
+    r"|(?:i (?:told|asked) you|i said)(?: to)?|we(?= (?:do not|don['’]?t|never|always|use)\b))\b[ ,]*"
+)
+_CLOSING = re.compile(
+    r"(?i)(?:\W{1,3}(?:please|pls|too|as well|again|for (?:this|that|it|me)))*[\s.?!。？！]*$"
+)
+_FORBIDDING = re.compile(
+    r"(?i)^(?:don['’]?t|do not|never(?! mind)|no need to|no(?= \w+s\b)|not|stop(?= \w+ing)|avoid|quit) "
+    r"|^(?:bitte )?(?:keine?n?|nie(?:mals)?|nunca|jamais|não|non|не|никогда) |^no \w+[ae]s\b"
+    r"|^ne \w+ (?:pas|jamais)\b"
+    r"|\b(?:bitte nicht|nicht \w+en$)|不要|不用|别(?![的人])|禁止|ないで|しないこと|不要です|지 ?마"
+)
+# Words that say how to work, in the languages that agents are most used in.
+_MANNER = re.compile(
+    r"(?i)^(?:use|prefer|keep|stick|follow|(?:answer|reply|respond|write|speak)(?: \w+){0,3} in)\b"
+    r"|\b(?:always|instead|rather than|before|first|each|every|only|without|directly)\b|, not "
+    r"|\b(?:immer|statt|zuerst|bevor|nur|verwende|nutze|benutze|auf deutsch|siempre|sempre|antes|usa"
+    r"|utiliza|en vez"
+    r"|en lugar|em vez|en español|em português|toujours|avant|utilise|au lieu|en français|invece|всегда"
+    r"|вместо"
+    r"|сначала"
+    r"|перед|используй|по-русски|на русском)\b"
+    r"|必ず|常に|ではなく|代わりに|前に|使って|日本語で"
+    r"|总是|始终|必须|每次|之前|而不是|请用|使用"
+    r"|用中文"
+    r"|항상|반드시|대신|말고|전에|한국어로|한글로"
+)
+# Questions and reports are about the work in hand.
+_NO_REQUEST = re.compile(
+    r"(?i)(?:wh(?:at|y|ere|en|ich|o)|how|is|are|was|were|does|did|has|have|if|i|it|its|this|that|these"
+    r"|those|the"
+    r"|a|an|there|they|my|our|we|you|at|for|to|as|with|like|or|because|since|here|looks?|seems?|sounds?"
+    r"|option"
+    r"|explain|tell|show|summari[sz]e|give|help|look|see|think|try|go|do|keep going|continue|proceed"
+    r"|implement"
+    r"|start|investigate|figure|find|read|list|not sure|don['’]?t (?:know|think|see|understand))(?:n['’]t)?\b"
+)
+_REPORTS = re.compile(
+    r"(?i)^(?:\S+ ){0,3}(?:is|are|was|were|has|had|will|would|means|should)\b|^\w+(?:ing|ed)\b"
+)
+_NOT_PROSE = re.compile(r"^[\W\d]{2}|[{}=|\t]|^\S+:\d|^/")
+_SMALL_WORDS = """
+    a about again all also an and any anything are as at be by can do don't double for from have here i if
+    in into is it just least me more my never new no not now of on one our out please quick quickly simple
+    so some take that the them then there these this those to too up us we well with you your
+"""
+_SMALL = frozenset(terms(_SMALL_WORDS))
+
+
+def requests_in(text: str, *, is_reason: bool = False) -> Iterator[tuple[str, str]]:
+    """Each sentence that asks for something, with the request in it less its politeness.
+
+    Whatever is typed as the reason for refusing a call counts, even a question.
+    """
+    for sentence in (part.strip() for whole in sentences(text) for part in _NEXT_STEP.split(whole)):
+        if len(sentence) > _LONGEST_SENTENCE or REDACTED in sentence or _NOT_PROSE.search(sentence):
+            continue
+        request = _CLOSING.sub("", _without(_OPENING, _without(_ASKING, _without(_OPENING, sentence))))
+        is_request = is_reason or is_forbidding(request) or not _NO_REQUEST.match(request)
+        if is_request and len(content(request)) > 1 - is_forbidding(request):
+            yield sentence, request
+
+
+@lru_cache(maxsize=4096)
+def content(request: str) -> tuple[str, ...]:
+    """The stems that carry a request's meaning, each once."""
+    return tuple(dict.fromkeys(word for word in terms(request) if word not in _SMALL))
+
+
+def is_forbidding(request: str) -> bool:
+    """Whether it says what not to do."""
+    return bool(_FORBIDDING.search(request)) and not re.match(
+        r"(?i)not sure|don['’]?t (?:know|think|see|worry)", request
+    )
+
+
+def overlap(one: str, other: str) -> float:
+    """The share of their words that two requests both have."""
+    first, second = content(one), content(other)
+    return 2 * len({*first} & {*second}) / max(len(first) + len(second), 1)
+
+
+def is_imperative(request: str) -> bool:
+    """Whether nothing marks it as a question or a report."""
+    return not (_NO_REQUEST.match(request) or _REPORTS.search(request))
+
+
+def is_standing(request: str) -> bool:
+    """Whether it says how to work, and not what to do next."""
+    return is_forbidding(request) or bool(_MANNER.search(request) and is_imperative(request))
+
+
+def _without(start: re.Pattern[str], text: str) -> str:
+    return text[match.end() :] if (match := start.match(text)) else text
