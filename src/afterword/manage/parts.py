@@ -8,8 +8,9 @@ from afterword.learn.dream import backlog
 from afterword.manage import leftovers
 from afterword.manage.evals import questions
 from afterword.recall.moments import session
-from afterword.store import incidents, map_cache, recall_log, scratch
+from afterword.store import map_cache, recall_log, scratch
 from afterword.store.archive import exported as exported_archive
+from afterword.store.incidents.erase import erase as erase_incidents
 from afterword.store.part import Part
 from afterword.store.vault import exported as exported_vault
 from afterword.team import erase as team
@@ -47,7 +48,7 @@ PARTS = (
     Part(
         owner="store.incidents",
         tables=("incidents", "recurrences", "incident_scans"),
-        erase=incidents.erase,
+        erase=erase_incidents,
         exported=False,
     ),
     Part(owner="store.scratch", tables=("scratch",), erase=scratch.erase, exported=True),

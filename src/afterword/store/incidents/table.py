@@ -1,15 +1,12 @@
-"""Incidents, which are moments of friction in a session, and the recurrences that they add up to."""
+"""Reading and writing the tables of incidents and recurrences."""
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Set
 from dataclasses import asdict, dataclass, fields
-from functools import partial
 
 from afterword.home import Home
 from afterword.home.projects import EVERYWHERE, Scope
-from afterword.store.part import Erasure, Target
-from afterword.text.plain import plural
 
 _SAME_KIND = "project = :project AND kind = :kind AND key = :key"
 _IN_SCOPE = "(:everywhere OR project IN (SELECT value FROM json_each(:names)))"
@@ -141,25 +138,9 @@ def drop(home: Home, session: str, turns: Set[int] | None = None) -> None:
     """Delete what was found in some turns of a session, or in all."""
     with home.transaction() as db:
         rows = db.execute("SELECT * FROM incidents WHERE session = ?", (session,)).fetchall()
-        _delete(home, [row for row in rows if turns is None or turns & {row["turn"], row["fix_turn"]}])
+        delete(home, [row for row in rows if turns is None or turns & {row["turn"], row["fix_turn"]}])
         if turns is None:
             db.execute("DELETE FROM incident_scans WHERE session = ?", (session,))
-
-
-def erase(home: Home, target: Target) -> Iterator[Erasure]:
-    """The incidents of the session, of the turns and of the notes, and those that quote the notes."""
-    kinds = {(r.project, r.kind, r.key) for note in target.notes for r in of_note(home, note)}
-    rows = [
-        row
-        for row in home.db.execute("SELECT * FROM incidents")
-        if row["session"] == target.session
-        or (row["project"], row["kind"], row["key"]) in kinds
-        or not {row["turn"], row["fix_turn"]}.isdisjoint(target.turns.get(row["session"], ()))
-        or target.traces.is_verbatim_in(text := " ".join([row["detail"], row["example"], row["fix"]]))
-        or target.traces.has_code_in(text)
-    ]
-    if rows:
-        yield Erasure(f"{plural(len(rows), 'incident')} found in sessions", partial(_delete, home, rows))
 
 
 def _says_more(new: Incident, old: Incident) -> bool:
@@ -178,7 +159,8 @@ def _put(db: sqlite3.Connection, values: dict[str, object], *, is_new: bool) -> 
     )
 
 
-def _delete(home: Home, rows: Iterable[sqlite3.Row]) -> None:
+def delete(home: Home, rows: Iterable[sqlite3.Row]) -> None:
+    """Delete these rows of `incidents`, and count their recurrences down."""
     with home.transaction() as db:
         for values in map(dict, rows):
             query = "DELETE FROM incidents WHERE session = :session AND kind = :kind AND key = :key"
