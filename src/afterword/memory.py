@@ -13,6 +13,7 @@ from afterword.home.projects import Scope, scope_at
 from afterword.learn.moves.settle import settle
 from afterword.models.encoder.prepare import prepare_encoder
 from afterword.recall.ask.answer import ask
+from afterword.recall.moments.actions.trial import try_checks
 from afterword.recall.moments.brief import build_brief
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.hits import Hit, Recall
@@ -22,6 +23,7 @@ from afterword.store.vault.changes import Outcome
 from afterword.store.vault.clean import clean_text
 from afterword.store.vault.note import ORIGINS, Draft, Note, Origin, Source
 from afterword.store.vault.sections import split_title
+from afterword.store.vault.triggers import MAX_RULE, parse_check, parse_trigger
 from afterword.text.sentences import first_sentence
 
 if TYPE_CHECKING:
@@ -59,7 +61,10 @@ class Memory:
         *,
         title: str | None = None,
         type: str | None = None,
+        rule: str = "",
         guard: Sequence[str] = (),
+        triggers: Sequence[str] = (),
+        checks: Sequence[str] = (),
         audience: Sequence[str] = (),
         everywhere: bool = False,
         origin: Origin = "agent",
@@ -78,7 +83,10 @@ class Memory:
             origin=origin,
             title=title,
             type=type,
+            rule=rule,
             guard=guard,
+            triggers=triggers,
+            checks=checks,
             audience=audience,
         )
 
@@ -179,13 +187,18 @@ def remember(
     origin: Origin = "agent",
     title: str | None = None,
     type: str | None = None,
+    rule: str = "",
     guard: Sequence[str] = (),
+    triggers: Sequence[str] = (),
+    checks: Sequence[str] = (),
     audience: Sequence[str] = (),
     use_model: bool = False,
 ) -> Outcome:
     """Settle a piece of text as a note of the scope's project. Every way in shares this."""
     if origin not in ORIGINS:
         raise InputError(f"There is no origin {origin!r}; use one of {', '.join(ORIGINS)}.")
+    if len(rule) > MAX_RULE:
+        raise InputError(f"A rule may have {MAX_RULE} characters; put the rest into the text.")
     recaller.home.require_writable()
     heading, body = split_title(clean_text(text).strip())
     if not (heading or body or title):
@@ -196,12 +209,18 @@ def remember(
         type=type or ("gotcha" if guard else "reference"),
         project=scope.project,
         origin=origin,
+        rule=rule,
         guard=_listed(guard),
+        triggers=tuple(str(parse_trigger(line)) for line in _listed(triggers)),
+        checks=tuple(str(parse_check(line)) for line in _listed(checks)),
         audience=_listed(audience),
         sources=(Source(channel),),
     )
     with recaller.store.batch():
-        return settle(recaller, draft, actor=channel, scope=scope, use_model=use_model)
+        outcome = settle(recaller, draft, actor=channel, scope=scope, use_model=use_model)
+    if checks:
+        try_checks(recaller.store)
+    return outcome
 
 
 def _listed(values: Sequence[str]) -> tuple[str, ...]:

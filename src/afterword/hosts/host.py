@@ -27,6 +27,11 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+
 _INDEX_LINES, _INDEX_CHARACTERS = 200, 25_000
 
 
+def patched_files(patch: str) -> tuple[str, ...]:
+    """The files that a patch in the `apply_patch` format changes."""
+    return tuple(_PATCHED_FILE.findall(patch))
+
+
 class Switch(NamedTuple):
     """A setting, by its dotted name, and one value of it."""
 
@@ -99,7 +104,7 @@ class Host(Client):
         if path := next(filter(None, named), ""):
             return (path,)
         patch = "".join(text_at(arguments, key) for key in ("command", "input", "patchText"))
-        return tuple(_PATCHED_FILE.findall(patch))
+        return patched_files(patch)
 
     def tool_error(self, payload: Payload) -> str:
         """What a finished call of another tool than the shell failed with. Empty if it worked."""

@@ -55,6 +55,13 @@ def registered_hooks(host: str) -> dict[str, str]:
     return {event: hook["command"] for event, hook in entries.our_hooks(file.parse(file.read()))}
 
 
+def lacks_hooks(home: Home, host: Host) -> bool:
+    """Whether a host has some of our hooks and not all, as after an upgrade."""
+    file = _files(home, host)[0]
+    settings = file.parse(file.read())
+    return any(entries.our_hooks(settings)) and bool(entries.missing_hooks(host, settings))
+
+
 def problems(home: Home) -> list[tuple[str, str]]:
     """What is wrong with each wired program's settings, as (program, sentence with the fix)."""
     found: list[tuple[str, str]] = []
@@ -77,7 +84,7 @@ def _problems(home: Home, client: Client, files: list[SettingsFile]) -> Iterator
     if isinstance(client, Host):
         registered = registered_hooks(client.name)
         if missing := dict(entries.missing_hooks(client, values[0])):
-            yield f"{files[0].path} has no hook of ours for {', '.join(missing)}; {fix}"
+            yield f"{files[0].path} lacks a hook of ours for {', '.join(missing)}; {fix}"
         if any(
             command != entries.hook_command(home, client.name, event) for event, command in registered.items()
         ):

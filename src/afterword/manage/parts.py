@@ -8,7 +8,7 @@ from afterword.learn.dream import backlog
 from afterword.manage import leftovers
 from afterword.manage.evals import questions
 from afterword.recall.moments import session
-from afterword.store import map_cache, recall_log, scratch
+from afterword.store import check_records, map_cache, recall_log, scratch
 from afterword.store.archive import exported as exported_archive
 from afterword.store.incidents.erase import erase as erase_incidents
 from afterword.store.part import Part
@@ -51,6 +51,7 @@ PARTS = (
         erase=erase_incidents,
         exported=False,
     ),
+    Part(owner="store.check_records", tables=("check_records",), erase=check_records.erase, exported=True),
     Part(owner="store.scratch", tables=("scratch",), erase=scratch.erase, exported=True),
     Part(owner="store.skills", tables=("skill_reviews",), erase=None, exported=True),
     Part(owner="store.skills", tables=("skill_copies",), files=("backups",), erase=None, exported=False),

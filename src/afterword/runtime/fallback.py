@@ -22,7 +22,7 @@ def answer(root: str, host: str, payload: bytes) -> bytes:
         control.start_service(home)
         if wants_worker:
             control.start_worker(home)
-    if event.moment in ("turn_end", "end"):
+    if event.moment == "end":
         return b""
 
     def from_keywords(event: HookEvent) -> Reply:

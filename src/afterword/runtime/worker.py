@@ -14,6 +14,7 @@ from afterword.learn.dream import schedule as dream
 from afterword.manage import evals
 from afterword.manage.forget.elsewhere import catch_up
 from afterword.recall.moments import session
+from afterword.recall.moments.actions.trial import try_checks
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime.logs import recording_failures
@@ -52,6 +53,7 @@ JOBS: dict[str, Job] = {
     "capture": capture.run_due,
     "team": team.run_due,
     "dream": dream.run_due,
+    "checks": lambda recaller: try_checks(recaller.store),
     "expiry": _prune,
     "embedding": _embed,
     "evaluation": evals.run_due,

@@ -193,6 +193,17 @@ def session_starts(home: Home) -> dict[str, float]:
     return dict(home.db.execute("SELECT session, min(time) FROM recalls GROUP BY session"))
 
 
+def wrong_reasons(home: Home, note_id: str) -> dict[str, float]:
+    """Each reason for which a note was given and then marked wrong, with when it last was given so."""
+    return dict(
+        home.db.execute(
+            "SELECT recall_notes.reason, max(time) FROM recall_notes JOIN recalls ON id = recall "
+            "WHERE note = ? AND mark = 'wrong' GROUP BY recall_notes.reason",
+            (note_id,),
+        )
+    )
+
+
 def last_prompt(home: Home, session: str) -> str:
     """The session's latest logged prompt, or ""."""
     query = "SELECT query FROM recalls WHERE session = ? AND moment = 'prompt' ORDER BY id DESC LIMIT 1"

@@ -61,7 +61,10 @@ class Content(Message):
     asked_as: tuple[Text, ...] = ()
     project: Text | None = None
     origin: Origin = "agent"
+    rule: Text = ""
     guard: tuple[Text, ...] = ()
+    triggers: tuple[Text, ...] = ()
+    checks: tuple[Text, ...] = ()
     errors: tuple[Text, ...] = ()
     files: tuple[Text, ...] = ()
     tags: tuple[Text, ...] = ()
@@ -71,7 +74,10 @@ class Content(Message):
 
     def digest(self) -> str:
         """A hash of what is said. Dates are left out, since confirming a note moves them."""
-        return hashlib.sha256(self.model_dump_json(exclude={"created", "updated"}).encode()).hexdigest()[:32]
+        # Stored hashes are older than these fields.
+        unset = {name for name in ("rule", "triggers", "checks") if not getattr(self, name)}
+        said = self.model_dump_json(exclude={"created", "updated", *unset})
+        return hashlib.sha256(said.encode()).hexdigest()[:32]
 
     def size(self) -> int:
         """Bytes on the wire."""

@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -74,6 +76,17 @@ class Agent:
 
     def ran(self, command, exit_code, output, **fields):
         return self.event("after_command", command=command, exit_code=exit_code, output=output, **fields)
+
+    def used(self, tool, *files, **fields):
+        """A finished call of a tool other than the shell. `read` and `edit` stand for the host's own."""
+        action = tool if tool in ("read", "edit") else "other"
+        return self.event("after_tool", tool=tool, action=action, files=tuple(map(str, files)), **fields)
+
+    @contextmanager
+    def state_locked(self):
+        with closing(sqlite3.connect(self.home.state_file, isolation_level=None)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            yield
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from afterword.recall.moments.shell import MAX_TOKENS, commands, run_by
+from afterword.recall.moments.command_words import run_by
+from afterword.recall.moments.shell import MAX_TOKENS, commands
 
 
 def runs(found, guard):
@@ -86,6 +87,42 @@ def test_finds_the_command(line):
 )
 def test_leaves_mere_mentions(line):
     assert not runs(commands(line), "qmd query")
+
+
+@pytest.mark.parametrize(
+    ("guard", "stopped", "allowed"),
+    [
+        (
+            "git stash",
+            "git -C . stash; git --no-pager -c a.b=c stash -u; git --git-dir=x stash push -m list",
+            "git stash list; git -C . stash show -p; git --no-pager log stash; git stash --help",
+        ),
+        (
+            "git push --force",
+            "git push origin main --force; git push -uf origin main; git -C a push -f",
+            "git push --force-with-lease; git push; git fetch --force; git push --force --dry-run",
+        ),
+        ("git push origin main", "git push -u origin main", "git push origin main-2; git push origin a"),
+        (
+            "rm -rf build",
+            "rm -fr build; rm -r -f a build; rm --recursive --force build",
+            "rm -r build; rm -rf a",
+        ),
+        ("rm", "rm list", "git rm a"),
+        ("git checkout -- .", "git checkout HEAD -- .", "git checkout -- a; git checkout main"),
+        (
+            "kubectl delete",
+            "kubectl -n prod delete pod a",
+            "kubectl get pod delete; kubectl auth can-i delete",
+        ),
+        ("gh pr merge", "gh -R a/b pr merge 7; gh pr --repo a/b merge", "gh pr list --search merge"),
+        ("cargo publish", "cargo +nightly publish", "cargo +nightly test publish"),
+        ("go test -v", "go test ./... -v", "go test -vet=off; go test -cover"),
+    ],
+)
+def test_options_may_stand_anywhere_and_a_command_that_only_looks_is_another(guard, stopped, allowed):
+    assert all(runs([command], guard) for command in commands(stopped))
+    assert not runs(commands(allowed), guard)
 
 
 def test_a_guard_may_name_a_wrapper():

@@ -11,6 +11,12 @@ class MomentsSettings:
     """Give the brief at session start."""
     guard: bool = True
     """Stop a command that a note warns against."""
+    triggers: bool = True
+    """Give the notes about a command, tool or file when the agent uses it."""
+    checks: bool = True
+    """Stop a call, or send the agent back, once when it skips what a note requires."""
+    subagents: bool = True
+    """Give subagents the standing rules and the notes for their task."""
     sentinel: bool = True
     """Speak up after a failed command."""
     handover: bool = True

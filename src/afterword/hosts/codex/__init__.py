@@ -15,8 +15,12 @@ from afterword.text.plain import well_formed
 _END_SECONDS = 3  # its maximum
 _INSTRUCTION_BYTES = 32 * 1024
 # It reads files with shell commands.
-_TOOL_ACTIONS: Mapping[str, Action] = {"apply_patch": "edit", "spawn_agent": "subagent"}
-_TOOL_MATCHERS = {"PreToolUse": "^(spawn_agent|mcp__.*)$", "PostToolUse": "^(apply_patch|mcp__.*)$"}
+_TOOL_ACTIONS: Mapping[str, Action] = {
+    "apply_patch": "edit",
+    "spawn_agent": "subagent",
+    "collaborationspawn_agent": "subagent",  # a namespace is joined on with nothing between
+}
+_TOOL_MATCHERS = {"PreToolUse": "^(.*spawn_agent|mcp__.*)$", "PostToolUse": "^(apply_patch|mcp__.*)$"}
 _FOLDER = re.compile(rb'"type":"(?:session_meta|turn_context)","payload":\{[^\n]*?"cwd":("(?:[^"\\]|\\.)*")')
 
 

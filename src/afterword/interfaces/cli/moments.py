@@ -16,8 +16,8 @@ from afterword.interfaces.cli.common import (
 )
 from afterword.interfaces.cli.opening import open_memory
 from afterword.interfaces.cli.unattended import announce_silenced
+from afterword.recall.moments.actions.guard import guards_at
 from afterword.recall.moments.brief import build_brief
-from afterword.recall.moments.guard import guards_at
 from afterword.recall.moments.last_session import calling_session, last_session_line
 from afterword.recall.moments.pins import set_pinned
 

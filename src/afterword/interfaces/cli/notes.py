@@ -28,6 +28,7 @@ from afterword.interfaces.cli.common import (
 )
 from afterword.interfaces.cli.unattended import announce_silenced, announce_unattended
 from afterword.manage.editing.saving import completed
+from afterword.recall.moments.actions.checks import why_off
 from afterword.recall.moments.pins import set_muted_in_config
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
@@ -38,6 +39,7 @@ from afterword.store.vault.ledger import grants
 from afterword.store.vault.note import MAX_NOTE_BYTES, TYPES, Note
 from afterword.store.vault.outside import announce_grants
 from afterword.store.vault.parse import parse_note
+from afterword.store.vault.triggers import parse_check
 from afterword.text.plain import decode
 
 app = typer.Typer()
@@ -54,6 +56,13 @@ def remember(
         typer.Option("--type", help="gotcha, pattern, decision, reference, project, feedback or user."),
     ] = None,
     guard: Annotated[list[str] | None, typer.Option(help="A command to stop before it runs.")] = None,
+    rule: Annotated[str, typer.Option(help="The lesson in one short line, for the brief.")] = "",
+    trigger: Annotated[
+        list[str] | None, typer.Option(help="An action that brings the note, such as 'edit *.sql'.")
+    ] = None,
+    check: Annotated[
+        list[str] | None, typer.Option(help="What to insist on once, such as 'finish needs run make test'.")
+    ] = None,
     audience: Annotated[list[str] | None, typer.Option(help="A group to share the note with.")] = None,
     everywhere: Annotated[bool, typer.Option("--global", help="Recall it outside this project too.")] = False,
     judge: Annotated[
@@ -73,7 +82,10 @@ def remember(
         origin="user" if on_terminal() else "agent",
         title=title,
         type=kind,
+        rule=rule,
         guard=guard or (),
+        triggers=trigger or (),
+        checks=check or (),
         audience=audience or (),
         use_model=judge,
     )
@@ -89,6 +101,9 @@ def remember(
         say(f"This contradicts another note; settle it with `afterword review`.\n{outcome.path}")
     else:
         say(f"Not saved: {outcome.reason}.")
+    for line in (check or ()) if outcome.id and not as_json else ():
+        if off := why_off(recaller.home, str(outcome.id), parse_check(line)):
+            say(f"The check “{line}” is off: {off}. `afterword triggers` says more.")
     if outcome.move == "add" and kind and kind not in TYPES:
         warn(f"The type {kind!r} was kept, but the usual ones are {', '.join(TYPES)}.")
     if outcome.move == "add" and kind in ("feedback", "user") and not on_terminal():

@@ -37,6 +37,7 @@ class Commands(LazyGroup):
         Row("brief", "moments", "Print what an agent is told when a session starts."),
         Row("recall", "search", "Print what a prompt would be given."),
         Row("guard", "moments", "List the guards here, or test a command line."),
+        Row("triggers", "triggers", "List the triggers and checks here, and how each check has fared."),
         Row("sentinel", "sentinel", "Find the notes that explain a command's failure."),
         Row("handover", "handover", "Print where this project's last session stood."),
         Row("scratch", "scratch", "Add to this project's working pad, or print it."),

@@ -4,7 +4,11 @@ import math
 from dataclasses import replace
 
 from afterword.hosts.events import HookEvent, Reply
+from afterword.recall.moments.actions.answer import after_call, before_call
+from afterword.recall.moments.actions.checks import Checks
+from afterword.recall.moments.actions.table import Tables
 from afterword.recall.moments.log import record_reply
+from afterword.recall.moments.new_hooks import announce_new_hooks
 from afterword.recall.moments.session import Session
 from afterword.recall.moments.summaries import has_new_summary
 from afterword.recall.ranking.recaller import Recaller
@@ -19,6 +23,7 @@ class Moments:
     def __init__(self, recaller: Recaller, patience: float = math.inf) -> None:
         self.recaller = recaller
         self._patience = patience
+        self._tables = Tables(recaller.index)
 
     def answer(self, event: HookEvent) -> Reply:
         """What to say at this moment. Most of the time, nothing."""
@@ -33,14 +38,17 @@ class Moments:
         settings = self.recaller.home.config.moments
         if event.moment == "prompt":
             return self._at_prompt(session)
-        if event.moment == "before_command" and settings.guard:
-            from afterword.recall.moments.guard import before_command
+        if event.moment == "subagent" or (event.moment, event.action) == ("before_tool", "subagent"):
+            from afterword.recall.moments.subagent import at_subagent, before_launch
 
-            return before_command(self.recaller.index, session)
-        if event.moment == "after_command" and settings.sentinel:
-            from afterword.recall.moments.failure import after_command
-
-            return after_command(self.recaller, session)
+            answer = at_subagent if event.moment == "subagent" else before_launch
+            return answer(self.recaller, session) if settings.subagents else Reply()
+        if event.moment in ("before_command", "before_tool"):
+            return before_call(self._tables.at(session.scope), session)
+        if event.moment in ("after_command", "after_tool"):
+            return after_call(self.recaller, self._tables.at(session.scope), session)
+        if event.moment == "turn_end":
+            return Checks(self._tables.at(session.scope), session).at_turn_end()
         if event.moment == "start":
             return self._at_start(session)
         if event.moment == "before_compaction":
@@ -52,6 +60,7 @@ class Moments:
     def _at_start(self, session: Session) -> Reply:
         from afterword.recall.moments.start import give_brief, news
 
+        announce_new_hooks(session)
         if session.event.source == "compact":
             from afterword.recall.moments.compaction import after_compaction
 

@@ -116,7 +116,7 @@ def _heading(home: Home, note: Note) -> str:
     if note.pinned:
         return _PINNED
     recurs = "recurrence" in note.extra or len(sessions_of(note)) > 1
-    if note.type == "gotcha" and recurs:
+    if note.type == "gotcha" and (recurs or note.rule):
         return _MISTAKES
     # A file's trigger comes in time. A rule that had to be said again has shown that it does not.
     at_files = any(trigger.startswith(("read ", "edit ")) for trigger in note.triggers)

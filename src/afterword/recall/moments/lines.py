@@ -6,6 +6,7 @@ from afterword.recall.moments.fitting import clipped, size
 from afterword.store.vault.note import Note
 
 LINE_BYTES = 200
+_SUMMARY_BYTES = 420
 _SENTENCE_BYTES = 28
 """A shorter title is a label, which says nothing by itself."""
 
@@ -30,13 +31,20 @@ def statement(note: Note, limit: int) -> str:
     """As much of what the note says as fits into one line of `limit` bytes."""
     title, body = clipped(note.title, 120), clipped(note.body, 4 * limit)
     if size(body) > limit and note.description:
-        summary = clipped(note.description, limit)
-        body = summary if limit <= LINE_BYTES or words(summary) in words(body) else f"{summary} {body}"
+        gist = clipped(note.description, limit)
+        body = gist if limit <= LINE_BYTES or words(gist) in words(body) else f"{gist} {body}"
     is_repeated = words(title) in words(body)
     # The title gives way first: the text is what the person said.
     if body and (is_repeated or size(f"{title}: {body}") > limit):
         return clipped(body, limit)
     return f"{title}: {body}" if body else title
+
+
+def summary(note: Note) -> str:
+    """A list item with the lesson, the start of the text if that says more, and the note's file."""
+    lesson, body = clipped(note.rule or note.title, LINE_BYTES), clipped(note.body, _SUMMARY_BYTES)
+    text = body if words(lesson) in words(body) else f"{lesson.rstrip('.')}. {body}".strip()
+    return f"- {text} ({clipped(str(note.path), 1000)}{'; may be out of date' if note.stale else ''})"
 
 
 def words(text: str) -> str:

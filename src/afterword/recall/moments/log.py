@@ -12,11 +12,19 @@ from afterword.store.recall_log import Entry, LoggedNote, insert, set_reply
 
 
 def record(
-    session: Session, query: str, reason: str, hits: Sequence[Hit] = (), passed_over: Sequence[Hit] = ()
+    session: Session,
+    query: str,
+    reason: str,
+    hits: Sequence[Hit] = (),
+    passed_over: Sequence[Hit] = (),
+    *,
+    moment: str = "",
 ) -> None:
     """Log the session's event, unless its folder is excluded, capture is paused or the log is off."""
     home, event = session.home, session.event
-    if session.is_self_check or not home.config.moments.log_days or not accepts(home, event.cwd):
+    if session.is_self_check or not home.config.moments.log_days:
+        return
+    if not all(accepts(home, folder) for folder in {event.cwd, event.workdir or event.cwd}):
         return
     if is_forgotten(home, event.session):
         return
@@ -26,7 +34,9 @@ def record(
         )
         for at, hit in enumerate([*hits, *passed_over])
     )
-    entry = Entry(0, time.time(), event.session, session.scope.project, event.moment, query, reason, notes)
+    entry = Entry(
+        0, time.time(), event.session, session.scope.project, moment or event.moment, query, reason, notes
+    )
     session.write(lambda db: session.logged.append(insert(db, entry)))
 
 

@@ -8,6 +8,7 @@ import math
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from afterword.home import Home
@@ -24,6 +25,7 @@ KEEP_SECONDS = 30 * 86_400
 READ_UP_TO = "transcript"
 """The key of our place in the transcript, which outlasts a compaction."""
 _WAIT_MILLISECONDS = 250
+_SHARED = "*"
 _NOTE = "note:"
 _PROMPTED = "prompted"
 
@@ -42,7 +44,11 @@ class Session:
     @cached_property
     def scope(self) -> Scope:
         """The notes that apply where the agent works."""
-        return scope_at(self.home, self.event.cwd)
+        scope = scope_at(self.home, self.event.cwd)
+        if not self.event.workdir:
+            return scope
+        # A call that runs in another project answers to the notes of both.
+        return replace(scope, names=scope.names | scope_at(self.home, self.event.workdir).names)
 
     @property
     def is_self_check(self) -> bool:
@@ -79,7 +85,19 @@ class Session:
 
     def put(self, values: Mapping[str, str]) -> bool:
         """Store values, and say whether that worked."""
-        rows = [(*self._owner, key, value, time.time()) for key, value in values.items()]
+        return self._put(self._owner, values)
+
+    def shared(self, *, within: float = KEEP_SECONDS) -> dict[str, str]:
+        """What the session and its subagents keep together. It outlasts a compaction."""
+        query = "SELECT key, value FROM session_state WHERE session = ? AND subagent = ? AND time > ?"
+        return dict(self.home.db.execute(query, (self.event.session, _SHARED, time.time() - within)))
+
+    def share(self, values: Mapping[str, str]) -> bool:
+        """Store values for `shared`, and say whether that worked."""
+        return self._put((self.event.session, _SHARED), values)
+
+    def _put(self, owner: tuple[str, str], values: Mapping[str, str]) -> bool:
+        rows = [(*owner, key, value, time.time()) for key, value in values.items()]
         statement = "INSERT OR REPLACE INTO session_state VALUES (?, ?, ?, ?, ?)"
         return not rows or self.write(lambda db: db.executemany(statement, rows))
 
@@ -87,9 +105,9 @@ class Session:
         """Record that the person has just spoken, for `last_prompted`."""
         self.put({_PROMPTED: digest(self.scope.project or "")})
 
-    def add_told(self, notes: Iterable[Note]) -> None:
-        """Record that these notes are now in the agent's context."""
-        self.put({_NOTE + note.id: digest(note.body) for note in notes})
+    def add_told(self, notes: Iterable[Note]) -> bool:
+        """Record that these notes are now in the agent's context, and say whether that worked."""
+        return self.put({_NOTE + note.id: digest(note.body) for note in notes})
 
     def told(self, index: Index) -> set[str]:
         """The ids of notes in the agent's context. One that has been rewritten since is news again."""
@@ -99,6 +117,10 @@ class Session:
         )
         known = ((index.get(key.removeprefix(_NOTE)), body) for key, body in rows.fetchall())
         return {note.id for note, body in known if note and digest(note.body) == body}
+
+    def known(self, index: Index) -> set[str]:
+        """The ids of `told`, and of the notes that the brief stated in a line."""
+        return {*self.told(index), *(self.get("brief") or "").split()}
 
     def reset(self) -> None:
         """Forget what was said: the host has dropped it from the context."""

@@ -5,7 +5,7 @@ as far as it goes.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -102,17 +102,8 @@ def commands(line: str) -> list[Command]:
     return found
 
 
-def run_by(found: Iterable[Command], candidates: Iterable[str]) -> set[str]:
-    """Those of the candidates that are the leading words of a command, with or without its wrappers."""
-    wanted = {text: words for text in candidates if (words := _first_words(text))}
-    lengths = {*map(len, wanted.values())}
-    forms = {form for command in found for form in command.forms()} if wanted else ()
-    starts = {form[:length] for form in forms for length in lengths}
-    return {text for text, words in wanted.items() if words in starts}
-
-
 @lru_cache(maxsize=4096)
-def _first_words(text: str) -> Words:
+def first_words(text: str) -> Words:
     """The words of a guard. One that is more than a simple command has none, lest it match too much."""
     found = _Scanner(text, iter(range(200))).scan()
     return _from_program(found[0].words) if len(found) == 1 else ()

@@ -38,7 +38,13 @@ def record_brief(session: Session, brief: Brief, earlier: str = "") -> None:
     if brief.text:
         hits = [replace(hit_of(note), reason="A standing fact.") for note in brief.stated]
         hits += [replace(hit_of(note), reason="A recurring mistake.") for note in brief.observed]
-        log.record(session, "", f"The brief: {len(hits)} stated, {len(brief.listed)} listed by title.", hits)
+        log.record(
+            session,
+            "",
+            f"The brief: {len(hits)} stated, {len(brief.listed)} listed by title.",
+            hits,
+            moment="start",
+        )
 
 
 def news(session: Session) -> str:

@@ -28,6 +28,7 @@ from afterword.store.vault import mount
 from afterword.store.vault.copies import clashes
 from afterword.store.vault.copy_names import original_of
 from afterword.store.vault.store import Vault
+from afterword.store.vault.triggers import mistakes
 from afterword.text.plain import plural
 
 _LOW_DISK_BYTES = 50_000_000
@@ -40,7 +41,9 @@ def run_checks(home: Home, *, canary: bool = True) -> list[Check]:
     checks = _run(home, {"home": _home, "config": _config, "state": _state})
     if not all(check.ok for check in checks):
         return checks  # everything else would only repeat this
-    checks += _run(home, {"vault": _vault, "model": _model, "index": _index, "hosts": _hosts})
+    checks += _run(
+        home, {"vault": _vault, "model": _model, "index": _index, "triggers": _triggers, "hosts": _hosts}
+    )
     if canary:
         checks += _run(home, {"hook": check_hooks})
     checks += _run(home, {"queue": _queue, "capture": _capture, "llm": _llm})
@@ -137,6 +140,13 @@ def _index(home: Home) -> Iterator[Check]:
         yield noted("index", detail, "The worker gets to them, or run `afterword index`.")
     else:
         yield passed("index", f"{plural(status.notes, 'note')}.")
+
+
+def _triggers(home: Home) -> Iterator[Check]:
+    index = open_store(home).index
+    for note in {n.id: n for field in ("triggers", "checks") for n in index.notes(having=field)}.values():
+        for mistake in mistakes(note.triggers, note.checks):
+            yield noted("triggers", f"A line in {note.path} is ignored.", mistake)
 
 
 def _hosts(home: Home) -> Iterator[Check]:

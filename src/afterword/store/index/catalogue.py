@@ -57,7 +57,7 @@ class Catalogue:
         places: Iterable[str] | None = None,
         types: Iterable[str] | None = None,
         pinned: bool | None = None,
-        having: Literal["errors", "files", "stale"] | None = None,
+        having: Literal["errors", "files", "stale", "triggers", "checks"] | None = None,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Note]:

@@ -6,7 +6,7 @@ NEED    = run WORDS | --flag | NAME=VALUE
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from afterword.home.errors import InputError
@@ -71,6 +71,16 @@ def valid_triggers(lines: Iterable[str]) -> tuple[str, ...]:
 def valid_checks(lines: Iterable[str]) -> tuple[str, ...]:
     """Those of the lines that are checks, each once and in its usual spelling."""
     return _valid(lines, parse_check)
+
+
+def mistakes(triggers: Iterable[str], checks: Iterable[str]) -> Iterator[str]:
+    """What is wrong with each line that does not parse."""
+    for lines, parse in ((triggers, parse_trigger), (checks, parse_check)):
+        for line in lines:
+            try:
+                parse(line)
+            except InputError as error:
+                yield str(error)
 
 
 def _valid(lines: Iterable[str], parse: Callable[[str], object]) -> tuple[str, ...]:

@@ -108,7 +108,7 @@ def approve(
         say("\n".join([*map(str, approving.approve_skill(home, offer, skill)), f"Approved {skill.name}."]))
         return
     say(text := read_text(offer.path))
-    typer.confirm("Copy this into your vault, with any guard that it lists?", abort=True)
+    typer.confirm("Copy this into your vault, with any guard, trigger or check that it lists?", abort=True)
     outcome = approving.approve(open_store(home), offer.key, actor="cli", revision=revision_of(text))
     say(f"Copied to {outcome.path}.")
 

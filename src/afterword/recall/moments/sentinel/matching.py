@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from afterword.recall.moments.command_words import run_by
 from afterword.recall.moments.sentinel.codes import searchable
 from afterword.recall.moments.sentinel.failure_rules import Rule, shipped_rules
 from afterword.recall.moments.sentinel.output import is_about_code, is_warning, without_unknown_names
 from afterword.recall.moments.sentinel.programs import CommandLine
-from afterword.recall.moments.shell import run_by
 
 _WORD = re.compile(r"([a-z0-9_]+)")
 
