@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
@@ -13,6 +14,7 @@ from afterword.hosts import wiring
 from afterword.hosts.host import Host
 from afterword.hosts.registry import HOSTS
 from afterword.learn import capture
+from afterword.manage import old_secrets
 from afterword.models import llm
 from afterword.models.encoder.models import model_problem
 from afterword.recall.moments.sentinel.failure_rules import user_rules
@@ -47,6 +49,7 @@ def run_checks(home: Home, *, canary: bool = True) -> list[Check]:
     if canary:
         checks += _run(home, {"hook": check_hooks})
     checks += _run(home, {"queue": _queue, "capture": _capture, "llm": _llm})
+    checks += _run(home, {"secrets": partial(_secrets, seconds=30 if canary else 2)})
     user_rules(home)  # reading them reports a bad rule, or clears the fault of a mended one
     reported = faults(home)
     said = {check.detail for check in checks}
@@ -208,3 +211,16 @@ def _llm(home: Home) -> Iterator[Check]:
     else:
         today = llm.spend(home)[0]
         yield passed("llm", f"{settings.backend}; {today.calls} of {settings.daily_calls} calls used today.")
+
+
+def _secrets(home: Home, seconds: float) -> Iterator[Check]:
+    found = old_secrets.find(home, seconds)
+    if found.notes or found.sessions:
+        counts = f"{plural(len(found.notes), 'note')} and {plural(len(found.sessions), 'archived session')}"
+        fix = "Run `afterword doctor --clean-secrets`."
+        yield noted("secrets", f"A secret seems to be stored in {counts}.", fix)
+    elif found.unread:
+        detail = f"{plural(found.unread, 'file')} still to be read for secrets."
+        yield noted("secrets", detail, "`afterword doctor` goes on with them.")
+    else:
+        yield passed("secrets", "No note or session holds a known kind of secret.")
