@@ -1,6 +1,7 @@
 """Reading and writing files safely."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from afterword.home.errors import LimitError
@@ -14,6 +15,16 @@ def stamp(path: str | Path) -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     return f"{info.st_mtime_ns}:{info.st_ctime_ns}:{info.st_size}"
+
+
+def ignores_case(path: str) -> bool:
+    """Whether some folder on the way to a path is also found under its name in the other case."""
+    for folder in (Path(path), *Path(path).parents):
+        with suppress(OSError, ValueError):
+            other = folder.with_name(folder.name.swapcase())
+            if other != folder and other.samefile(folder):
+                return True
+    return False
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from afterword.home import ssh_aliases
 from afterword.home.paths import Home
 
 _REMOTE = re.compile(r'^\s*\[remote\s+"([^"]+)"\][^\[]*?^\s*url\s*=\s*"?([^"\n]+)', re.MULTILINE)
@@ -29,6 +30,8 @@ class Project:
     git: Path
     """The folder of objects and branches that all its worktrees share."""
     remotes: tuple[str, ...]
+    aliases: frozenset[str] = frozenset()
+    """Its name as each SSH alias of its host spells it, under which older notes may stand."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def project_at(folder: str | os.PathLike[str]) -> Project | None:
     try:
         start = Path(os.path.realpath(folder))
         for candidate in (start, *start.parents):
-            if os.path.exists(candidate / ".git"):
+            if os.path.exists(candidate / ".git") or os.path.exists(candidate / ".jj" / "repo"):
                 return _read_project(candidate)
     except (OSError, ValueError):
         pass
@@ -79,7 +82,9 @@ def scope_at(home: Home, folder: str | os.PathLike[str] | None) -> Scope:
         with suppress(sqlite3.OperationalError):  # a read-only home can still be read
             home.db.execute("INSERT OR IGNORE INTO project_names VALUES (?, ?, ?)", (*key, project.name))
     return Scope(
-        project.name, frozenset({*names, project.name, str(project.root)}), worktree=str(project.worktree)
+        project.name,
+        frozenset({*names, *project.aliases, project.name, str(project.root)}),
+        worktree=str(project.worktree),
     )
 
 
@@ -98,18 +103,43 @@ def normalise_remote(url: str) -> str | None:
 
 
 def _read_project(worktree: Path) -> Project:
-    git, own_worktree = worktree / ".git", worktree
+    root, git = _git_folder(worktree) if os.path.exists(worktree / ".git") else _jujutsu_folder(worktree)
+    urls = dict(_REMOTE.findall(_read(git / "config")))
+    url = next((url for url in (urls.get("origin", ""), *urls.values()) if normalise_remote(url)), "")
+    name, aliases = _names(url) if url else (str(root), frozenset[str]())
+    # Git writes `description` once, when it creates the repository.
+    born = git / "description"
+    checkout = str(born.stat().st_mtime_ns) if born.exists() else ""
+    return Project(name, root, checkout, worktree, git, tuple(urls), aliases)
+
+
+def _git_folder(worktree: Path) -> tuple[Path, Path]:
+    """The main worktree, and the folder that all worktrees share."""
+    git = worktree / ".git"
     if git.is_file():  # a linked worktree or a submodule
         git = worktree / _read(git).removeprefix("gitdir:").strip()
         if common := _read(git / "commondir").strip():
             git = Path(os.path.realpath(git / common))
-            worktree = git.parent if git.name == ".git" else git
-    remotes = {name: normalise_remote(url) for name, url in _REMOTE.findall(_read(git / "config"))}
-    remote = remotes.get("origin") or next(filter(None, remotes.values()), None)
-    # Git writes `description` once, when it creates the repository.
-    born = git / "description"
-    checkout = str(born.stat().st_mtime_ns) if born.exists() else ""
-    return Project(remote or str(worktree), worktree, checkout, own_worktree, git, tuple(remotes))
+            return git.parent if git.name == ".git" else git, git
+    return worktree, git
+
+
+def _jujutsu_folder(workspace: Path) -> tuple[Path, Path]:
+    """The same for a Jujutsu workspace. In all but the first, `.jj/repo` is a file that points to that."""
+    repo = workspace / ".jj" / "repo"
+    if repo.is_file():
+        repo = Path(os.path.realpath(repo.parent / _read(repo).strip()))
+    git = Path(os.path.realpath(repo / "store" / (_read(repo / "store" / "git_target").strip() or "git")))
+    return _git_folder(git.parent) if git.name == ".git" else (repo.parent.parent, git)
+
+
+def _names(url: str) -> tuple[str, frozenset[str]]:
+    """The name that a remote gives a project on every machine, and its other spellings on this one."""
+    written, _, path = str(normalise_remote(url)).partition("/")
+    entries = ssh_aliases.read_entries()
+    host = written if url.lower().startswith("http") else ssh_aliases.real_host(written, entries)
+    others = {written, *ssh_aliases.aliases_of(host, entries)} - {host}
+    return f"{host}/{path}", frozenset(f"{alias}/{path}" for alias in others)
 
 
 def _read(path: Path) -> str:

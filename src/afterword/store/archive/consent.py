@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
+from unicodedata import normalize
 
 from afterword.home import Home
 from afterword.home.config import set_config
+from afterword.home.files import ignores_case
 from afterword.home.projects import project_at
 from afterword.home.settings.capture import MODEL_CALL_FOLDER
 from afterword.hosts.transcripts.records import utc
@@ -35,6 +37,10 @@ def is_excluded(home: Home, cwd: str) -> bool:
     folders = {cwd, _real(cwd), str(project.root) if project else cwd}
     patterns = {_real(os.path.expanduser(given)) for given in home.config.capture.exclude if given}
     patterns |= set(home.config.capture.exclude)
+    if ignores_case(cwd):
+        folders, patterns = (
+            {normalize("NFC", name).casefold() for name in each} for each in (folders, patterns)
+        )
     return any(
         str(parent) == pattern or fnmatchcase(str(parent), pattern.rstrip("/"))
         for folder in map(Path, folders)
