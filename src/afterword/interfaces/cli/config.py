@@ -8,6 +8,7 @@ import typer
 from afterword.home import Home
 from afterword.home.config import set_config, unset_config
 from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, say
+from afterword.interfaces.cli.unattended import watching_settings
 from afterword.text.secrets import redact_json
 
 app = typer.Typer()
@@ -44,7 +45,7 @@ def set_setting(
 ) -> None:
     """Change one setting. Running processes pick it up."""
     home = Home()
-    with home.lock("config"):
+    with home.lock("config"), watching_settings(home):
         set_config(home.config_file, key, value)
     if as_json:
         print_json({"key": key})
@@ -56,7 +57,7 @@ def set_setting(
 def unset_setting(key: KeyArgument, as_json: JsonFlag = False) -> None:
     """Give one setting its default again."""
     home = Home()
-    with home.lock("config"):
+    with home.lock("config"), watching_settings(home):
         unset_config(home.config_file, key)
     if as_json:
         print_json({"key": key})

@@ -15,9 +15,11 @@ from afterword.interfaces.cli.common import (
 )
 from afterword.interfaces.cli.display import entry_json, note_json, print_sources
 from afterword.interfaces.cli.opening import open_memory
+from afterword.interfaces.cli.unattended import announce_undone
 from afterword.learn.dream import provenance
 from afterword.learn.dream.provenance import Provenance
 from afterword.learn.moves import undo as undoing
+from afterword.store.vault import journal
 from afterword.text.plain import one_line
 
 app = typer.Typer()
@@ -51,6 +53,8 @@ def undo(
     """Take back one move or a whole dream. Later edits stay."""
     recaller = open_memory()
     undone = undoing.undo(recaller.store, what, actor="cli", by_person=on_terminal())
+    for number in filter(None, (outcome.entry for outcome in undone.done)):
+        announce_undone(recaller.home, journal.entry(recaller.home, number))
     if as_json:
         print_json({"undone": undone.done, "left": undone.left})
         return
