@@ -212,3 +212,39 @@ def test_retention_runs_even_while_capture_is_paused(home, recaller, new_session
     wait(25 * 60)
     capture.run_due(recaller)
     assert (Archive(home).count(), len(notes(home))) == (0, 1)
+
+
+@pytest.mark.parametrize("status", [400, 500])
+def test_a_prompt_that_always_fails_holds_up_no_other(home, recaller, model, new_session, wait, status):
+    model.default = lambda prompt: Failure(status, "error") if "POISON" in prompt else reply()
+    for text in (TASK, TASK + " Again.", TASK + " POISON"):
+        hook(home, new_session().user(text))
+    capture.run_due(recaller)
+    assert "POISON" in model.prompts[0] and capture.status(home).waiting == 1
+    for number in range(3):
+        wait(180)
+        capture.run_due(recaller)
+        hook(home, new_session().user(f"{TASK} Part {number}."))
+        capture.run_due(recaller)
+        assert f"Part {number}" in model.prompts[-1]
+    assert (capture.status(home).waiting, capture.status(home).given_up) == (0, 1)
+
+
+def test_a_long_outage_gives_up_on_no_session(home, recaller, model, new_session, wait):
+    model.default = Failure(500, "error")
+    for number in range(3):
+        hook(home, new_session().user(f"{TASK} Part {number}."))
+    for _ in range(6):
+        capture.run_due(recaller)
+        wait(300)
+    assert len(model.prompts) == 12
+    model.default = reply()
+    capture.run_due(recaller)
+    assert (capture.status(home).waiting, capture.status(home).given_up) == (0, 0)
+
+
+def test_a_choice_is_accepted_in_any_case(home, recaller, model, new_session):
+    said = "We chose Postgres for orders, since refunds need transactions."
+    model.default = reply(lesson(said, said, move="Add", type="DECISION", scope="Project"))
+    run(recaller, new_session().user(said))
+    assert [note.type for note in notes(home)] == ["decision"]

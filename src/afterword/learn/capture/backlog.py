@@ -20,6 +20,8 @@ MOST_FAILURES = 3
 LAST_CAPTURE = "capture.last"
 _TOKENS_BESIDE_SESSION = 5_000
 _RETRY_SECONDS = 600
+_LONG_RETRY_SECONDS = 2 * 3600
+_MOST_DOUBTS = 3
 
 
 @dataclass(frozen=True)
@@ -73,11 +75,33 @@ def put_off(home: Home, key: str, error: str) -> None:
     report_fault(home, "distil", f"{error} The session is kept; `afterword capture` tries it again.")
 
 
+def step_aside(home: Home, key: str, error: str, others: list[str]) -> bool:
+    """Put off a session whose call failed in a way that its prompt or an outage could cause.
+
+    `others` has the errors of the calls that failed so just before. Returns whether to try the next session.
+    An outage never makes a session give up: that takes an answer to another prompt since its last try.
+    """
+    last = captures.progress(home, key)
+    failures = min(last.failures + 1, MOST_FAILURES - 1)
+    is_repeat = last.failures >= MOST_FAILURES - 1
+    if is_repeat and llm.answered_at(home) > (last.due or 0) - _LONG_RETRY_SECONDS > 0:
+        put_off(home, key, error)
+    else:
+        wait = _LONG_RETRY_SECONDS if is_repeat else _RETRY_SECONDS * failures
+        captures.update(home, key, due=time.time() + wait, failures=failures)
+    if error in others or len(others) >= _MOST_DOUBTS:
+        return False
+    others.append(error)
+    llm.end_wait(home)
+    return True
+
+
 def queued(home: Home, due_by: float = math.inf, *, given_up: bool = False) -> list[str]:
-    """The sessions that are due by a time, newest first."""
+    """The sessions that are due by a time, newest first, and after them those that have failed."""
+    waiting = captures.waiting(home).items()
     return [
         key
-        for key, each in captures.waiting(home).items()
+        for key, each in sorted(waiting, key=lambda item: (item[1].due or 0) if item[1].failures else 0)
         if (each.due or 0) <= due_by and (given_up or each.failures < MOST_FAILURES)
     ]
 

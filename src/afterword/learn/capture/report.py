@@ -22,3 +22,5 @@ class Report:
     """Why the model was not asked, or gave nothing."""
     failed: bool = False
     """Whether `reason` is a fault, as opposed to a setting, a cap or a session with nothing in it."""
+    unanswered: list[str] = field(default_factory=list, repr=False)
+    """The errors of the latest calls in a row that got no answer, perhaps because of their prompts."""

@@ -59,10 +59,13 @@ def capture_session(
             elif may_call:
                 from afterword.learn.capture.distiller import distil_session  # most runs need no pydantic
 
+                calls = report.calls
                 distil_session(recaller, session, report)
+                if report.calls > calls:
+                    report.unanswered.clear()
         except llm.ModelError as error:
             report.reason, report.failed = str(error), not isinstance(error, llm.CapError)
-            return False
+            return error.may_be_the_prompt and backlog.step_aside(home, key, str(error), report.unanswered)
         except (AfterwordError, OSError) as error:
             report.reason, report.failed = f"Cannot capture {key} ({error}).", True
             backlog.put_off(home, key, report.reason)

@@ -2,7 +2,7 @@
 
 from afterword.models.llm.calls import ask, installed_backends, is_configured, problem
 from afterword.models.llm.errors import BadReplyError, CapError, ModelError, NoModelError, UnavailableError
-from afterword.models.llm.ledger import Spend, estimate_tokens, ready_at, spend
+from afterword.models.llm.ledger import Spend, answered_at, end_wait, estimate_tokens, ready_at, spend
 
 __all__ = [
     "BadReplyError",
@@ -11,7 +11,9 @@ __all__ = [
     "NoModelError",
     "Spend",
     "UnavailableError",
+    "answered_at",
     "ask",
+    "end_wait",
     "estimate_tokens",
     "installed_backends",
     "is_configured",

@@ -139,5 +139,7 @@ def _post_once(
     except httpx.ReadTimeout as error:
         raise timed_out(settings.backend, settings.timeout_seconds) from error
     except httpx.HTTPError as error:
-        raise UnavailableError(settings.backend, "network", str(error) or type(error).__name__) from error
+        was_dropped = isinstance(error, httpx.RemoteProtocolError | httpx.ReadError)
+        detail = str(error) or type(error).__name__
+        raise UnavailableError(settings.backend, "network", detail, may_be_the_prompt=was_dropped) from error
     return response.status_code, decode(bytes(received)), _pause_asked_for(response.headers)

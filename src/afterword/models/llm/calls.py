@@ -12,7 +12,7 @@ from afterword.home.notices import clear_fault, report_fault
 from afterword.home.settings.capture import MODEL_CALL_LINE, LlmSettings
 from afterword.models.llm import apis, ledger, programs
 from afterword.models.llm.errors import BadReplyError, NoModelError, UnavailableError, kind_of
-from afterword.models.llm.exchange import Request, Response, find_object, strict
+from afterword.models.llm.exchange import Request, Response, find_object, strict, with_exact_choices
 from afterword.text.plain import well_formed
 from afterword.text.secrets import redact
 
@@ -49,7 +49,7 @@ def ask(home: Home, system: str, prompt: str, schema: type[Model], purpose: str)
         ledger.back_off(home)
         report_fault(home, "llm", f"{error} The work stays queued.")
         raise
-    ledger.stop_backing_off(home)
+    ledger.note_answer(home)
     clear_fault(home, "llm")
     return value
 
@@ -117,7 +117,7 @@ def _validated(settings: LlmSettings, response: Response, schema: type[Model]) -
     found = find_object(text)
     if found is not None and found.keys() & schema.model_fields.keys():
         try:
-            return schema.model_validate(found)
+            return schema.model_validate(with_exact_choices(found, schema.model_json_schema()))
         except ValidationError as error:
             first = error.errors()[0]  # its place only: the value may be private
             detail = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"

@@ -26,6 +26,7 @@ _REFUSED_OR_CUT_OFF = (
     r"\brefusal\b|flagged|content.(?:filter|management)|(?:usage|misalignment) policy"
     r"|can't (?:help with|respond to) (?:this|your)|output token maximum|max_output_tokens"
 )
+_OUTAGE = r"\b(?:404|503|529)\b|overloaded|capacity|refused|resolve host|fetch failed|not found"
 _ADVICE: dict[Kind, str] = {
     "login": "log in to it again or correct its key",
     "quota": "wait for the limit to reset",
@@ -36,6 +37,9 @@ _ADVICE: dict[Kind, str] = {
 
 class ModelError(AfterwordError):
     """A model call gave no usable answer."""
+
+    may_be_the_prompt = False
+    """Whether another prompt might get an answer."""
 
 
 class NoModelError(ModelError):
@@ -52,15 +56,17 @@ class CapError(ModelError):
 
 
 class UnavailableError(ModelError):
-    """The back end cannot answer any prompt for now."""
+    """The back end gave no answer. A timeout, a 400 or a 500 does not say whether it would for others."""
 
-    def __init__(self, backend: str, kind: Kind, detail: str) -> None:
+    def __init__(self, backend: str, kind: Kind, detail: str, *, may_be_the_prompt: bool = False) -> None:
         super().__init__(f"The {backend} model cannot be used ({_brief(detail)}); {_ADVICE[kind]}.")
-        self.kind = kind
+        self.kind, self.may_be_the_prompt = kind, may_be_the_prompt
 
 
 class BadReplyError(ModelError):
     """The back end works, but not for this prompt: the reply was malformed, cut off or refused."""
+
+    may_be_the_prompt = True
 
     def __init__(self, backend: str, detail: str) -> None:
         super().__init__(
@@ -76,12 +82,15 @@ def failure(backend: str, detail: str) -> ModelError:
         )
     if re.search(_REFUSED_OR_CUT_OFF, detail, re.IGNORECASE):
         return BadReplyError(backend, detail)
-    return UnavailableError(backend, kind_of(detail) or "setup", detail)
+    kind = kind_of(detail) or "setup"
+    is_for_all = kind in ("login", "quota") or re.search(_OUTAGE, detail, re.IGNORECASE)
+    return UnavailableError(backend, kind, detail, may_be_the_prompt=not is_for_all)
 
 
 def timed_out(backend: str, seconds: float) -> UnavailableError:
     """The error for a back end that was still silent at the deadline, as a slow local model may be."""
-    return UnavailableError(backend, "network", f"no answer in {seconds:g} s, which is llm.timeout_seconds")
+    detail = f"no answer in {seconds:g} s, which is llm.timeout_seconds"
+    return UnavailableError(backend, "network", detail, may_be_the_prompt=True)
 
 
 def kind_of(detail: str) -> Kind | None:

@@ -57,6 +57,22 @@ def strict(schema: Any) -> Any:
     return {"$ref": result["$ref"]} if "$ref" in result else result
 
 
+def with_exact_choices(value: Any, schema: dict[str, Any], root: dict[str, Any] | None = None) -> Any:
+    """The value with each enum spelt as its schema has it. Vendors do not promise to keep its case."""
+    root = root or schema
+    schema = dig(root, *schema["$ref"].split("/")[1:]) if "$ref" in schema else schema
+    for option in schema.get("anyOf", ()):
+        value = with_exact_choices(value, option, root)
+    if isinstance(value, dict) and (fields := schema.get("properties")):
+        return {name: with_exact_choices(item, fields.get(name, {}), root) for name, item in value.items()}
+    if isinstance(value, list) and "items" in schema:
+        return [with_exact_choices(item, schema["items"], root) for item in value]
+    if isinstance(value, str):
+        choices = (choice for choice in schema.get("enum", [schema.get("const")]) if isinstance(choice, str))
+        return next((choice for choice in choices if choice.casefold() == value.strip().casefold()), value)
+    return value
+
+
 def find_object(text: str) -> dict[str, Any] | None:
     """The JSON object in a reply, whatever prose, code fence or reasoning surrounds it.
 

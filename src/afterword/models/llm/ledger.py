@@ -86,9 +86,20 @@ def back_off(home: Home) -> None:
     _wait(home, time.time() + min(_FIRST_WAIT * 2 ** min(failures, 10), _LONGEST_WAIT), failures + 1)
 
 
-def stop_backing_off(home: Home) -> None:
+def end_wait(home: Home) -> None:
+    """Let background work call again now. Should that fail too, the next wait is longer still."""
+    _wait(home, 0, (get_mark(home, "llm.wait") or {}).get("failures", 0))
+
+
+def note_answer(home: Home) -> None:
     """Record that the back end answers."""
     set_mark(home, "llm.wait", None)
+    set_mark(home, "llm.answered", time.time())
+
+
+def answered_at(home: Home) -> float:
+    """When the back end last answered, or 0."""
+    return float(get_mark(home, "llm.answered", 0))
 
 
 def _wait(home: Home, until: float, failures: int) -> None:
