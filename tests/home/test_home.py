@@ -179,3 +179,9 @@ def test_a_setting_can_be_changed_however_its_section_is_written(tmp_path, conte
 def test_a_value_that_cannot_be_read_is_refused(tmp_path, value):
     with pytest.raises(ConfigError, match="must be a whole number"):
         set_config(tmp_path / "config.toml", "recall.max_notes", value)
+
+
+def test_an_old_sqlite_is_refused_by_name(home, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 31, 1))
+    with pytest.raises(StorageError, match=r"needs 3\.35"):
+        home.db.execute("SELECT 1")

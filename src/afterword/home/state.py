@@ -25,6 +25,7 @@ class _Connection(sqlite3.Connection):
 
 def connect(path: Path, *, writable: bool) -> sqlite3.Connection:
     """Open state.db, creating and migrating it where that is possible."""
+    require_sqlite()
     try:
         return _open_for_writing(path) if writable else _open_for_reading(path)
     except sqlite3.DatabaseError as error:
@@ -32,6 +33,15 @@ def connect(path: Path, *, writable: bool) -> sqlite3.Connection:
             f"Cannot open {path} ({error}); free some disk space or, if the file is damaged, restore it "
             "or move it away (notes are kept, their undo history is not)."
         ) from error
+
+
+def require_sqlite() -> None:
+    """Refuse a SQLite that lacks `RETURNING`, before a write fails halfway for want of it."""
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise StorageError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Afterword needs 3.35 or later; "
+            "install it again with a newer Python, such as one from `uv python install`."
+        )
 
 
 @contextmanager

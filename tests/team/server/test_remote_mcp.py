@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import hashlib
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import httpx
@@ -12,7 +13,7 @@ from mcp import Client
 from mcp.client.oauth import BearerAuth, BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 
-from afterword.team.server import accounts, grants
+from afterword.team.server import accounts, audit, grants, tables
 from tests.team.harness import serving
 
 VERIFIER = "v" * 50
@@ -144,6 +145,7 @@ def test_refresh_tokens_rotate_and_a_reused_one_ends_the_grant(team, http, monke
         patch.setitem(grants.LIFETIMES, "access", 0)
         first = sign_in.trade(sign_in.code(team.tokens["bob"]))
     assert not sign_in.works(first)
+    monkeypatch.setattr(grants, "REFRESH_GRACE_SECONDS", 1e-6)
     second = sign_in.refresh(first)
     assert sign_in.works(second)
     assert sign_in.refresh(first)["error"] == "invalid_grant"
@@ -188,3 +190,52 @@ def test_each_step_may_reach_another_replica(team):
         code = sign_in.code(team.tokens["bob"])
         http.base_url = one
         assert sign_in.works(sign_in.trade(code))
+
+
+def test_sessions_that_refresh_together_all_keep_the_grant(team, http):
+    sign_in = SignIn(http)
+    first = sign_in.trade(sign_in.code(team.tokens["bob"]))
+    with ThreadPoolExecutor(4) as pool:
+        renewed = list(pool.map(sign_in.refresh, [first] * 4))
+    assert all(sign_in.works(sign_in.refresh(tokens)) for tokens in renewed)
+
+
+def test_a_mistyped_token_leaves_write_access_as_it_was_set(http):
+    sign_in = SignIn(http)
+    assert " checked" not in sign_in.consent("afw_wrong").text
+    assert " checked" in sign_in.consent("afw_wrong", write="yes").text
+
+
+def test_a_double_click_on_allow_still_signs_in(team, http):
+    sign_in = SignIn(http)
+    sign_in.code(team.tokens["bob"])
+    assert sign_in.consent("afw_wrong").status_code == 400
+    assert sign_in.works(sign_in.trade(sign_in.code(team.tokens["bob"])))
+
+
+def test_every_answer_names_the_issuer_and_a_loopback_port_is_free(url, http):
+    metadata = http.get("/.well-known/oauth-authorization-server").json()
+    assert metadata["authorization_response_iss_parameter_supported"] and metadata["issuer"] == url
+    client = http.post("/register", json={"redirect_uris": ["http://127.0.0.1:4000/cb", CALLBACK]}).json()
+
+    def sent_to(redirect, **more):
+        query = {"client_id": client["client_id"], "response_type": "code", "code_challenge": "c" * 43}
+        reply = http.get("/authorize", params={**query, "redirect_uri": redirect, **more})
+        return httpx.URL(reply.headers.get("location", ""))
+
+    assert sent_to("http://127.0.0.1:5123/cb").path == "/consent"
+    for other in ("http://127.0.0.1:5123/other", "https://assistant.invalid:8443/callback"):
+        assert sent_to(other) == ""
+    error = sent_to(CALLBACK, scope="unknown").params
+    assert (error["error"], error["iss"]) == ("invalid_scope", url)
+
+
+def test_the_front_page_says_how_to_join(url, http):
+    assert f"afterword team join {url}" in http.get("/").text
+
+
+def test_the_merge_prunes_the_audit_log(team):
+    team.do(lambda db: db.execute(tables.audit.update().values(time=1.0)))
+    team.push("ann", "a", "Deploys freeze on Fridays.")
+    team.merge()
+    assert [event.action for event in team.do(audit.events, 100)] == ["push", "merge"]

@@ -27,3 +27,5 @@ class ServerSettings:
     """For each token, on each replica. 0 lifts the limit."""
     notes_per_member: int = 100_000
     """How many notes one member may share."""
+    audit_days: int = 365
+    """How long lines of the audit log are kept. Each merge prunes it. 0 keeps them for ever."""

@@ -21,6 +21,8 @@ from afterword.team.server.consent import consent_routes
 from afterword.team.server.context import Server
 from afterword.team.server.database import get_fact
 from afterword.team.server.gate import Gate
+from afterword.team.server.issuer import IssuerInErrors, metadata_route
+from afterword.team.server.pages import page
 from afterword.team.server.tools import mcp_server
 from afterword.text.plain import one_line, well_formed
 
@@ -46,7 +48,11 @@ def create_app(server: Server, public_url: str) -> FastAPI:
     _add_monitoring(app, server, registry)
     app.include_router(api_routes(server))
     app.include_router(consent_routes(server.database, public_url))
+    assert tools.settings.auth
+    app.router.routes.append(metadata_route(tools.settings.auth))
+    app.add_api_route("/", lambda: page("join.html", url=public_url), include_in_schema=False)
     app.mount("/", remote)
+    app.add_middleware(IssuerInErrors, public_url)
     app.add_middleware(RequestBodyLimitMiddleware, MAX_REQUEST_BYTES)
     app.add_middleware(Gate, public_url, server.settings.requests_per_minute, registry)
     return app

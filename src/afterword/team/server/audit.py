@@ -35,3 +35,9 @@ def events(db: sa.Connection, limit: int, actor: str | None = None) -> list[Even
     query = sa.select(audit).order_by(audit.c.id.desc()).limit(limit)
     rows = db.execute(query.where(audit.c.actor == normal_name(actor)) if actor else query).all()
     return [Event(row.time, row.actor, row.token, row.action, row.detail) for row in reversed(rows)]
+
+
+def prune(db: sa.Connection, days: int) -> None:
+    """Delete the lines that are older than `days`. 0 keeps all."""
+    if days:
+        db.execute(audit.delete().where(audit.c.time < time.time() - days * 86_400))

@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from afterword.home.errors import AfterwordError
-from afterword.team.server import grants, vectors
+from afterword.team.server import vectors
 from afterword.team.server.context import Server
 from afterword.team.server.database import get_fact, set_fact
 from afterword.team.server.merge import merge
@@ -41,7 +41,6 @@ def merge_if_due(server: Server, now: datetime) -> bool:
             report.model_problem,
         )
     with server.database.write() as db:
-        grants.drop_expired(db)
         set_fact(db, "scheduled", str(now.timestamp()))
     return bool(last)
 

@@ -5,24 +5,17 @@ from typing import Annotated, Any
 import sqlalchemy as sa
 from fastapi import APIRouter, Form
 from fastapi.responses import HTMLResponse, RedirectResponse, Response
-from jinja2 import Environment, PackageLoader
 from mcp.server.auth.provider import AuthorizationParams, construct_redirect_uri
 
 from afterword.team.server import accounts, grants
 from afterword.team.server.caller import Caller
 from afterword.team.server.database import Database
 from afterword.team.server.oauth import READ, WRITE, find_client
+from afterword.team.server.pages import HEADERS, page
 from afterword.team.server.tables import Row, oauth_clients
 from afterword.text.plain import one_line, visible
 
-_TEMPLATE = Environment(loader=PackageLoader("afterword.team.server"), autoescape=True).get_template(
-    "consent.html"
-)
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",
-    "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-store",
-}
+_DOUBLE_CLICK_SECONDS = 30
 _Field = Annotated[str, Form()]
 
 
@@ -42,8 +35,10 @@ def consent_routes(database: Database, public_url: str) -> APIRouter:
         with database.write() as db:
             caller = accounts.authenticate(db, token.strip()) if decision == "allow" else None
             if decision == "allow" and caller is None:
-                return _page(db, request, "That token is not known here. Check it, or ask for a new one.")
-            row = grants.spend(db, "request", request)
+                problem = "That token is not known here. Check it, or ask for a new one."
+                return _page(db, request, problem, write=bool(write))
+            # The browser follows only the last click of a double click, so that one needs a code too.
+            row = grants.spend(db, "request", request, grace=_DOUBLE_CLICK_SECONDS if caller else 0)
             if row is None:
                 return _page(db, request)
             params = AuthorizationParams.model_validate_json(row.details)
@@ -51,7 +46,7 @@ def consent_routes(database: Database, public_url: str) -> APIRouter:
         target = construct_redirect_uri(
             str(params.redirect_uri), **outcome, state=params.state, iss=public_url
         )
-        return RedirectResponse(target, 303, _HEADERS)
+        return RedirectResponse(target, 303, HEADERS)
 
     return router
 
@@ -68,7 +63,7 @@ def _grant(db: sa.Connection, caller: Caller, request: Row, write: bool) -> str:
     return grants.issue(db, "code", request.client, grant_id, granted.model_dump_json())
 
 
-def _page(db: sa.Connection, request: str, problem: str = "") -> HTMLResponse:
+def _page(db: sa.Connection, request: str, problem: str = "", *, write: bool = True) -> HTMLResponse:
     row = grants.find(db, "request", request)
     values: dict[str, Any] = {}
     if row and not row.spent:
@@ -81,7 +76,7 @@ def _page(db: sa.Connection, request: str, problem: str = "") -> HTMLResponse:
             "wants_write": WRITE in (params.scopes or []),
         }
     status = 400 if problem or not values else 200
-    return HTMLResponse(_TEMPLATE.render(**values, problem=problem), status, _HEADERS)
+    return page("consent.html", status, **values, problem=problem, write=write)
 
 
 def _client_name(db: sa.Connection, request: Row) -> str:

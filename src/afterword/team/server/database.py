@@ -5,6 +5,7 @@ import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy.dialects import postgresql, sqlite
 
 from afterword.home.errors import ConfigError, NewerFormatError, StorageError
+from afterword.home.state import require_sqlite
 from afterword.team.server.tables import facts
 from afterword.text.plain import one_line
 
@@ -29,6 +31,10 @@ class Database:
     def __init__(self, url: str) -> None:
         self.url = _parse(url)
         self.file = Path(self.url.database or "") if self.url.get_backend_name() == "sqlite" else None
+        if self.file:
+            require_sqlite()
+        elif (found := metadata.version("pgvector")).startswith(("0.3.", "0.4.")):
+            raise StorageError(f"pgvector {found} is too old for the merge; run `pip install -U pgvector`.")
         # Errors are logged, and a statement's parameters hold notes.
         self.engine = sa.create_engine(
             self.url, hide_parameters=True, pool_pre_ping=not self.file, pool_size=10, max_overflow=10

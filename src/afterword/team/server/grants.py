@@ -8,9 +8,11 @@ import sqlalchemy as sa
 from afterword.team.server import accounts
 from afterword.team.server.tables import Row, oauth_clients, oauth_secrets, tokens
 
-Kind = Literal["request", "code", "access", "refresh"]
+Kind = Literal["request", "code", "access", "refresh", "grace"]
 
 LIFETIMES: dict[Kind, int] = {"request": 900, "code": 120, "access": 3600, "refresh": 60 * 86_400}
+REFRESH_GRACE_SECONDS = 30
+"""Several sessions of one assistant share a refresh token, and all renew it when the access token expires."""
 UNUSED_CLIENT_SECONDS = 86_400
 
 
@@ -31,12 +33,25 @@ def find(db: sa.Connection, kind: Kind, secret: str) -> Row | None:
     return db.execute(sa.select(oauth_secrets).where(_live(kind, secret))).first()
 
 
-def spend(db: sa.Connection, kind: Kind, secret: str) -> Row | None:
-    """Use up a secret. A second use means that two parties hold it, so it ends the whole grant."""
+def spend(db: sa.Connection, kind: Kind, secret: str, grace: float = 0) -> Row | None:
+    """Use up a secret. With `grace`, it can be used again for that many seconds.
+
+    Any later use means that two parties hold it, and ends the whole grant.
+    """
     unspent = oauth_secrets.update().where(_live(kind, secret), ~oauth_secrets.c.spent).values(spent=True)
     if row := db.execute(unspent.returning(oauth_secrets)).first():
+        if grace:
+            again = {
+                "kind": "grace",
+                "hash": accounts.hashed(f"again {secret}"),
+                "expires": time.time() + grace,
+            }
+            db.execute(oauth_secrets.insert().values(row._asdict() | again))
         return row
-    if reused := find(db, kind, secret):
+    reused = find(db, kind, secret)
+    if reused and grace and find(db, "grace", f"again {secret}"):
+        return reused
+    if reused:
         revoke(db, reused)
     return None
 

@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from afterword.learn.moves.decide import Ask
 from afterword.learn.moves.verdict import Verdict
 from afterword.models import llm
-from afterword.team.server import audiences, audit, keywords, store, vectors, work_queue
+from afterword.team.server import audiences, audit, grants, keywords, store, vectors, work_queue
 from afterword.team.server.combine import Combined
 from afterword.team.server.context import Server
 from afterword.team.server.database import set_fact
@@ -63,6 +63,8 @@ def merge(
     if not dry_run:
         with server.database.write() as db:
             keywords.compact(db)
+            audit.prune(db, server.settings.audit_days)
+            grants.drop_expired(db)
             set_fact(db, "merged", str(time.time()))
             audit.record(db, audit.OPERATOR, "merge", f"{worker.report.run}: {worker.report.summary()}")
         server.database.scrub()
@@ -137,7 +139,7 @@ class _Worker:
             verdict = self._model(system, prompt, schema)
         except llm.ModelError as error:
             self._bad_replies += 1
-            if not isinstance(error, llm.BadReplyError) or self._bad_replies >= _MAX_BAD_REPLIES:
+            if not error.may_be_the_prompt or self._bad_replies >= _MAX_BAD_REPLIES:
                 self._outage = error
             raise
         self._bad_replies = 0

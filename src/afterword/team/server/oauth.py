@@ -44,6 +44,24 @@ def _in_thread(method: Callable[_P, _R]) -> Callable[_P, Coroutine[Any, Any, _R]
     return call
 
 
+class _AnyPortClient(Client):
+    """A native app listens on whichever loopback port is free at each sign-in (RFC 8252, section 7.3)."""
+
+    def validate_redirect_uri(self, redirect_uri: AnyUrl | None) -> AnyUrl:
+        is_local = redirect_uri and redirect_uri.scheme == "http" and is_loopback(redirect_uri.host or "")
+        if (
+            redirect_uri
+            and is_local
+            and _without_port(redirect_uri) in map(_without_port, self.redirect_uris or [])
+        ):
+            return redirect_uri
+        return super().validate_redirect_uri(redirect_uri)
+
+
+def _without_port(url: AnyUrl) -> tuple[str | None, ...]:
+    return url.scheme, url.username, url.password, url.host, url.path, url.query, url.fragment
+
+
 class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken]):
     """The OAuth provider. It keeps no state, so each step of a sign-in may reach another replica.
 
@@ -126,7 +144,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
     def exchange_refresh_token(
         self, client: Client, refresh_token: RefreshToken, scopes: list[str]
     ) -> OAuthToken:
-        """Trade a refresh token for new tokens, once."""
+        """Trade a refresh token for new tokens. It goes on working for a short grace."""
         return self._exchange("refresh", refresh_token.token, scopes)
 
     @_in_thread
@@ -156,9 +174,9 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
                 grants.revoke(db, row)
 
     def _exchange(self, kind: grants.Kind, secret: str, scopes: list[str]) -> OAuthToken:
-        scope = " ".join(scopes)
+        scope, grace = " ".join(scopes), grants.REFRESH_GRACE_SECONDS if kind == "refresh" else 0
         with self._database.write() as db:
-            if row := grants.spend(db, kind, secret):
+            if row := grants.spend(db, kind, secret, grace):
                 return OAuthToken(
                     access_token=grants.issue(db, "access", row.client, row.grant_id, scope),
                     refresh_token=grants.issue(db, "refresh", row.client, row.grant_id, scope),
@@ -173,7 +191,7 @@ def find_client(db: sa.Connection, client_id: str) -> Client | None:
     if not client_id.isprintable():
         return None
     stored = db.scalar(sa.select(oauth_clients.c.registration).where(oauth_clients.c.id == client_id))
-    return Client.model_validate_json(stored) if stored else None
+    return _AnyPortClient.model_validate_json(stored) if stored else None
 
 
 def _is_safe_redirect(url: AnyUrl) -> bool:

@@ -58,7 +58,7 @@ oauth_secrets = sa.Table(
     "oauth_secrets",
     metadata,
     sa.Column("hash", sa.Text, primary_key=True),
-    sa.Column("kind", sa.Text, nullable=False),  # request, code, access or refresh
+    sa.Column("kind", sa.Text, nullable=False),  # request, code, access, refresh or grace
     sa.Column("client", sa.ForeignKey("oauth_clients.id", ondelete="CASCADE"), nullable=False),
     sa.Column("grant_id", sa.ForeignKey("tokens.id", ondelete="CASCADE"), index=True),
     sa.Column("details", sa.Text, nullable=False),
