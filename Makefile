@@ -6,14 +6,18 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 # Tests start hundreds of processes, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint format docs lock
+.PHONY: demo test test-latent lint format docs lock
 
 demo: .venv/core
 	$(BIN)/afterword demo
 
-test: .venv/dev
+test: .venv/test
 	$(BIN)/python -c "from afterword.models.encoder.prepare import prepare_encoder; prepare_encoder()"
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+
+# These need PyTorch, which on Linux brings several GB of CUDA unless its CPU build is installed first.
+test-latent: .venv/dev
+	$(MAKE) test ARGS="-m latent $(ARGS)"
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -41,6 +45,10 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	touch $@
 
+.venv/test: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) --editable ".[test]"
+	touch $@ .venv/core
+
 .venv/dev: pyproject.toml requirements.lock | $(BIN)/python
 	$(INSTALL) --editable ".[dev]"
-	touch $@ .venv/core
+	touch $@ .venv/core .venv/test

@@ -17,6 +17,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SHARED_CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
+LATENT = Path(__file__).with_name("latent")
 
 
 @pytest.fixture(autouse=True)
@@ -73,3 +74,15 @@ def cli():
         return done
 
     return run
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The latent tests import PyTorch, so they are not even read unless they are asked for."""
+    return (collection_path == LATENT and "not latent" in config.option.markexpr) or None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(LATENT):
+            item.add_marker("latent")

@@ -26,6 +26,7 @@ def cosines(ours, theirs):
     return np.sum(ours * theirs, axis=1) / np.linalg.norm(theirs, axis=1)
 
 
+@pytest.mark.latent
 @pytest.mark.parametrize("name", [DEFAULT_ENCODER, SMALL])
 def test_our_graph_agrees_with_transformers(name):
     torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
