@@ -113,6 +113,14 @@ def lower_priority() -> None:
             Path("/proc/self/autogroup").write_text("10")
 
 
+def release_free_memory() -> None:
+    """Give the system what the C library has freed but keeps. Only glibc needs telling."""
+    import ctypes
+
+    with suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 @contextmanager
 def short_socket_path(path: Path) -> Iterator[str]:
     """A way to reach a socket whose own path may exceed the system's limit of about 100 bytes."""

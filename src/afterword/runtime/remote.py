@@ -6,17 +6,21 @@ import time
 from collections.abc import Collection
 from dataclasses import asdict, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.projects import Scope
 from afterword.home.system import short_socket_path
+from afterword.models.encoder.models import PreparedModel
 from afterword.recall.opening import open_store
 from afterword.recall.ranking.hits import Hit, Recall
 from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime import control
 from afterword.runtime.hook import SOCKET
+
+if TYPE_CHECKING:
+    from afterword.models.encoder.encoder import Encoder
 
 _START_SECONDS = 20
 _METHODS = ("search", "recall", "similar")
@@ -30,9 +34,34 @@ def connect(home: Home, *, start: bool = True) -> Recaller:
     return _RemoteRecaller(home, start=start)
 
 
+def share_encoder(recaller: Recaller) -> Recaller:
+    """Let a recaller of a short-lived process embed its few texts in the service, if that is running."""
+    home, borrowed = recaller.home, dict[str, "Encoder | None"]()
+
+    def ask(request: dict[str, Any]) -> Any:
+        return json.loads(
+            _exchange(home, b"call\n" + json.dumps({"method": "encode", **request}).encode()) or "null"
+        )
+
+    def borrow(model: PreparedModel) -> "Encoder | None":
+        from afterword.models.encoder.borrowed import BorrowedEncoder  # loads numpy
+
+        if model.id not in borrowed:
+            is_lent = ask({"model": model.id, "what": "tokenize", "text": "", "query": False}) is not None
+            borrowed[model.id] = BorrowedEncoder(model, ask) if is_lent else None
+        return borrowed[model.id]
+
+    recaller.index.borrow_encoder = borrow
+    return recaller
+
+
 def serve_call(recaller: Recaller, payload: bytes) -> bytes:
     """The service's side of one call."""
     call = json.loads(payload)
+    if call["method"] == "encode":
+        from afterword.models.encoder.borrowed import lend
+
+        return json.dumps(lend(recaller.index.encoder(), call)).encode()
     if call["method"] not in _METHODS:
         return b"null"
     scope = Scope(**call["scope"] | {"names": frozenset(call["scope"]["names"])})

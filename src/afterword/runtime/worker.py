@@ -19,6 +19,7 @@ from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime.logs import recording_failures
 from afterword.runtime.missing import report_missing
+from afterword.runtime.remote import share_encoder
 from afterword.runtime.schedule import NEXT_DUE, spooled
 from afterword.store import recall_log, scratch
 from afterword.store.archive import refusals
@@ -62,7 +63,7 @@ JOBS: dict[str, Job] = {
 
 def work(home: Home) -> None:
     """Run rounds of all jobs until none has anything to do now."""
-    recaller = open_recaller(home)
+    recaller = share_encoder(open_recaller(home))
     while True:
         # If this process is killed, the service finds the mark and starts another.
         set_mark(home, NEXT_DUE, time.time() + _RETRY_SECONDS)

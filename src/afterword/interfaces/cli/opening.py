@@ -3,13 +3,14 @@
 from afterword.home import Home
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
+from afterword.runtime.remote import share_encoder
 from afterword.store.store import Store
 from afterword.store.vault import forgotten
 
 
 def open_memory(*, vectors: bool = True) -> Recaller:
     """The home's recaller, with an index that matches the files wherever it can be written."""
-    recaller = open_recaller(Home(), vectors=vectors)
+    recaller = share_encoder(open_recaller(Home(), vectors=vectors))
     recaller.store.refresh()
     forget_as_elsewhere(recaller.store)
     return recaller

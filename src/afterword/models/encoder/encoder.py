@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -10,13 +11,13 @@ import simsimd
 from numpy.typing import NDArray
 
 from afterword.home.settings.recall import EncoderSettings
+from afterword.home.system import release_free_memory
 from afterword.models.encoder.embedding import Embedding, Floats
 from afterword.models.encoder.models import DEFAULT_SETTINGS, DamagedModelError, PreparedModel, prepared_model
-from afterword.models.encoder.network import Network
 from afterword.models.encoder.probes import PROBES
 from afterword.text.plain import well_formed
 
-_MAX_CHARACTERS = 8000  # more than a model reads, and little enough to tokenize at once
+MAX_CHARACTERS = 8000  # more than a model reads, and little enough to tokenize at once
 _loaded: dict[str, "Encoder"] = {}
 _loading = threading.Lock()
 
@@ -25,6 +26,8 @@ class Encoder:
     """A sentence encoder that has just put known sentences in the right order. Safe across threads."""
 
     def __init__(self, model: PreparedModel) -> None:
+        from afterword.models.encoder.network import Network  # a borrowed encoder needs no ONNX Runtime
+
         self.id = model.id
         self._model = model
         self._network = Network(model)
@@ -52,12 +55,12 @@ class Encoder:
         """The tokens that the model reads for a text, with its opening and closing marks."""
         settings = self._model.settings
         prefix = settings.query_prefix if query else settings.passage_prefix
-        tokens: list[int] = self._network.tokenizer.encode(prefix + well_formed(text[:_MAX_CHARACTERS])).ids
+        tokens: list[int] = self._network.tokenizer.encode(prefix + well_formed(text[:MAX_CHARACTERS])).ids
         return tokens
 
     def words(self, text: str) -> list[tuple[str, list[int]]]:
         """Each word of a text, with its tokens."""
-        text = well_formed(text[:_MAX_CHARACTERS])
+        text = well_formed(text[:MAX_CHARACTERS])
         encoded = self._network.tokenizer.encode(text, add_special_tokens=False)
         pieces = zip(encoded.word_ids, encoded.ids, encoded.offsets, strict=True)
         words = (list(group) for _, group in groupby(pieces, key=lambda piece: piece[0]))
@@ -65,7 +68,7 @@ class Encoder:
 
     def token_likeness(self, rows: NDArray[Any], columns: NDArray[Any]) -> Floats:
         """The cosine of each pair of tokens, out of context. Without a token table, 1 for equal ones."""
-        table = self._network.table
+        table = self._table
         if table is None:
             return np.asarray(rows[:, None] == columns, np.float32)
         first, second = (table.take(tokens, axis=0, mode="clip") for tokens in (rows, columns))
@@ -73,6 +76,10 @@ class Encoder:
         lengths = [np.sqrt(np.asarray(simsimd.dot(each, each), np.float32) + 1) for each in (first, second)]
         cosines: Floats = products / lengths[0].reshape(-1, 1) / lengths[1]
         return cosines
+
+    @cached_property
+    def _table(self) -> NDArray[np.int8] | None:
+        return self._network.table
 
 
 def load_encoder(settings: EncoderSettings = DEFAULT_SETTINGS) -> Encoder:
@@ -85,4 +92,5 @@ def encoder_of(model: PreparedModel) -> Encoder:
     with _loading:
         if model.id not in _loaded:
             _loaded[model.id] = Encoder(model)
+            release_free_memory()  # parsing a large tokenizer leaves 170 MB of it
         return _loaded[model.id]

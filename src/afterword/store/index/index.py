@@ -59,6 +59,8 @@ class Index(Catalogue):
         super().__init__(home)
         self._matrix: Matrix | None = None
         self._lock = threading.Lock()
+        self.borrow_encoder: Callable[[PreparedModel], Encoder | None] | None = None
+        """Gives an encoder that another process has loaded, if there is one."""
 
     def refresh(self, paths: Iterable[Path] | None = None, progress: Progress | None = None) -> Refreshed:
         """Index the changes at these files or folders, or everywhere. Keywords work once it returns.
@@ -147,7 +149,7 @@ class Index(Catalogue):
         from afterword.models.encoder.models import ModelError
 
         try:
-            return encoder_of(model)
+            return (self.borrow_encoder and self.borrow_encoder(model)) or encoder_of(model)
         except ModelError:
             return None
 
