@@ -24,7 +24,7 @@ from afterword.recall.ranking import fitting, rarity
 from afterword.recall.ranking.choosing import choose
 from afterword.recall.ranking.gathering import own_share
 from afterword.recall.ranking.trivial import is_trivial
-from afterword.recall.ranking.weights import SHIPPED, Weights, set_odds
+from afterword.recall.ranking.weights import SHIPPED, Weights, load_weights, set_odds
 from afterword.store.index.passages import plain
 from afterword.text.terms import terms
 from benchmarks.corpus import CASES, Corpus, Question, duplicates, notes_in, questions_in
@@ -86,12 +86,13 @@ def _grouped(counts: dict[str, int]) -> dict[int, str]:
 
 
 def ask(corpus: Corpus, vault: str, groups: dict[str, list[Question]]) -> Iterator[Trial]:
-    recaller = open_recaller(corpus.home)
+    recallers = {method: open_recaller(corpus.home, vectors=method == "whole") for method in METHODS}
     for group, questions in groups.items():
         for question in questions:
             answers = [corpus.id_of(name) for name in question.answers]
-            for method in METHODS:
-                case = fitting.case_of(recaller, question.prompt, Scope(), answers, method)
+            for method, recaller in recallers.items():
+                case = fitting.case_of(recaller, question.prompt, Scope(), answers)
+                case = replace(case, gathered=replace(case.gathered, meaning=None))  # it holds every cosine
                 yield Trial(question.prompt, group, vault, method, case)
 
 
@@ -195,7 +196,7 @@ def outcome(trial: Trial, weights: Weights) -> tuple[bool, bool, int]:
     gathered, answers = trial.case.gathered, trial.case.answers
     set_odds(gathered.candidates, gathered.context, weights)
     ranked = sorted(gathered.candidates, key=lambda candidate: -candidate.odds)[:8]
-    chosen = [] if is_trivial(trial.prompt) else choose(ranked, 4, 1.0, lambda _: False)[0]
+    chosen = [] if is_trivial(trial.prompt) else choose(ranked, 4, 1.0, lambda _: "")[0]
     injected = any(candidate.key in answers for candidate in chosen) if answers else bool(chosen)
     return any(candidate.key in answers for candidate in ranked[:4]), injected, len(chosen)
 
@@ -250,7 +251,7 @@ def main() -> None:
     weights = fit(everything)
     report_own_notes(everything, corpus.index.count(), weights)
     if arguments.write:
-        SHIPPED.write_text(json.dumps(weights, indent=2) + "\n")
+        SHIPPED.write_text(json.dumps(load_weights(corpus.home) | weights, indent=2) + "\n")
 
 
 if __name__ == "__main__":

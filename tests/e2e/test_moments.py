@@ -20,7 +20,7 @@ from afterword.store.vault.note import Draft
 from afterword.store.vault.store import Vault
 from afterword.text.plain import visible
 from tests.e2e.machine import CLIS, CONSENT, DUMMY_KEY, HOSTS, text_of
-from tests.rig import wait_for
+from tests.rig import wait_for, write_transcript
 
 pytestmark = pytest.mark.hosts
 
@@ -152,17 +152,14 @@ def test_hand_over_after_compaction(wired, home, host):
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_the_next_session_carries_on(wired, home, host):
-    wired.run(host, "Move the invoices to the new ledger", [{"text": "The year 2024 is copied."}])
-    wait_for(Archive(home).count)
-    assert "The year 2024 is copied." in wired.run(host, "continue where we left off", [{"text": "Ok"}]).sent
-    # By its second turn the session is the newest in the archive.
-    wired.run(host, "Rename the basket", [{"text": "It is a cart now."}])
-    own = recall_log.entries(home)[0].session
-    wait_for(lambda: Archive(home).sessions()[0].key == own)
-    resume = (
-        ["resume", own.partition("/")[2], "-"] if host == "codex" else ["--resume", own.partition("/")[2]]
+def test_the_next_session_carries_on_and_its_commands_know_it(wired, home, tmp_path, host):
+    goal = "Move the invoices to the new ledger"
+    Archive(home).add_transcript(write_transcript(tmp_path / "monday.jsonl", goal, cwd=wired.project))
+    (wired.project / "caller.py").write_text(
+        "from afterword.home import Home\nfrom afterword.recall.moments.last_session import calling_session\n"
+        "print('Called by', calling_session(Home(), '.'))"
     )
-    steps = [{"shell": f"{sys.executable} -m afterword handover"}, {"text": "done"}]
-    sent = wired.run(host, "What came before this?", steps, arguments=resume).sent
-    assert f"Hand-over from the session {host}/" in sent and f"Hand-over from the session {own}" not in sent
+    steps = [{"shell": f"{sys.executable} caller.py"}, {"text": "done"}]
+    sent = wired.run(host, "continue where we left off", steps).sent
+    assert f"their words\n> {goal}" in sent
+    assert f"Called by {recall_log.entries(home, moment='prompt')[0].session}" in sent

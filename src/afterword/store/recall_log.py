@@ -86,7 +86,7 @@ def insert(db: sqlite3.Connection, entry: Entry) -> int:
                 visible(note.path),
                 note.score,
                 note.injected,
-                note.reason,
+                _kept(note.reason),
             )
             for at, note in enumerate(entry.notes)
         ],
@@ -137,7 +137,10 @@ def entries(
 
 
 def set_mark(home: Home, entry_id: int, note_id: str, mark: Mark | None) -> None:
-    """Record a person's verdict on one note of an entry, or take it back. A marked entry never expires."""
+    """Record a person's verdict on one note of an entry, or take it back. A marked entry never expires.
+
+    From now on "wrong" keeps the note from prompts like the entry's, and "helpful" brings it to them.
+    """
     if mark not in ("helpful", "wrong", None):
         raise InputError(f"{mark!r} is not a mark; use helpful or wrong.")
     with home.transaction() as db:
@@ -208,6 +211,22 @@ def last_prompt(home: Home, session: str) -> str:
     """The session's latest logged prompt, or ""."""
     query = "SELECT query FROM recalls WHERE session = ? AND moment = 'prompt' ORDER BY id DESC LIMIT 1"
     return next((prompt for (prompt,) in home.db.execute(query, (session,))), "")
+
+
+def prompts_after(home: Home, entry_id: int, limit: int) -> list[tuple[int, str]]:
+    """The number and text of the newest prompts that were logged after an entry, oldest first."""
+    query = "SELECT id, query FROM recalls WHERE id > ? AND moment = 'prompt' ORDER BY id DESC LIMIT ?"
+    return [(number, prompt) for number, prompt in home.db.execute(query, (entry_id, limit))][::-1]
+
+
+def marked_prompts(home: Home, limit: int) -> list[tuple[str, str, Mark]]:
+    """Each marked note as its prompt, its id and the mark, newest first."""
+    found = home.db.execute(
+        "SELECT query, note, mark FROM recall_notes CROSS JOIN recalls ON id = recall "
+        "WHERE mark IS NOT NULL AND moment = 'prompt' AND query != '' ORDER BY recall DESC LIMIT ?",
+        (limit,),
+    )
+    return [(prompt, note, mark) for prompt, note, mark in found]
 
 
 def erase(home: Home, target: Target) -> Iterator[Erasure]:

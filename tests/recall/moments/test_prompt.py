@@ -10,6 +10,7 @@ from afterword.hosts.events import Reply
 from afterword.manage.forget import forget_note
 from afterword.recall.moments.answer import Moments
 from afterword.store import recall_log
+from tests.rig import write_transcript
 
 PROMPT = "why does the invoice export drop umlauts in the csv file?"
 BODY = "The invoice export drops umlauts when the csv file is written as ASCII. Pass encoding=utf-8."
@@ -136,3 +137,46 @@ def test_erasing_a_note_takes_the_prompts_that_called_it_up(agent, note):
     agent.ask(PROMPT)
     forget_note(agent.recaller.store, note.id)
     assert not [line for line in agent.home.db.iterdump() if "recall" in line and "umlauts" in line]
+
+
+def test_a_note_that_the_brief_stated_comes_again_only_once_it_is_rewritten(agent):
+    body = f"{BODY} The accountant's program shows a question mark for each one. " * 3
+    note = agent.note(
+        "Write the invoice export as UTF-8, or umlauts drop", body, type="feedback", origin="user"
+    )
+    brief = agent.start().context
+    assert note.title in brief and BODY not in brief
+    assert agent.ask(PROMPT) == Reply()
+    assert "in the brief" in recall_log.entries(agent.home)[0].notes[0].reason
+    note.path.write_text(note.path.read_text().replace("utf-8", "utf-8-sig"))
+    agent.recaller.index.refresh()
+    assert "utf-8-sig" in agent.ask(PROMPT).context
+
+
+def test_the_log_says_what_matched(agent, note):
+    agent.ask(PROMPT)
+    agent.ask("Suggest a name for an invoice kitten", session="claude/two")
+    (missed,), (given,) = (entry.notes for entry in recall_log.entries(agent.home))
+    assert "“umlauts”" in given.reason
+    assert missed.reason.startswith("Not close enough") and missed.reason.endswith("It shares “invoice”.")
+
+
+@pytest.mark.parametrize(
+    ("said", "prompt", "given"),
+    [
+        ("All green. Would you like me to redeploy the demo environments?", "yes please", True),
+        ("All green. Would you like me to redeploy the demo environments?", "no, leave it", False),
+        ("What is left is to redeploy the demo environments.", "do it", True),
+        ("I had to redeploy the demo environments.", "ok", False),
+        ("Shall I redeploy the demo environments?", "rename the basket class", False),
+    ],
+)
+def test_a_terse_prompt_leans_on_what_the_agent_said_last(agent, tmp_path, said, prompt, given):
+    agent.note("Leave demo-a alone by day", "Sales uses it.", asked_as=("Redeploy the demo environments",))
+    transcript = write_transcript(tmp_path / "one.jsonl", *["Earlier work. " * 200] * 20)
+    transcript.write_text(said.join(transcript.read_text().rsplit("Noted.", 1)))
+    assert ("Sales uses it" in agent.ask(prompt, transcript=str(transcript)).context) is given
+
+
+def test_editor_context_around_a_prompt_calls_up_no_note(agent, note):
+    assert BODY not in agent.ask(f"<editor_context>{BODY}</editor_context>\nSuggest a kitten's name").context

@@ -131,7 +131,7 @@ def test_muted_notes_are_found_and_never_injected(shelf):
     set_config(shelf.home.config_file, "recall.muted", [str(shelf.folder / "gzip.md")])
     for prompt, name in (("nginx gzip compression", "gzip"), ("aquarium pump", "own")):
         assert (shelf.found(prompt)[0], shelf.injected(prompt)) == (name, [])
-        assert recall(shelf, prompt).passed_over[0].reason == "It is muted."
+        assert recall(shelf, prompt).passed_over[0].reason.startswith("It is muted.")
 
 
 def test_a_note_already_given_is_not_replaced_by_a_weaker_one(full):

@@ -21,6 +21,7 @@ from afterword.text.plain import decode
 LINE_LIMIT = 32_000_000
 """Bytes. A longer line is skipped, and counted in `TranscriptReader.skipped`."""
 _DEEPEST_SUBAGENT = 4
+_TAIL_BYTES = 24_000
 _READ_WHOLE = -1
 
 
@@ -130,6 +131,16 @@ class TranscriptReader:
 def read_transcript(path: Path, host: str | None = None) -> Iterator[Turn]:
     """Every turn of a transcript. The host is recognised from the content if it is not given."""
     return TranscriptReader(path, host).turns(final=True)
+
+
+def last_message(path: Path, host: str) -> str:
+    """What the agent said last, read from the end of a transcript alone."""
+    with path.open("rb") as file:
+        start = max(os.fstat(file.fileno()).st_size - _TAIL_BYTES, 0)
+        cursor = Cursor(host=host, offset=start, fingerprint=_fingerprint(file, start))
+    reader = TranscriptReader(path, host, cursor)
+    reader._depth = _DEEPEST_SUBAGENT  # no subagent's file is opened
+    return "".join([turn.text for turn in reader.turns() if turn.role == "assistant"][-1:])
 
 
 def past_transcripts() -> list[Path]:

@@ -57,7 +57,7 @@ class Result:
     wrong: Estimate
     """Unrelated prompts that got a note."""
     marked_wrong: Estimate
-    """Injections that a person marked wrong, and that would be made again."""
+    """Injections that a person marked wrong, and that the gate would make again without the mark."""
     misses: list[Miss]
     wrongly_injected: list[tuple[str, list[Path]]]
     in_top4: dict[str, bool]
@@ -73,7 +73,10 @@ def answerable(store: Store, half: Half | None = None) -> list[tuple[Question, N
 def measure(
     recaller: Recaller, half: Half | None = None, progress: Callable[[int, int], None] | None = None
 ) -> Result:
-    """Ask each question in its note's project, as if in a new session. Makes no model call."""
+    """Ask each question in its note's project, as if in a new session. Makes no model call.
+
+    Marks are not applied: they are among the questions, which would then answer themselves.
+    """
     cases = answerable(recaller.store, half)
     if not cases:
         raise NotFoundError("There are no questions about active notes; run `afterword eval make` first.")
@@ -85,7 +88,9 @@ def measure(
             progress(done, len(cases))
     unrelated = [q.prompt for q in load_unrelated(recaller.home) if half in (None, q.half)]
     scopes = [Scope.of(note.project) for _, note in cases]
-    given = [(p, recaller.recall(p, scopes[n % len(scopes)]).hits) for n, p in enumerate(unrelated)]
+    given = [
+        (p, recaller.recall(p, scopes[n % len(scopes)], marks=False).hits) for n, p in enumerate(unrelated)
+    ]
     return Result(
         time=time.time(),
         questions=len(trials),
@@ -112,7 +117,7 @@ class _Trial:
                 hit.note for hit in recaller.search(question.prompt, scope, DEPTH, method=method)
             ]
             self.milliseconds[method] = (time.perf_counter() - started) * 1000
-        self.recall = recaller.recall(question.prompt, scope)
+        self.recall = recaller.recall(question.prompt, scope, marks=False)
         self.injected = any(hit.note.id == note.id for hit in self.recall.hits)
 
     def rank(self, method: Method) -> int | None:
@@ -156,5 +161,5 @@ def _scores(trials: Sequence[_Trial], method: Method) -> Scores:
 
 def _would_inject(recaller: Recaller, question: Question) -> bool:
     note = recaller.index.get(question.note)
-    hits = recaller.recall(question.prompt, Scope.of(note.project)).hits if note else []
+    hits = recaller.recall(question.prompt, Scope.of(note.project), marks=False).hits if note else []
     return any(hit.note.id == question.note for hit in hits)

@@ -11,6 +11,14 @@ from afterword.store.archive.consent import accepts
 from afterword.store.recall_log import Entry, LoggedNote, insert, set_reply
 
 
+def is_kept(session: Session) -> bool:
+    """Whether anything of a session's prompts may be stored: it is not excluded, paused or forgotten."""
+    home, event = session.home, session.event
+    if session.is_self_check or is_forgotten(home, event.session):
+        return False
+    return all(accepts(home, folder) for folder in {event.cwd, event.workdir or event.cwd})
+
+
 def record(
     session: Session,
     query: str,
@@ -22,11 +30,7 @@ def record(
 ) -> None:
     """Log the session's event, unless its folder is excluded, capture is paused or the log is off."""
     home, event = session.home, session.event
-    if session.is_self_check or not home.config.moments.log_days:
-        return
-    if not all(accepts(home, folder) for folder in {event.cwd, event.workdir or event.cwd}):
-        return
-    if is_forgotten(home, event.session):
+    if not home.config.moments.log_days or not is_kept(session):
         return
     notes = tuple(
         LoggedNote(

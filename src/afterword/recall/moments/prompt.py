@@ -8,36 +8,33 @@ from afterword.recall.moments import log
 from afterword.recall.moments.fitting import titles
 from afterword.recall.moments.requests import asks_to_go_on, names_last_session, past_subject
 from afterword.recall.moments.session import Session
+from afterword.recall.moments.terse import with_last_words
 from afterword.recall.ranking.hits import Recall
 from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import CLOSE, OPEN, render, wrap
 from afterword.store import recall_log
-from afterword.text.plain import plural
+from afterword.text.plain import digest, plural
 
 _NOTHING_CLOSE = f"{OPEN}No saved note is close to this prompt.{CLOSE}"
+_MAY_BE_WRAPPED = 60  # characters
 _HANDED_OVER = "handed over"
 
 
 def at_prompt(recaller: Recaller, session: Session) -> Reply:
-    """Recall for what the person typed. Machine turns and replies such as "yes" get nothing."""
-    prompt = session.event.prompt
-    if not prompt.strip():
+    """Recall for what the person typed. Machine turns get nothing."""
+    prompt = _asked(session)
+    if not prompt:
         return Reply()
-    session.note_prompt()
-    if asks_to_go_on(prompt) and (reply := _hand_over(session)):
+    if asks_to_go_on(prompt) and (reply := _hand_over(session, prompt)):
         return reply
-    found = recaller.recall(
-        prompt,
-        session.scope,
-        exclude=session.told(recaller.index),
-        previous=recall_log.last_prompt(session.home, session.event.session),
-    )
+    query, found = _recall(recaller, session, prompt)
     if found.verdict == "trivial":
         return Reply()
     is_unanswered = found.verdict in ("nothing_close", "no_notes")
-    if is_unanswered and past_subject(prompt) and (reply := _from_past_sessions(session, found)):
+    if is_unanswered and past_subject(prompt) and (reply := _from_past_sessions(session, prompt, found)):
         return reply
-    log.record(session, prompt, found.reason or "Close to the prompt.", found.hits, found.passed_over)
+    why = "Close to the prompt." if query == prompt else "Close to the prompt with the agent's last words."
+    log.record(session, query, found.reason or why, found.hits, found.passed_over)
     if found.hits:
         notes = [hit.note for hit in found.hits]
         session.add_told(notes)
@@ -51,9 +48,41 @@ def at_prompt(recaller: Recaller, session: Session) -> Reply:
     return Reply()
 
 
-def _hand_over(session: Session) -> Reply | None:
+def _asked(session: Session) -> str:
+    """The prompt with its pastes, and without the preamble or editor context that a program put around it."""
+    event = session.event
+    if not event.prompt.strip():
+        return ""
+    session.note_prompt()
+    if len(event.prompt) < _MAY_BE_WRAPPED and "<" not in event.prompt:
+        return event.prompt.strip()
+    # Imports stand in functions here, since a hook that answers without the service pays for each.
+    from afterword.store.archive.own_words import count_prompt, own_words
+
+    if log.is_kept(session):
+        session.write(lambda db: count_prompt(db, event.session, event.prompt))
+    return own_words(session.home, event.prompt, event.session, with_pastes=True).strip()
+
+
+def _recall(recaller: Recaller, session: Session, prompt: str) -> tuple[str, Recall]:
+    """What was looked up and found: the prompt, or failing that a terse one with the agent's last words."""
+    heard, previous = session.heard(), recall_log.last_prompt(session.home, session.event.session)
+    known = set(heard)
+    found = recaller.recall(prompt, session.scope, exclude=known, previous=previous)
+    near = (hit.note for hit in found.passed_over if hit.note.id in heard)
+    if rewritten := {note.id for note in near if digest(note.body) != heard[note.id]}:
+        known -= rewritten
+        found = recaller.recall(prompt, session.scope, exclude=known, previous=previous)
+    if found.verdict in ("trivial", "nothing_close") and (query := with_last_words(session.event)):
+        known.update(hit.note.id for hit in found.passed_over if hit.mark == "wrong")
+        in_context = recaller.recall(query, session.scope, exclude=known, documents=False, limit=1)
+        if in_context.hits:
+            return query, in_context
+    return prompt, found
+
+
+def _hand_over(session: Session, prompt: str) -> Reply | None:
     """The last session's hand-over, once, unless the work to carry on is this session's own."""
-    # Imported here, since a hook that answers without the service pays for every import.
     from afterword.hosts.transcripts import read_transcript
     from afterword.recall.moments.last_session import is_work, last_handover
 
@@ -61,23 +90,23 @@ def _hand_over(session: Session) -> Reply | None:
     if not home.config.moments.handover or session.get(_HANDED_OVER):
         return None
     turns = read_transcript(Path(event.transcript), event.host) if os.path.isfile(event.transcript) else ()
-    if not names_last_session(event.prompt) and any(map(is_work, turns)):
+    if not names_last_session(prompt) and any(map(is_work, turns)):
         return None
     if (found := last_handover(home, event.cwd, own=event.session, catch_up=False)) is None:
         return None
     session.put({_HANDED_OVER: "said"})
-    log.record(session, event.prompt, "It asks to carry on, so the last session's hand-over was given.")
+    log.record(session, prompt, "It asks to carry on, so the last session's hand-over was given.")
     return _reply(session, wrap(found.text), "where the last session stood")
 
 
-def _from_past_sessions(session: Session, found: Recall) -> Reply | None:
+def _from_past_sessions(session: Session, prompt: str, found: Recall) -> Reply | None:
     from afterword.recall.moments.past import past_text, past_turns
 
     event = session.event
-    if not (turns := past_turns(session.home, event.prompt, session.scope, event.session)):
+    if not (turns := past_turns(session.home, prompt, session.scope, event.session)):
         return None
     given = f"{plural(len(turns), 'excerpt')} of past sessions"
-    log.record(session, event.prompt, f"No note answers, so it got {given}.", (), found.passed_over)
+    log.record(session, prompt, f"No note answers, so it got {given}.", (), found.passed_over)
     return _reply(session, past_text(session.home, turns), given)
 
 

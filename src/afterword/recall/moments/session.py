@@ -27,6 +27,7 @@ READ_UP_TO = "transcript"
 _WAIT_MILLISECONDS = 250
 _SHARED = "*"
 _NOTE = "note:"
+_STATED = "stated:"
 _PROMPTED = "prompted"
 
 
@@ -121,6 +122,19 @@ class Session:
     def known(self, index: Index) -> set[str]:
         """The ids of `told`, and of the notes that the brief stated in a line."""
         return {*self.told(index), *(self.get("brief") or "").split()}
+
+    def add_stated(self, notes: Iterable[Note]) -> None:
+        """Record that the brief has given the lesson of these notes in a line."""
+        self.put({_STATED + note.id: digest(note.body) for note in notes})
+
+    def heard(self) -> dict[str, str]:
+        """By id, the digest of each note's text as of when it was last told or stated."""
+        rows = self.home.db.execute(
+            "SELECT key, value FROM session_state WHERE session = ? AND subagent = ? "
+            "AND (key LIKE ? OR key LIKE ?) ORDER BY time",
+            (*self._owner, f"{_NOTE}%", f"{_STATED}%"),
+        )
+        return {key.partition(":")[2]: body for key, body in rows}
 
     def reset(self) -> None:
         """Forget what was said: the host has dropped it from the context."""

@@ -33,6 +33,7 @@ def give_brief(store: Store, session: Session, budget: int = MAX_BYTES) -> str:
 def record_brief(session: Session, brief: Brief, earlier: str = "") -> None:
     """Keep and log what a brief has told the agent, after the notes whose ids are in `earlier`."""
     session.add_told(brief.complete)
+    session.add_stated((*brief.stated, *brief.observed))
     shortened = [note.id for note in (*brief.stated, *brief.observed) if note not in brief.complete]
     session.put({"brief": " ".join([earlier, *shortened])})
     if brief.text:

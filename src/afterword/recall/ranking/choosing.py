@@ -9,6 +9,9 @@ from afterword.recall.ranking.weights import probability
 PLACES = 4
 _TRAIL = 3.5
 """How far in log-odds a note may trail one that passed the gate, and still be worth a place."""
+_MOST_ALONE = 2
+_SECOND = 2.0
+"""How far a second captured note may trail the first, besides passing the gate itself."""
 _ALIKE = 0.8
 _COMPARED = 12
 _SHORT = 30
@@ -23,20 +26,24 @@ def arranged(ranked: Sequence[Candidate], places: int) -> list[Candidate]:
 
 
 def choose(
-    ranked: Sequence[Candidate], places: int, strictness: float, is_muted: Callable[[Candidate], bool]
+    ranked: Sequence[Candidate], places: int, strictness: float, held_back: Callable[[Candidate], str]
 ) -> tuple[list[Candidate], dict[int, str]]:
-    """The candidates to inject, and by key why each candidate is or is not one of them."""
+    """The candidates to inject, and by key why each candidate is or is not one of them.
+
+    `held_back` says why a note may not be given however close it is, or gives "".
+    """
     needed = log(max(strictness, 1e-9))
     reasons, close = {}, list[Candidate]()
     for candidate in ranked:
-        first = next((other for other in close if not other.is_page), None)
-        if candidate.odds < needed and (first is None or candidate.odds < first.odds - _TRAIL):
+        if why := held_back(candidate):
+            reasons[candidate.key] = why
+        elif candidate.odds < needed and not _follows(candidate, close):
             chance = probability(candidate.odds)
             reasons[candidate.key] = (
                 f"Not close enough: {chance:.0%}, and {probability(needed):.0%} is needed."
             )
-        elif is_muted(candidate):
-            reasons[candidate.key] = "It is muted."
+        elif _is_merely_near(candidate, close):
+            reasons[candidate.key] = "A better note was given."
         else:
             close.append(candidate)
     copies = _copies(close[:_COMPARED])
@@ -45,6 +52,21 @@ def choose(
     for candidate in close:
         reasons[candidate.key] = _reason_for(candidate, chosen, copies, needed)
     return chosen, reasons
+
+
+def _follows(candidate: Candidate, close: Sequence[Candidate]) -> bool:
+    """Whether a document is nearly as good as the best one that passed the gate."""
+    first = next((other for other in close if not other.is_page and not other.stands_alone), None)
+    return not candidate.stands_alone and first is not None and candidate.odds >= first.odds - _TRAIL
+
+
+def _is_merely_near(candidate: Candidate, close: Sequence[Candidate]) -> bool:
+    better = [other for other in close if other.stands_alone]
+    if not candidate.stands_alone or not better:
+        return False
+    return len(better) >= _MOST_ALONE or (
+        not candidate.called_for and not better[0].called_for and candidate.odds < better[0].odds - _SECOND
+    )
 
 
 def _with_one_page(chosen: Sequence[Candidate]) -> list[Candidate]:

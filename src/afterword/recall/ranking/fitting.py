@@ -7,11 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afterword.home.projects import Scope
-from afterword.recall.ranking.gathering import Gathered, Method
+from afterword.recall.ranking.candidate import Candidate
+from afterword.recall.ranking.gathering import Gathered
 from afterword.recall.ranking.query import Query
 from afterword.recall.ranking.recaller import Recaller
-from afterword.recall.ranking.trivial import is_trivial
-from afterword.recall.ranking.weights import Weights, gate_signals, load_weights, weigh
+from afterword.recall.ranking.trivial import command_words, is_trivial
+from afterword.recall.ranking.weights import (
+    Weights,
+    captured_model,
+    captured_signals,
+    gate_signals,
+    load_weights,
+    weigh,
+)
 from afterword.store.index.selection import Selection
 
 Array = NDArray[np.float64]
@@ -20,6 +28,8 @@ Model = dict[str, float]
 _TUNING_PULL = 6.0
 """How firmly a vault's few questions are held to the shipped weights."""
 _WRONG_RATE = 0.04
+_FINE = 0.3
+"""How much of a needed note one counts as that is merely not out of place."""
 
 
 @dataclass(frozen=True)
@@ -29,14 +39,21 @@ class Case:
     gathered: Gathered
     answers: frozenset[int]
     weight: float = 1.0
+    fine: frozenset[int] = frozenset()
+    """Notes that are not needed, and not out of place either."""
+
+    @property
+    def captured(self) -> list[Candidate]:
+        """The candidates that are captured notes."""
+        return [each for each in (*self.gathered.candidates, *self.gathered.added) if each.captured]
 
 
-def case_of(
-    recaller: Recaller, prompt: str, scope: Scope, answers: Sequence[str], method: Method = "whole"
-) -> Case:
-    """Gather a prompt's candidates. `answers` are note ids."""
+def case_of(recaller: Recaller, prompt: str, scope: Scope, answers: Sequence[str]) -> Case:
+    """Gather a prompt's candidates, as recall does. `answers` are note ids."""
     with recaller.index.database.reading() as db:
-        gathered = recaller.gatherer.gather(db, Query.of(prompt), Selection(scope, searching=True), method)
+        gathered = recaller.gather(
+            db, Query.of(command_words(prompt) or prompt), Selection(scope, searching=True)
+        )
         keys = [
             key for note in answers for (key,) in db.execute("SELECT key FROM notes WHERE id = ?", (note,))
         ]
@@ -50,18 +67,34 @@ def tune(
     weights = dict(load_weights(recaller.home))
     has_vectors = recaller.index.encoder() is not None and bool(recaller.index.note_vectors()[0])
     rank, gate = ("rank", "gate") if has_vectors else ("keyword rank", "keyword gate")
-    method: Method = "whole" if has_vectors else "keywords"
-    asked = [case_of(recaller, prompt, scope, [note], method) for prompt, scope, note in questions]
+    recaller = recaller if has_vectors else Recaller(recaller.store, vectors=False)
+    asked = [case_of(recaller, prompt, scope, [note]) for prompt, scope, note in questions]
     noise = [
-        case_of(recaller, prompt, questions[number % len(questions)][1], [], method)
+        case_of(recaller, prompt, questions[number % len(questions)][1], [])
         for number, prompt in enumerate(unrelated)
         if not is_trivial(prompt)
     ]
+    model = "captured" if has_vectors else "keyword captured"
+    weights[model] = fit_captured([*asked, *noise], model, weights[model], _TUNING_PULL)
+    asked = [case for case in asked if not any(each.key in case.answers for each in case.captured)]
     weights[rank] = fit_rank(asked, weights[rank], _TUNING_PULL)
-    if noise:  # without them, the best gate would be an open one
+    if noise and asked:  # without both, the best gate would be an open or a shut one
         weights[gate] = fit_gate([*asked, *noise], weights[rank], weights[gate], _TUNING_PULL)
         weights[gate]["bias"] -= max(threshold(noise, weights[rank], weights[gate], _WRONG_RATE), 0.0)
     return weights
+
+
+def fit_captured(cases: Sequence[Case], name: str, start: Model, pull: float) -> Model:
+    """Logistic regression on each pair of a prompt and a captured note. "leeway" stays as it is."""
+    pairs = [(case, each) for case in cases for each in case.captured if captured_model(each) == name]
+    wanted = np.array(
+        [1.0 if each.key in case.answers else _FINE * (each.key in case.fine) for case, each in pairs]
+    )
+    if not wanted.any():
+        return dict(start)
+    free = {signal: weight for signal, weight in start.items() if signal != "leeway"}
+    table = _table([captured_signals(each) for _, each in pairs], free)
+    return start | _logistic(table, wanted, np.array([case.weight for case, _ in pairs]), free, pull)
 
 
 def fit_rank(cases: Sequence[Case], start: Model, pull: float) -> Model:
@@ -101,16 +134,8 @@ def fit_gate(cases: Sequence[Case], rank: Model, start: Model, pull: float) -> M
     if not usable:
         return dict(start)
     table = _table([_gate_signals(case, rank) for case in usable], start)
-    wanted, counts = (
-        np.array([bool(case.answers) for case in usable]),
-        np.array([case.weight for case in usable]),
-    )
-
-    def slopes(weights: Array) -> tuple[Array, Array]:
-        chances = np.exp(-np.logaddexp(0, -table @ weights))
-        return (counts * (chances - wanted)) @ table, (table.T * counts * chances * (1 - chances)) @ table
-
-    return _descend(slopes, start, pull * table.std(axis=0) ** 2, at_least=-np.inf)
+    wanted = np.array([bool(case.answers) for case in usable], np.float64)
+    return _logistic(table, wanted, np.array([case.weight for case in usable]), start, pull)
 
 
 def place(case: Case, rank: Model) -> float:
@@ -137,6 +162,14 @@ def _gate_signals(case: Case, rank: Model) -> dict[str, float]:
 
 def _table(rows: Sequence[Mapping[str, float]], model: Model) -> Array:
     return np.array([[row.get(name, 0.0) for name in model] for row in rows])
+
+
+def _logistic(table: Array, wanted: Array, counts: Array, start: Model, pull: float) -> Model:
+    def slopes(weights: Array) -> tuple[Array, Array]:
+        chances = np.exp(-np.logaddexp(0, -table @ weights))
+        return (counts * (chances - wanted)) @ table, (table.T * counts * chances * (1 - chances)) @ table
+
+    return _descend(slopes, start, pull * table.std(axis=0) ** 2, at_least=-np.inf)
 
 
 def _descend(

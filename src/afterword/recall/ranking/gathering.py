@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import log, log1p
 from typing import TYPE_CHECKING, Literal
 
@@ -35,6 +35,9 @@ class Gathered:
     candidates: list[Candidate]
     context: dict[str, float]
     weights: dict[str, float]
+    meaning: Meaning | None = None
+    added: list[Candidate] = field(default_factory=list)
+    """Notes that `widening` found. They are no documents' rivals, and so leave those signals as they are."""
 
 
 class Gatherer:
@@ -42,7 +45,7 @@ class Gatherer:
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._keywords = KeywordReader(index.home)
+        self.keywords = KeywordReader(index.home)
         self._selected: dict[tuple[int, Selection], tuple[frozenset[int], int]] = {}
 
     def gather(
@@ -57,7 +60,7 @@ class Gatherer:
     ) -> Gathered:
         """At least the best `limit` notes by keywords and vectors together, where there are so many."""
         limit = max(limit, CANDIDATES)
-        keywords, (left_out, own) = self._keywords.current(db), self._select(db, selection)
+        keywords, (left_out, own) = self.keywords.current(db), self.select(db, selection)
         if not keywords.size:
             return Gathered([], {}, {})
         rarity = Rarity(keywords)
@@ -85,7 +88,7 @@ class Gatherer:
                 context["own"] = own_share(own, selected)
         if meaning and method == "whole":
             meaning.add_synonyms([candidate for candidate in candidates if candidate.cosines], weights)
-        return Gathered(candidates, context, weights)
+        return Gathered(candidates, context, weights, meaning)
 
     def _meaning(self, db: sqlite3.Connection, query: Query, left_out: frozenset[int]) -> Meaning | None:
         if not (model := self._index.model()) or not (encoder := self._index.encoder_of(model)):
@@ -94,7 +97,7 @@ class Gatherer:
 
         return Meaning(db, encoder, self._index.matrix_of(model), query.text, left_out)
 
-    def _select(self, db: sqlite3.Connection, selection: Selection) -> tuple[frozenset[int], int]:
+    def select(self, db: sqlite3.Connection, selection: Selection) -> tuple[frozenset[int], int]:
         """The keys that are left out, and how many of the rest are in the vault."""
         state = (get_meta(db, "generation", 0), selection)
         if (found := self._selected.get(state)) is None:

@@ -22,6 +22,8 @@ class Hit:
     """The centred cosine of its closest passage, near 0 for unrelated text. None without a vector."""
     signals: dict[str, float] = field(default_factory=dict, hash=False)
     """What the ranker saw."""
+    mark: str = ""
+    """`helpful` or `wrong`, if a person marked the note so for a prompt like this one."""
 
     def to_json(self) -> dict[str, Any]:
         """The hit as `search --json` prints it."""

@@ -12,12 +12,13 @@ from afterword.models.encoder.encoder import Encoder
 from afterword.recall.ranking.candidate import Candidate
 from afterword.recall.ranking.trivial import CHAT
 from afterword.store.index.exchange import tokens_of
-from afterword.store.index.matrix import Matrix
+from afterword.store.index.matrix import Matrix, Vectors
 from afterword.store.index.space import unit
 from afterword.text.terms import terms
 
 _SYNONYM = 0.5  # tokens this alike count as the same
 _TELLING = 1.5
+_USUAL, _FEW = 0.08, 30  # the mean cosine that is assumed, with the weight of so many questions
 
 
 class Meaning:
@@ -28,7 +29,8 @@ class Meaning:
     ) -> None:
         self._db, self._encoder, self._text = db, encoder, text
         self._vectors = matrix.current(db)
-        vector = matrix.space.project(encoder.embed(text, query=True).vector)
+        self._space, self._left_out = matrix.space, left_out
+        self._vector = vector = matrix.space.project(encoder.embed(text, query=True).vector)
         self.chat = float(vector @ _chat_direction(encoder, matrix))
         """How much the prompt sounds like talk about the work in hand."""
         self._cosines = self._vectors.cosines(vector)
@@ -71,6 +73,21 @@ class Meaning:
         length = float(np.linalg.norm(self._vectors.rows(rows).sum(axis=0))) if len(rows) > 1 else 1.0
         candidate.signals |= {"cosine": max(cosines), "topic": sum(cosines) / max(length, 1e-6)}
 
+    def cosine_with(self, prompt: str) -> float:
+        """How close another prompt is to this one."""
+        return float(self._vector @ self._space.project(_prompt_vector(self._encoder, prompt)))
+
+    def questions(self, matrix: Matrix) -> "Questions":
+        """The prompt, compared with every question in a matrix of them."""
+        return Questions(matrix.current(self._db), self._vector, self._left_out)
+
+    def add_subjects(self, candidates: Sequence[Candidate], questions: "Questions") -> None:
+        """Measure each captured note's passages and questions together, against what any note would get."""
+        keys = [candidate.key for candidate in candidates]
+        passages, asked = self._vectors.sums(keys), questions.vectors.sums(keys)
+        for candidate, cosine in zip(candidates, unit(passages + asked) @ self._vector, strict=True):
+            candidate.signals["subject"] = float(cosine) - questions.usual
+
     def add_synonyms(self, candidates: Sequence[Candidate], weights: Mapping[str, float]) -> None:
         """Measure how much of the prompt has a like word in each best passage."""
         asked = self._weighted_tokens(weights)
@@ -98,6 +115,28 @@ class Meaning:
         query = "SELECT data FROM passages JOIN vectors USING (digest) WHERE key = ? AND number = ?"
         row = self._db.execute(query, (candidate.key, number)).fetchone()
         return tokens_of(row[0]) if row else np.zeros(1, np.uint32)  # the matrix may be ahead of this view
+
+
+class Questions:
+    """One prompt, compared with each question that a captured note is asked as."""
+
+    def __init__(self, vectors: Vectors, prompt: Floats, left_out: frozenset[int]) -> None:
+        self.vectors = vectors
+        cosines = vectors.cosines(prompt)
+        selected = np.ones(len(cosines), np.bool_)
+        selected[vectors.unselected(left_out)] = False
+        self._keys, self._cosines = vectors.keys[selected], cosines[selected]
+        self.usual = (float(self._cosines.sum()) + _USUAL * _FEW) / (len(self._cosines) + _FEW)
+        """The mean cosine: high for a prompt in the project's own jargon."""
+
+    def nearest(self, limit: int) -> set[int]:
+        """The keys of the notes that the `limit` closest questions belong to."""
+        return set(self._keys[np.argsort(self._cosines)[-limit:]].tolist())
+
+
+@lru_cache(maxsize=1000)
+def _prompt_vector(encoder: Encoder, prompt: str) -> Floats:
+    return encoder.embed(prompt, query=True).vector
 
 
 @lru_cache(maxsize=4)

@@ -3,6 +3,7 @@
 import re
 
 from afterword.text.machine import is_machine_turn, opens_with_added_block
+from afterword.text.terms import terms
 
 # Words of assent, thanks and pointing. None names a subject, so a prompt made only of them has none.
 _STEERING = frozenset(
@@ -23,6 +24,15 @@ _STEERING = frozenset(
 _WORD = re.compile(r"\w+(?:['+#]+\w*)?")
 _SLASH_COMMAND = re.compile(r"\s*/[\w:-]+\s*")
 _LONGEST = 200
+_STEERING_TERMS = frozenset(terms(" ".join(_STEERING)))
+# Commands that work the host itself, and ask nothing of the agent.
+_HOST_COMMANDS = frozenset(
+    """
+    about add-dir agents auth clear compact compress config context cost doctor exit export help hooks ide
+    init login logout mcp memory model new permissions plugin quit resume rewind settings skills stats status
+    theme tools usage vim
+    """.split()  # noqa: SIM905
+)
 
 CHAT = (
     "Go ahead and make those changes, then tell me what is left.",
@@ -55,6 +65,22 @@ CHAT = (
     "OK, that makes sense. Do we need to keep the old behaviour too?",
 )
 """Turns that lean on the conversation and seldom have a use for a note. Model-written."""
+
+
+def is_subject(term: str) -> bool:
+    """Whether a term may name something, unlike those of assent and pointing."""
+    return term not in _STEERING_TERMS
+
+
+def subject_terms(text: str) -> list[str]:
+    """The terms of a text that may name something, in order."""
+    return list(filter(is_subject, terms(text)))
+
+
+def command_words(prompt: str) -> str:
+    """The words in the name of a bare slash command that sets the agent a task, or ""."""
+    name = prompt.strip()[1:] if _SLASH_COMMAND.fullmatch(prompt[:_LONGEST]) else ""
+    return "" if name in _HOST_COMMANDS else " ".join(re.split("[-_:]+", name))
 
 
 def is_trivial(prompt: str) -> bool:

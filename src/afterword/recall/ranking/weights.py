@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from math import exp, isfinite
+from math import exp, isfinite, log1p
 from pathlib import Path
 
 from afterword.home import Home
@@ -13,22 +13,25 @@ from afterword.recall.ranking.candidate import Candidate
 
 Weights = dict[str, dict[str, float]]
 """By model, then by signal. "rank" orders a prompt's notes, and "gate" gives the odds that the first helps.
-"keyword rank" and "keyword gate" do the same for notes without vectors."""
+"keyword rank" and "keyword gate" do the same for notes without vectors. "captured" gives each captured note
+its odds in one step, and "keyword captured" each that has no vector."""
 
 _FORMAT = 1
 _OWN_RELIEF = 0.5
 """1 would judge the vault as if it stood alone, and add all its wrong injections to the folders'."""
+_MARKED = 4.0
+"""The log-odds of a note that a person found helpful at a like prompt."""
 SHIPPED = Path(__file__).with_name("weights.json")
 
 
 def load_weights(home: Home) -> Weights:
-    """This vault's own weights if it has whole ones, and otherwise those that ship."""
+    """This vault's own weights for the models that it has whole, and otherwise those that ship."""
     shipped, file = _read(SHIPPED, ""), _file(home)
     if version := stamp(file):
         with suppress(OSError, ValueError, AttributeError, TypeError):
             own = _read(file, version)
-            if all(own.get(model, {}).keys() == signals.keys() for model, signals in shipped.items()):
-                return own
+            if all(shipped.get(model, {}).keys() == signals.keys() for model, signals in own.items()):
+                return shipped | own
     return shipped
 
 
@@ -60,6 +63,26 @@ def set_odds(candidates: Sequence[Candidate], context: Mapping[str, float], weig
         _score_group(own, {**context, "vault": context["vault"] + _OWN_RELIEF * context["own"]}, weights)
         for candidate, odds in zip(own, among_all, strict=True):
             candidate.odds = max(candidate.odds, odds)
+
+
+def set_own_odds(candidates: Sequence[Candidate], weights: Weights) -> None:
+    """Give each captured note its own odds, and a note that is called for at least even ones."""
+    for candidate in candidates:
+        if candidate.captured:
+            candidate.odds = weigh(weights[captured_model(candidate)], captured_signals(candidate))
+        if candidate.called_for:
+            least = _MARKED if candidate.mark == "helpful" else 0.0
+            candidate.odds = max(candidate.odds, least) + log1p(exp(-abs(candidate.odds - least)))
+
+
+def captured_model(candidate: Candidate) -> str:
+    """The name of the model that judges a captured note."""
+    return "captured" if candidate.cosines else "keyword captured"
+
+
+def captured_signals(candidate: Candidate) -> dict[str, float]:
+    """What that model sees. "bias" is fitted, and "leeway" then moves even odds to the wanted precision."""
+    return {**candidate.signals, "bias": 1.0, "leeway": 1.0}
 
 
 def _score_group(candidates: Sequence[Candidate], context: Mapping[str, float], weights: Weights) -> None:

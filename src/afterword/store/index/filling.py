@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from afterword.models.encoder.embedding import Embedder
+from afterword.store.index.captured import questions
 from afterword.store.index.database import Database, get_meta, set_meta, tick
 from afterword.store.index.exchange import pack
 from afterword.store.index.passages import passages
@@ -76,7 +77,8 @@ def _next_texts(database: Database, db: sqlite3.Connection, size: int, *, at_ran
     rows = random.sample(rows, min(size, len(rows))) if at_random else rows[:size]
     texts: dict[str, str] = {}
     for key in {row["key"] for row in rows}:
-        texts |= {passage.digest: passage.text for passage in passages(note_with_key(db, key))}
+        note = note_with_key(db, key)
+        texts |= {passage.digest: passage.text for passage in [*passages(note), *questions(note).values()]}
     if any(row["digest"] not in texts for row in rows):
         raise database.condemn("a passage no longer matches its note")
     return {row["digest"]: texts[row["digest"]] for row in rows}

@@ -57,7 +57,7 @@ class Index(Catalogue):
 
     def __init__(self, home: Home) -> None:
         super().__init__(home)
-        self._matrix: Matrix | None = None
+        self._matrices: dict[bool, Matrix] = {}
         self._lock = threading.Lock()
         self.borrow_encoder: Callable[[PreparedModel], Encoder | None] | None = None
         """Gives an encoder that another process has loaded, if there is one."""
@@ -153,15 +153,15 @@ class Index(Catalogue):
         except ModelError:
             return None
 
-    def matrix_of(self, model: PreparedModel) -> Matrix:
-        """As `matrix`, for a caller that has the model already."""
+    def matrix_of(self, model: PreparedModel, *, questions: bool = False) -> Matrix:
+        """As `matrix`, for a caller that has the model already, or that of the captured notes' questions."""
         from afterword.store.index.matrix import Matrix
         from afterword.store.index.space import Space
 
         with self._lock:
-            if self._matrix is None or self._matrix.model != model.id:
-                self._matrix = Matrix(model.id, Space(model))
-            return self._matrix
+            if questions not in self._matrices or self._matrices[questions].model != model.id:
+                self._matrices[questions] = Matrix(model.id, Space(model), questions=questions)
+            return self._matrices[questions]
 
     def pending(self) -> int:
         """How many passages `embed_pending` would embed. 0 if there is no model to do it."""
@@ -209,7 +209,7 @@ class Index(Catalogue):
         with self.database.reading() as db:
             rows = db.execute(
                 "SELECT digest, data FROM notes JOIN passages USING (key) LEFT JOIN vectors USING (digest) "
-                "WHERE id = ? AND NOT shadowed AND filled IS NOT 0 ORDER BY number",
+                "WHERE id = ? AND NOT shadowed AND filled IS NOT 0 AND number >= 0 ORDER BY number",
                 (note_id,),
             ).fetchall()
             vectors = dict(map(tuple, rows))

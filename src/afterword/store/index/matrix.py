@@ -2,7 +2,7 @@
 
 import sqlite3
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -55,6 +55,12 @@ class Vectors:
             last = self._unselected[left_out] = self.rows_of([_DEAD, *left_out])
         return last
 
+    def sums(self, keys: Sequence[int]) -> Floats:
+        """For each of a few notes, the sum of its rows. Zeros for one that has none."""
+        rows = self.rows_of(keys)
+        sums: Floats = (np.array(keys)[:, None] == self.keys[rows]).astype(np.float32) @ self.rows(rows)
+        return sums
+
     def by_note(self, keys: Collection[int]) -> tuple[list[int], Floats]:
         """Those of `keys` that have vectors, each with the mean direction of its passages."""
         rows = self.rows_of(keys)
@@ -70,13 +76,17 @@ class Vectors:
 
 
 class Matrix:
-    """Follows the index, loading only what is new. States already handed out never change."""
+    """Follows the index, loading only what is new. States already handed out never change.
+
+    With `questions` it holds the captured notes' questions, in place of the passages.
+    """
 
     _tick: int
     _state: Vectors
 
-    def __init__(self, model: str, space: Space) -> None:
+    def __init__(self, model: str, space: Space, *, questions: bool = False) -> None:
         self.model, self.space = model, space
+        self._new = f"filled > ? AND number {'<' if questions else '>='} 0"
         self._lock = threading.Lock()
         self._clear(None)
 
@@ -115,14 +125,14 @@ class Matrix:
     def _append(self, db: sqlite3.Connection) -> None:
         state = self._state
         size = len(state.keys)
-        (new,) = db.execute("SELECT count(*) FROM passages WHERE filled > ?", (self._tick,)).fetchone()
+        (new,) = db.execute(f"SELECT count(*) FROM passages WHERE {self._new}", (self._tick,)).fetchone()
         if not new:
             return
         if size + new > len(self._room):  # untouched rows cost no memory
             self._room = np.empty((int((size + new) * 1.5) + _CHUNK, self.space.dimensions), np.int8)
             self._room[:size] = state.levels
         scales, keys, numbers = [state.scales], [state.keys], [state.numbers]
-        query = "SELECT key, number, data FROM passages JOIN vectors USING (digest) WHERE filled > ?"
+        query = f"SELECT key, number, data FROM passages JOIN vectors USING (digest) WHERE {self._new}"
         cursor = db.execute(query, (self._tick,))
         while rows := cursor.fetchmany(_CHUNK):
             levels, scale = _quantize(self.space.project(np.array([vector_of(row[2]) for row in rows])))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from afterword.store.index import captured
 from afterword.store.index.passages import Passage, passages
 from afterword.store.vault.note import Note, Source
 from afterword.text.links import linked_names
@@ -95,7 +96,7 @@ def put(db: sqlite3.Connection, record: Record, generation: int) -> int:
                 "skip": number >= _LONGEST_EMBEDDED,
                 "generation": generation,
             }
-            for number, passage in enumerate(record.passages)
+            for number, passage in [*enumerate(record.passages), *captured.questions(note).items()]
         ],
     )
     _pair_copies(db, note.id)
@@ -148,6 +149,10 @@ def _fields(note: Note) -> str:
 
 def _labels(note: Note) -> Iterator[tuple[str, str | bytes]]:
     yield from (("guard", guard) for guard in note.guard)
+    yield from (("file", name) for name in map(captured.file_name, note.files) if name)
+    if captured.is_captured(note):
+        yield "field", "captured"
+        yield from (("occasion", verb) for verb in captured.occasions(captured.accounts_of(note)))
     yield from (("error", code.casefold()) for code in note.errors)
     hidden = {Path(os.path.expanduser(path)) for path in note.supersedes if "\0" not in path} - {note.path}
     yield from (("supersedes", os.fsencode(path)) for path in hidden)

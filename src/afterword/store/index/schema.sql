@@ -43,7 +43,7 @@ CREATE TABLE words (
     history TEXT NOT NULL
 );
 
--- What a note can be looked up by: guard, error, supersedes, name, link and flag.
+-- What a note can be looked up by: guard, error, file, occasion, supersedes, name, link and field.
 CREATE TABLE labels (
     kind TEXT NOT NULL,
     value NOT NULL,
@@ -52,6 +52,7 @@ CREATE TABLE labels (
 ) WITHOUT ROWID;
 CREATE INDEX labels_by_key ON labels (key);
 
+-- A negative `number` is a question of a captured note, and no part of its text.
 CREATE TABLE passages (
     key INTEGER NOT NULL REFERENCES notes ON DELETE CASCADE,
     number INTEGER NOT NULL,
