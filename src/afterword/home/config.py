@@ -9,7 +9,7 @@ from typing import Any
 from afterword.home.errors import ConfigError, NewerFormatError
 from afterword.home.files import read_text, write_atomic
 from afterword.home.settings.capture import ArchiveSettings, CaptureSettings, LlmSettings
-from afterword.home.settings.core import ServiceSettings, VaultSettings
+from afterword.home.settings.core import RepositorySettings, ServiceSettings, VaultSettings
 from afterword.home.settings.dream import DreamSettings
 from afterword.home.settings.moments import MomentsSettings
 from afterword.home.settings.recall import EncoderSettings, RecallSettings
@@ -31,6 +31,7 @@ class Config:
     """All settings. Each section is a table of config.toml; a setting's type is that of its default."""
 
     vault: VaultSettings = field(default_factory=VaultSettings)
+    repository: RepositorySettings = field(default_factory=RepositorySettings)
     service: ServiceSettings = field(default_factory=ServiceSettings)
     encoder: EncoderSettings = field(default_factory=EncoderSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,13 @@ def file_start(path: Path) -> str:
             return decode(file.read(_FILE_LIMIT))
     except OSError:
         return ""
+
+
+def with_imports(path: Path) -> str:
+    """An instruction file, and the files beside it that it imports with a line such as `@AGENTS.md`."""
+    text = file_start(path)
+    names = re.findall(r"^@(?:\./)?([\w.-]+\.md)\s*$", text, re.MULTILINE)[:10]
+    return "\n".join([text, *(file_start(path.parent / name) for name in names)])
 
 
 def file_end(path: str, size: int) -> bytes:

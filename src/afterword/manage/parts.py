@@ -12,6 +12,7 @@ from afterword.store import check_records, map_cache, recall_log, scratch
 from afterword.store.archive import exported as exported_archive
 from afterword.store.incidents.erase import erase as erase_incidents
 from afterword.store.part import Part
+from afterword.store.repository import records as repositories
 from afterword.store.vault import exported as exported_vault
 from afterword.team import erase as team
 
@@ -36,6 +37,13 @@ PARTS = (
     # A cache of the archive, which erases it along with a turn or a session.
     Part(owner="store.archive.own_words", tables=("prompt_sentences",), erase=None, exported=False),
     Part(owner="store.archive.forks", tables=("archived_turns",), erase=None, exported=True),
+    Part(
+        owner="store.repository.records",
+        tables=("repositories", "worktrees", "repository_edits"),
+        files=("repositories",),
+        erase=repositories.erase,
+        exported=False,
+    ),
     Part(owner="store.index", files=("index",), erase=None, exported=False),
     Part(owner="store.map_cache", files=("index/map*",), erase=map_cache.erase, exported=False),
     Part(

@@ -23,6 +23,7 @@ from afterword.runtime.remote import share_encoder
 from afterword.runtime.schedule import NEXT_DUE, spooled
 from afterword.store import recall_log, scratch
 from afterword.store.archive import refusals
+from afterword.store.repository import offers
 
 _RETRY_SECONDS = 120
 _EMBEDDING_SECONDS = 20
@@ -52,6 +53,7 @@ def _embed(recaller: Recaller) -> float | None:
 JOBS: dict[str, Job] = {
     "vault": _refresh,
     "capture": capture.run_due,
+    "repository": lambda recaller: offers.announce_new(recaller.store),
     "team": team.run_due,
     "dream": dream.run_due,
     "checks": lambda recaller: try_checks(recaller.store),

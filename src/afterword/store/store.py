@@ -12,10 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from afterword.home import Home
-from afterword.home.errors import AfterwordError, ChangedError, NotFoundError
+from afterword.home.errors import AfterwordError, BusyError, ChangedError, NotFoundError
 from afterword.store import flags
 from afterword.store.archive import Archive
 from afterword.store.index.index import Index, Progress, Refreshed
+from afterword.store.repository import following
+from afterword.store.repository.files import is_plain
 from afterword.store.vault.changes import Change, Outcome
 from afterword.store.vault.note import Note
 
@@ -98,11 +100,18 @@ class Store:
         paths = None if paths is None else list(paths)
         if paths is not None and not any(path.is_relative_to(self.home.vault) for path in paths):
             return self.index.refresh(paths, progress)
+        following.prune(self.home, self.index.refresh)
         with self.batch():
             changed = self.vault.reconcile()
             refreshed = self.index.refresh(None if paths is None else [*paths, *changed], progress)
             self._mend_conflicts()
             return refreshed
+
+    def follow(self, folder: str | Path) -> None:
+        """Take in the notes of the repository that holds a folder. It is quick while nothing has changed."""
+        if folder:
+            with suppress(BusyError):  # the notes stay as they were last checked
+                following.follow(self.home, folder, self.index.refresh)
 
     def rebuild(self, progress: Progress | None = None) -> Refreshed:
         """As `refresh`, reading every note again whether or not it seems changed."""
@@ -115,9 +124,10 @@ class Store:
         try:
             return self.vault.get(reference)
         except NotFoundError:
+            self.follow(os.curdir)
             index, path = self.index, os.path.abspath(reference.replace("\0", ""))
             note = index.get(reference) or index.at(path) or index.named(reference)
-            if note is None:
+            if note is None or (note.place == "repository" and not is_plain(note.path)):
                 raise
             return self.vault.get(str(note.path)) if note.place == "vault" else note
 

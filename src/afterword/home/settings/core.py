@@ -1,4 +1,4 @@
-"""Settings of the vault and the background processes."""
+"""Settings of the vault, repositories and the background processes."""
 
 from dataclasses import dataclass, field
 
@@ -11,6 +11,14 @@ class VaultSettings:
     """Where notes are written: absolute, or relative to the home."""
     folders: dict[str, str] = field(default_factory=dict)
     """Markdown trees that are indexed in place, each with its project, or "" for everywhere."""
+
+
+@dataclass(frozen=True)
+class RepositorySettings:
+    """`[repository]`"""
+
+    trusted: tuple[str, ...] = ()
+    """Projects or folders, as globs, whose own rules apply with no `repo trust`: `github.com/acme/*`."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from afterword.hosts.claude.memory import project_of_memory, slug
 from afterword.hosts.client import Settings, folder_in
 from afterword.hosts.events import COMMON_EVENTS, Action, HookEvent
 from afterword.hosts.host import Host, MemoryFolder, Payload, Switch
-from afterword.hosts.reading import file_end, file_start, json_file, text_at
+from afterword.hosts.reading import file_end, file_start, json_file, text_at, with_imports
 
 _TOOL_ACTIONS: Mapping[str, Action] = {
     "Read": "read",
@@ -73,7 +73,7 @@ class Claude(Host):
     def instructions(self, cwd: Path) -> list[str]:
         names = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
         local = (folder / name for folder in (cwd, *cwd.parents) for name in names)
-        return [file_start(path) for path in (self.folder / "CLAUDE.md", *local)]
+        return [with_imports(path) for path in (self.folder / "CLAUDE.md", *local)]
 
     def memory_folder(self, cwd: str) -> Path | None:
         settings = json_file(self.hooks_file)

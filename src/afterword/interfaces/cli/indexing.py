@@ -42,6 +42,7 @@ def index(
     notes.repair()
     with progress("Reading notes") as advance:
         refreshed = store.rebuild(advance) if rebuild else store.refresh(progress=advance)
+    store.follow(Path())
     forget_as_elsewhere(store)
     _name_unreadable(notes)
     embedded = _embed(notes)

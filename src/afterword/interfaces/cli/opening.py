@@ -1,5 +1,7 @@
 """Opens the home's notes for a command. It is apart from `common`, which light commands import too."""
 
+import os
+
 from afterword.home import Home
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
@@ -12,6 +14,7 @@ def open_memory(*, vectors: bool = True) -> Recaller:
     """The home's recaller, with an index that matches the files wherever it can be written."""
     recaller = share_encoder(open_recaller(Home(), vectors=vectors))
     recaller.store.refresh()
+    recaller.store.follow(os.curdir)
     forget_as_elsewhere(recaller.store)
     return recaller
 

@@ -28,6 +28,8 @@ _KEYS = {
     "keep_both": "b",
     "still_true": "t",
     "retire": "r",
+    "update": "c",
+    "keep_private": "p",
 }
 _SKIP, _QUIT = "s", "q"
 
@@ -84,9 +86,10 @@ def _walk(store: Store, items: list[Item]) -> None:
 def _show(item: Item, position: str) -> None:
     expiry = f" It expires on {item.expires}." if item.expires else ""
     say(f"\n── {item.kind.capitalize()}, {position}: {item.reason}.{expiry}")
-    if item.kind == "conflict" and item.other:
+    is_pair = item.kind in ("conflict", "repository")
+    if is_pair and item.other:
         _show_note("Old", item.other)
-    _show_note("New" if item.kind == "conflict" else "Note", item.note)
+    _show_note("New" if is_pair else "Note", item.note)
     if item.kind == "stale" and item.other:
         _show_note("Later", item.other)
 

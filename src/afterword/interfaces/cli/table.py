@@ -54,6 +54,7 @@ class Commands(LazyGroup):
         Row("skills", "skills", "Keep Agent Skills, and install them in each host."),
         Row("mcp", "mcp", "Serve the memory over MCP on stdin and stdout."),
         Heading("Share"),
+        Row("repo", "repository", "Keep notes in the repository, for everyone who clones it."),
         Row("team", "team", "Share notes with a team, and recall theirs."),
         Row("server", "server", "Run a team server."),
         Heading("Maintain"),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from afterword.learn.moves.prompt import MAX_SHOWN
 from afterword.learn.moves.proposal import BadProposalError, Proposal
 from afterword.store.flags import outranks
+from afterword.store.repository.offers import offering
 from afterword.store.vault.changes import Add, Confirm, Conflict, Extend, Move, Revise, Skip
 from afterword.store.vault.compose import wikilink
 from afterword.store.vault.note import STANDING_TYPES, Draft, Note
@@ -76,7 +77,8 @@ def _history(target: Note, draft: Draft, summary: str) -> str:
 
 
 def _beside_read_only(proposal: Proposal, draft: Draft, target: Note) -> Move:
-    """Folders and the team's mirror are never written to."""
+    """Only the vault is written to. A repository is offered the change."""
+    draft = offering(draft, target, "revise" if proposal.move in ("revise", "conflict") else "extend")
     if proposal.move == "confirm":
         if {*draft.guard, *draft.checks} - {*target.guard, *target.checks}:
             return Add(_linked(draft, target))  # only a vault note can stop a command

@@ -8,10 +8,11 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from afterword.learn.moves.checks import checked_move, target_of
-from afterword.learn.moves.clear_cases import clear_case
+from afterword.learn.moves.clear_cases import clear_case, contradicts
 from afterword.learn.moves.prompt import decision_prompt, with_moves
 from afterword.learn.moves.proposal import BadProposalError, Proposal
 from afterword.models.llm.prompts import read_prompt
+from afterword.store.repository.offers import offering
 from afterword.store.vault.changes import Add, Move, Revise
 from afterword.store.vault.note import Draft, Note
 from afterword.text.plain import one_line
@@ -44,7 +45,8 @@ def decide(draft: Draft, candidates: Sequence[Note], ask: Ask | None = None) -> 
     if clear := clear_case(draft, candidates):
         return checked_move(*clear, candidates)
     if ask is None:
-        return Add(draft)
+        denied = (note for note in candidates if note.place == "repository" and contradicts(draft, note))
+        return Add(offering(draft, note, "revise") if (note := next(denied, None)) else draft)
     from afterword.learn.moves.verdict import Verdict
 
     verdict = ask(

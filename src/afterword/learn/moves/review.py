@@ -11,13 +11,14 @@ from afterword.home import Home
 from afterword.home.clock import settled_time
 from afterword.home.errors import ChangedError, InputError
 from afterword.store.flags import DOUBTED_BY, MERGED, NO_DOUBT, OUTDATED, RETIRED, ids_in
+from afterword.store.repository import offers
 from afterword.store.store import Store
 from afterword.store.vault import compose, journal, ledger
 from afterword.store.vault.changes import Change, Outcome, Remove, Rewrite, SetFields
 from afterword.store.vault.header import set_fields
 from afterword.store.vault.note import Note
 
-Kind = Literal["proposal", "conflict", "stale"]
+Kind = Literal["proposal", "conflict", "stale", "repository"]
 
 LABELS = {
     "approve": "Approve",
@@ -27,11 +28,14 @@ LABELS = {
     "keep_both": "Keep both",
     "still_true": "Still true",
     "retire": "Retire",
+    "update": "Change the repository's file",
+    "keep_private": "Keep it private",
 }
 _ANSWERS: dict[Kind, tuple[str, ...]] = {
     "conflict": ("use_new", "keep_old", "keep_both"),
     "proposal": ("approve", "reject"),
     "stale": ("still_true", "retire"),
+    "repository": ("update", "keep_private"),
 }
 _OF_THE_REJECTED = ("guard", "triggers", "checks", "errors")
 """The fields by which a note acts. They go with the text that the person turned down."""
@@ -55,7 +59,7 @@ class Item:
 
 
 def inbox(store: Store) -> list[Item]:
-    """What waits: conflicts, then proposals, then stale notes."""
+    """What waits: conflicts, then proposals, stale notes, and changes to repositories' notes."""
     proposals = [note for note in store.index.proposals() if not has_expired(store.home, note)]
     asked_already = {note.id for note in proposals}
     stale = [
@@ -65,7 +69,7 @@ def inbox(store: Store) -> list[Item]:
         and note.stale != OUTDATED  # the next dream sees to it
         and not asked_already.intersection(ids_in(note, DOUBTED_BY))
     ]
-    items = (_item(store, note) for note in (*proposals, *stale))
+    items = [*(_item(store, note) for note in (*proposals, *stale)), *map(_offered, offers.offers(store))]
     return sorted(items, key=lambda item: list(_ANSWERS).index(item.kind))
 
 
@@ -78,6 +82,8 @@ def resolve(store: Store, note_id: str, answer: str, *, revision: str, actor: st
     note = store.vault.get(note_id)
     if note.revision != revision.partition("+")[0]:
         raise ChangedError(f"{note.path.name} has changed since it was shown; look at it again.")
+    if answer in _ANSWERS["repository"]:
+        return _resolve_offer(store, note, answer, revision, actor)
     if note.status != "proposed" and not note.stale:
         raise InputError(f"{note.path.name} is not waiting for review; `afterword review` lists what is.")
     item = _item(store, note)
@@ -96,6 +102,20 @@ def resolve(store: Store, note_id: str, answer: str, *, revision: str, actor: st
     if answer in ("reject", "keep_old"):
         ledger.bury_turns(home, note.id, note.sources)  # or rereading the session would propose it again
     return outcomes[0]
+
+
+def _offered(offer: offers.Offer) -> Item:
+    reason = f"a session learned more about {offer.target.path}"
+    return Item("repository", offer.note, offer.target, reason, "", _ANSWERS["repository"])
+
+
+def _resolve_offer(store: Store, note: Note, answer: str, revision: str, actor: str) -> Outcome:
+    offer = next((offer for offer in offers.offers(store) if offer.note.id == note.id), None)
+    if offer is None or revision not in (note.revision, _offered(offer).revision):
+        raise ChangedError(
+            f"The note beside {note.path.name} has changed since it was shown; look at it again."
+        )
+    return (offers.accept if answer == "update" else offers.decline)(store, offer, actor=actor)
 
 
 def has_expired(home: Home, proposal: Note) -> bool:

@@ -53,7 +53,7 @@ def carry_out(store: Store, plan: Plan, *, record: bool = True) -> Forgotten:
     home = store.home
     require_present(home)
     sessions = [plan.session] if plan.session else []
-    unreached = list(reach.hosts_copies(home, plan))
+    unreached = [*reach.hosts_copies(home, plan), *reach.repositories_copies(store, plan)]
     turns = sum(archive.erase_turns(home, key, numbers) for key, numbers in plan.turns.items())
     _erase_from_parts(home, plan.target)
     with store.batch():

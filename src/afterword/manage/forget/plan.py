@@ -60,6 +60,11 @@ def plan_note(store: Store, name: str) -> Plan:
             f"{note.path} is in a folder, which Afterword never writes to; "
             "delete the file and run `afterword index --rebuild`."
         )
+    if note.place == "repository":
+        raise InputError(
+            f"{note.path} is the repository's; take it out with `afterword repo remove {note.id}`, then run "
+            "`afterword repo rules`. Git's history keeps whatever was committed."
+        )
     return plan_notes(store, [note])
 
 

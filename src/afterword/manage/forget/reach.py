@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from shlex import quote
 
 from afterword.home import Home
 from afterword.home.errors import LimitError, NotFoundError
 from afterword.home.files import read_text
-from afterword.home.projects import EVERYWHERE
+from afterword.home.projects import EVERYWHERE, project_at
 from afterword.manage.forget.plan import Plan
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Archive
+from afterword.store.repository import editing, records, rules_block
+from afterword.store.repository.files import FOLDER
 from afterword.store.store import Store
 from afterword.store.vault.files import Root, is_note_path
 from afterword.team.connection import membership
@@ -26,6 +29,31 @@ def hosts_copies(home: Home, plan: Plan) -> Iterator[str]:
         with suppress(NotFoundError):
             if transcript := Archive(home).session(key).transcript:
                 yield f"The host keeps its own transcript, {transcript}; delete that yourself."
+
+
+def repositories_copies(store: Store, plan: Plan) -> Iterator[str]:
+    """Copies in repositories, the rules that were written from them, and git's history. Ask beforehand."""
+    home, ids = store.home, {note.id for note in (*plan.notes, *plan.trimmed)}
+    once_added = [edit for edit in records.edits(home).values() if edit.note in ids]
+    names = {(edit.root, edit.name) for edit in once_added}
+    for tree in records.worktrees(home) if ids else ():
+        project = project_at(tree.path)
+        for note in editing.notes_in(store, project) if project else ():
+            if note.copy_of in ids or plan.traces.is_verbatim_in(f"{note.title}\n{note.body}"):
+                names.add((tree.root, note.path.name))
+                if note.review != "stand-in":
+                    step = f"there, run `afterword repo remove {note.id}`"
+                    yield f"The repository has a copy, {note.path}; {step}."
+        if any(root == tree.root for root, _ in names):
+            for path in rules_block.files_with_block(Path(tree.path)):
+                step = f"once the copy is gone, run `afterword repo rules --file {path.name}`"
+                yield f"The block of rules in {path} may state it; {step}."
+    for root, name in sorted(names):
+        command = f"git filter-repo --invert-paths --path {quote(f'{FOLDER}/{name}')}"
+        yield (
+            f"If it was committed, git history keeps it, in {root} and in every clone; "
+            f"`{command}` and a forced push take the file out, and its `--replace-text` a line of the block."
+        )
 
 
 def other_copies(store: Store, plan: Plan) -> Iterator[str]:

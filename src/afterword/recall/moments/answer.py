@@ -36,6 +36,7 @@ class Moments:
     def _reply_to(self, event: HookEvent, session: Session) -> Reply:
         # Each moment imports its own module: a hook that answers without the service pays for every import.
         settings = self.recaller.home.config.moments
+        self.recaller.store.follow(event.cwd)
         if event.moment == "prompt":
             return self._at_prompt(session)
         if event.moment == "subagent" or (event.moment, event.action) == ("before_tool", "subagent"):

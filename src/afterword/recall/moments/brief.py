@@ -68,6 +68,7 @@ def build_brief(
     An agent that is already at work passes the ids that it has been told as `known`, and gets no leads.
     `last_session` is a line on the session before, which makes a brief even where there are no notes.
     """
+    store.follow(scope.worktree)
     preload = get_mark(store.home, PRELOAD, [])[:_CANDIDATES]
     notes = [note for note in _candidates(store, scope, preload) if note.id not in (known or ())]
     headings = {note.id: heading for note in notes if (heading := _heading(store.home, note))}
@@ -159,6 +160,8 @@ def _unknown_to_host(notes: Iterable[Note], headings: dict[str, str], host: str,
         if note.place == "folder" and folder and note.path.is_relative_to(folder):
             return True
         if headings[note.id] == _LEADS and f"({note.path.name})" in text:
+            return True
+        if f"\n- {rule_line(note)}\n" in text.replace("\r", ""):
             return True
         sayings = map(words, (note.body[:2000] or note.title, rule_line(note))) if text else ()
         return any(len(said) > 12 and said in loaded for said in sayings)

@@ -64,6 +64,7 @@ class Recaller:
         """The best notes in order, however far off. With `history`, what notes used to say matches too."""
         if limit <= 0 or (method == "vectors" and not self.uses_vectors):
             return []
+        self.store.follow(scope.worktree)
         selection, asked = Selection.of(scope, places, types, searching=True), Query.of(query)
         with self.index.database.reading() as db:
             if method == "whole":
@@ -106,6 +107,7 @@ class Recaller:
         else:
             asked = Query.of(prompt, previous)
         settings = self.home.config.recall
+        self.store.follow(scope.worktree)
         with self.index.database.reading() as db:
             found = self.gather(db, asked, Selection(scope, searching=True), marks=marks)
             ranked = [

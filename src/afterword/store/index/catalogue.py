@@ -57,7 +57,7 @@ class Catalogue:
         places: Iterable[str] | None = None,
         types: Iterable[str] | None = None,
         pinned: bool | None = None,
-        having: Literal["errors", "files", "stale", "triggers", "checks"] | None = None,
+        having: Literal["errors", "files", "stale", "triggers", "checks", "offered_to"] | None = None,
         limit: int | None = None,
         offset: int = 0,
     ) -> list[Note]:
@@ -99,6 +99,12 @@ class Catalogue:
         condition, bounds = under(folder)
         with self.database.reading() as db:
             return int(db.execute(f"SELECT count(*) FROM notes WHERE {condition}", bounds).fetchone()[0])
+
+    def copied_ids(self) -> set[str]:
+        """The ids of the notes of which some repository has a copy."""
+        query = "SELECT value FROM labels WHERE kind IN ('copy_of', 'ahead_of', 'replaces')"
+        with self.database.reading() as db:
+            return {note_id for (note_id,) in db.execute(query)}
 
     def unreadable(self) -> dict[str, str]:
         """Each file or folder that could not be read, with the reason."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from afterword.store.index import captured
 from afterword.store.index.passages import Passage, passages
-from afterword.store.vault.note import Note, Source
+from afterword.store.vault.note import OFFERED_TO, Note, Source
 from afterword.text.links import linked_names
 from afterword.text.plain import well_formed
 from afterword.text.terms import terms
@@ -74,6 +74,7 @@ def put(db: sqlite3.Connection, record: Record, generation: int) -> int:
         **{name: getattr(note, name) for name in ("id", "revision", "place", "status", "type", "title")},
         "pinned": note.pinned,
         "updated": note.updated or note.created,
+        "outranked": note.review == "stand-in",
     }
     key = db.execute(f"INSERT INTO notes ({', '.join(row)}) VALUES (:{', :'.join(row)})", row).lastrowid
     assert key is not None
@@ -160,11 +161,18 @@ def _labels(note: Note) -> Iterator[tuple[str, str | bytes]]:
     yield from (("link", link_name(name)) for name in linked_names(note.body))
     fields = ("errors", "files", "stale", "triggers", "checks")
     yield from (("field", name) for name in fields if getattr(note, name))
+    yield from (("field", name) for name in [OFFERED_TO] if name in note.extra)
+    if note.place == "repository":
+        yield "worktree", note.worktree
+        if note.copy_of:
+            yield ("replaces" if note.approved else "ahead_of") if note.is_ahead else "copy_of", note.copy_of
 
 
 def _pair_copies(db: sqlite3.Connection, note_id: str) -> None:
     """Decide which of a vault note and its team copies is seen."""
-    rows = db.execute("SELECT * FROM notes WHERE id = ? AND place != 'folder'", (note_id,)).fetchall()
+    rows = db.execute(
+        "SELECT * FROM notes WHERE id = ? AND place IN ('vault', 'team')", (note_id,)
+    ).fetchall()
     own = {row["revision"] for row in rows if row["place"] == "vault"}
     active = {row["revision"] for row in rows if row["place"] == "vault" and row["status"] == "active"}
     replaced = active & {row["replaces"] for row in rows if row["status"] == "active"}

@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,11 +16,14 @@ from afterword.store.index import keywords, records
 from afterword.store.index.database import Database, get_meta, set_meta, tick
 from afterword.store.index.records import Record
 from afterword.store.index.selection import under
+from afterword.store.repository.files import note_paths
+from afterword.store.repository.reading import RepositoryRoot
+from afterword.store.repository.reading import roots as repository_roots
 from afterword.store.vault import ledger, mount
 from afterword.store.vault.conflicts import UnmergedError, require_merged
 from afterword.store.vault.files import Root, is_note_path, note_files
 from afterword.store.vault.folders import roots
-from afterword.store.vault.note import MAX_NOTE_BYTES
+from afterword.store.vault.note import MAX_NOTE_BYTES, Note
 from afterword.store.vault.parse import parse_note
 from afterword.text.plain import well_formed
 
@@ -85,9 +89,12 @@ def _plan(home: Home, db: sqlite3.Connection, trees: list[Root], paths: Iterable
     plan = _Plan(get_meta(db, "generation", 0), copies)
     starts = [Path("/")] if paths is None else [Path(os.path.abspath(path)) for path in paths]
     away = [root.path for root in trees if is_away(home, db, root)]
+    repositories = repository_roots(home)
     for start in dict.fromkeys(starts):
         known = _known_under(db, start)
-        for root, path in _files_under(start, [root for root in trees if root.path not in away], plan):
+        present = [*(root for root in trees if root.path not in away), *repositories]
+        # A repository comes last, and so wins over a folder that was added for the same files.
+        for path, root in {path: root for root, path in _files_under(start, present, plan)}.items():
             try:
                 current = stamp(path)
             except OSError:
@@ -107,7 +114,11 @@ def _files_under(start: Path, trees: list[Root], plan: _Plan) -> Iterator[tuple[
             plan.problems[path] = error.strerror or str(error)
 
     for root in trees:
-        if root.path.is_relative_to(start):
+        if isinstance(root, RepositoryRoot):
+            if root.path.is_relative_to(start) or root.path == start.parent:
+                with suppress(PermissionError):
+                    yield from ((root, path) for path in note_paths(root.path) if path.is_relative_to(start))
+        elif root.path.is_relative_to(start):
             yield from ((root, path) for path in note_files(root, report))
         elif os.path.isdir(start) and is_note_path(root, start / "note.md"):
             yield from ((root, path) for path in note_files(Root(start, "folder"), report))
@@ -123,7 +134,8 @@ def _known_under(db: sqlite3.Connection, start: Path) -> dict[bytes, tuple[str, 
 
 def _read_as(plan: _Plan, root: Root, path: Path) -> str:
     """All but its text that shapes how a file is read. When this changes, the file is read again."""
-    return well_formed(" ".join([_READING, root.place, root.project or "", *plan.copies.get(path, ())]))
+    more = [root.read_as(path)] if isinstance(root, RepositoryRoot) else plan.copies.get(path, ())
+    return well_formed(" ".join([_READING, root.place, root.project or "", *more]))
 
 
 def _batches(plan: _Plan) -> Iterator[list[Record]]:
@@ -144,12 +156,7 @@ def _read(plan: _Plan, path: Path) -> Record | None:
     root = plan.read[path]
     try:
         before, modified = stamp(path), path.stat().st_mtime
-        text = read_text(path, MAX_NOTE_BYTES)
-        require_merged(path, text)
-        note = parse_note(text, path, root.place, root.project)
-        claimed, own_id = plan.copies.get(path, ("", ""))
-        if note.id == claimed:
-            note = replace(note, id=own_id, copy_of=claimed)
+        note = root.read(path) if isinstance(root, RepositoryRoot) else _note_at(plan, root, path)
         return records.analyse(note, _read_as(plan, root, path), before or "", modified)
     except FileNotFoundError:
         pass
@@ -161,6 +168,14 @@ def _read(plan: _Plan, path: Path) -> Record | None:
             plan.unmerged.add(path)
     plan.drop.add(path)
     return None
+
+
+def _note_at(plan: _Plan, root: Root, path: Path) -> Note:
+    text = read_text(path, MAX_NOTE_BYTES)
+    require_merged(path, text)
+    note = parse_note(text, path, root.place, root.project)
+    claimed, own_id = plan.copies.get(path, ("", ""))
+    return replace(note, id=own_id, copy_of=claimed) if note.id == claimed else note
 
 
 def _commit(database: Database, plan: _Plan, batch: list[Record], drop: Iterable[Path]) -> tuple[int, int]:

@@ -47,6 +47,7 @@ class Selection:
                 "WHERE kind = 'supersedes' AND value = notes.path AND newer.status = 'active' "
                 "AND (newer.project IS NULL OR newer.project IS notes.project))"
             )
+        clauses += self._one_of_each_copy()
         if self.places is not None:
             clauses.append("notes.place IN (SELECT value FROM json_each(:places))")
         if self.types is not None:
@@ -57,7 +58,9 @@ class Selection:
     def parameters(self) -> dict[str, object]:
         """The values that `condition` names."""
         lists = {"projects": sorted(self.scope.names), "places": self.places, "types": self.types}
-        return {name: json.dumps(values) for name, values in lists.items()}
+        return {name: json.dumps(values) for name, values in lists.items()} | {
+            "worktree": self.scope.worktree
+        }
 
     def left_out(self, db: sqlite3.Connection) -> frozenset[int]:
         """The keys of the notes that are indexed and not selected."""
@@ -75,7 +78,27 @@ class Selection:
         if self.scope.everywhere:
             return active
         named = f"{row}.project IN (SELECT value FROM json_each(:projects))"
-        return f"{active} AND ({row}.project IS NULL OR {named})"
+        here = f"{row}.key IN (SELECT key FROM labels WHERE kind = 'worktree' AND value = :worktree)"
+        in_worktree = f" AND ({row}.place != 'repository' OR {here})" if self.scope.worktree else ""
+        return f"{active} AND ({row}.project IS NULL OR {named}){in_worktree}"
+
+    def _one_of_each_copy(self) -> list[str]:
+        """A note and its copy in a repository take one place.
+
+        A copy that colleagues have changed is the one that search finds, but until it is approved the
+        original keeps its rules and guards. An original is never hidden from those who see every project.
+        """
+        original = "labels CROSS JOIN notes AS original ON original.id = value AND original.place = 'vault'"
+        copies = f"SELECT labels.key FROM {original} WHERE kind = 'copy_of' AND {self._applies('original')}"
+        if self.scope.everywhere:
+            project = "SELECT project FROM notes AS copy WHERE copy.key = labels.key"
+            return [f"notes.key NOT IN ({copies} AND coalesce(original.project = ({project}), 1))"]
+        kinds = "IN ('replaces', 'ahead_of') AND NOT copy.outranked" if self.searching else "= 'replaces'"
+        replaced = f"SELECT value FROM labels CROSS JOIN notes AS copy USING (key) WHERE kind {kinds}"
+        return [
+            f"notes.key NOT IN ({copies})",
+            f"(notes.place != 'vault' OR notes.id NOT IN ({replaced} AND {self._applies('copy')}))",
+        ]
 
 
 def under(start: Path) -> tuple[str, tuple[bytes, bytes, bytes]]:

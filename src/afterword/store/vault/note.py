@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 Origin = Literal["user", "agent", "external"]
 Status = Literal["active", "proposed", "superseded"]
-Place = Literal["vault", "folder", "team"]
+Place = Literal["vault", "folder", "team", "repository"]
+Review = Literal["", "reviewed", "own", "unreviewed", "stand-in"]
+"""A repository's note is as its default branch has it, as this home wrote it, or neither. A stand-in is the
+default branch's version of a note that the working tree lacks or has changed."""
 
 TYPES = ("gotcha", "pattern", "decision", "reference", "project", "feedback", "user", "page")
 STANDING_TYPES = ("feedback", "user")
@@ -18,6 +21,8 @@ ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 MAX_NOTE_BYTES = 10_000_000
 OPT_OUT = "shared"
 """`shared: false` in a header keeps a note out of its project's team rule."""
+OFFERED_TO: Final = "offered_to"
+"""The header field with the path of the repository's note that this one would change."""
 
 
 def lowest_origin(origins: Iterable[Origin]) -> Origin:
@@ -89,6 +94,11 @@ class Note(Draft):
     """The id of the note that this proposal contradicts."""
     copy_of: str = ""
     """The id in its header, where that belongs to another file."""
+    worktree: str = ""
+    """The working tree that a repository's note is in."""
+    review: Review = ""
+    is_ahead: bool = False
+    """A repository's note that takes the place of its private original, and not the other way round."""
 
     @property
     def vouched(self) -> bool:

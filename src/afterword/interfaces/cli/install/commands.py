@@ -44,12 +44,18 @@ def setup(
         PastSessions | None,
         typer.Option(help="Skip the sessions already here, archive them (free), or also learn from them."),
     ] = None,
+    ci: Annotated[
+        bool,
+        typer.Option(
+            "--ci", help="For CI and containers: ask and download nothing, and trust the repository here."
+        ),
+    ] = False,
     dry_run: DryRunFlag = False,
     yes: YesFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Wire Afterword into the agents on this machine. Safe to run again."""
-    run_setup(host or [], llm, past_sessions, dry_run=dry_run, yes=yes, as_json=as_json)
+    run_setup(host or [], llm, past_sessions, dry_run=dry_run, yes=yes or ci, as_json=as_json, ci=ci)
 
 
 @app.command()

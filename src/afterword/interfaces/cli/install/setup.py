@@ -11,6 +11,7 @@ from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.home.errors import InputError
 from afterword.home.marks import set_mark
+from afterword.home.projects import project_at
 from afterword.home.settings.capture import BACKENDS
 from afterword.hosts.registry import HOSTS
 from afterword.hosts.wiring import problems
@@ -31,6 +32,7 @@ from afterword.recall.opening import open_store
 from afterword.runtime import control
 from afterword.runtime.launcher import install_launchers
 from afterword.store.archive import Archive, search
+from afterword.store.repository.records import is_trusted_by_setting
 from afterword.store.skills import library
 from afterword.store.vault.folders import add_folder
 from afterword.text.plain import plural
@@ -48,19 +50,28 @@ def run_setup(
     dry_run: bool,
     yes: bool,
     as_json: bool,
+    ci: bool = False,
 ) -> None:
     """Show the plan, and carry it out if the user agrees."""
     home, tell = Home(), warn if as_json else say
     asking = sys.stdin.isatty() and not (yes or dry_run)
+    if ci:
+        backend, past_sessions = backend or configured_backend(home) or "none", past_sessions or "skip"
     plan = make_plan(home, named, backend, past_sessions)
+    settings = _ci_settings(home, plan) if ci else {}
+    plan = replace(plan, needs_model=plan.needs_model and not ci)
     if asking:
         plan = _ask_choices(home, plan, backend=backend, past_sessions=past_sessions)
     for line in describe(home, plan):
         tell(line)
+    for key, value in settings.items():
+        tell(f"Setting {key} to {value}.")
     if dry_run:
         tell("\n\n".join([*(edit.diff for edit in plan.edits), "This was a dry run; nothing was written."]))
     else:
         confirm("Go ahead?", yes=yes or not plan.changes_anything(home))
+        for key, value in settings.items():
+            set_config(home.config_file, key, value)
         _wire(home, plan, tell)
         has_more_to_embed = _index(home, plan, tell)
         sessions = _archive(home, plan.transcripts, tell)
@@ -71,6 +82,16 @@ def run_setup(
     if as_json:
         changes = [{"path": edit.file.path, "diff": edit.diff} for edit in plan.edits]
         print_json({"dry_run": dry_run, "hosts": plan.clients, "llm": plan.backend, "changes": changes})
+
+
+def _ci_settings(home: Home, plan: Plan) -> dict[str, object]:
+    """Keywords in place of a download, and trust in the repository that the command runs in."""
+    settings: dict[str, object] = {"encoder.model": "none"} if plan.needs_model else {}
+    if (project := project_at(Path())) is None:
+        warn("This folder is in no repository, so none is trusted; list yours in repository.trusted.")
+    elif not is_trusted_by_setting(home, project):
+        settings["repository.trusted"] = [*home.config.repository.trusted, project.name]
+    return settings
 
 
 def _ask_choices(home: Home, plan: Plan, *, backend: str | None, past_sessions: str | None) -> Plan:
@@ -111,6 +132,7 @@ def _index(home: Home, plan: Plan, tell: Tell) -> bool:
     index = store.index
     with progress("Indexing") as report:
         store.refresh(progress=report)
+    store.follow(Path())
     if plan.needs_model:
         tell("Fetching the search model…")
         try:

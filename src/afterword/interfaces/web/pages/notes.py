@@ -34,11 +34,12 @@ _KINDS = {
     "muted": "Muted",
     "vault": "In the vault",
     "folder": "In folders",
+    "repository": "In repositories",
     "team": "From the team",
     "retired": "Retired",
 }
 _FIELDS = ("pinned", "audience", "guard", "stale", "muted")
-_PLACES = ("vault", "folder", "team")
+_PLACES = ("vault", "folder", "repository", "team")
 
 
 class Filters(BaseModel):
