@@ -10,7 +10,7 @@ from afterword.hosts.claude.memory import project_of_memory, slug
 from afterword.hosts.client import Settings, folder_in
 from afterword.hosts.events import COMMON_EVENTS, Action, HookEvent
 from afterword.hosts.host import Host, MemoryFolder, Payload, Switch
-from afterword.hosts.reading import file_end, file_start, json_file, text_at, with_imports
+from afterword.hosts.reading import file_end, json_file, text_at, with_imports
 
 _TOOL_ACTIONS: Mapping[str, Action] = {
     "Read": "read",

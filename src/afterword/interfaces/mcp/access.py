@@ -11,6 +11,7 @@ from afterword.home.projects import Scope, project_at, scope_at
 from afterword.recall.ranking.hits import Hit
 from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime import remote
+from afterword.store.repository.files import is_plain
 from afterword.store.vault.folders import roots
 from afterword.store.vault.note import Note
 from afterword.text.plain import one_line, well_formed
@@ -47,6 +48,8 @@ class Access:
         return [hit for hit in hits if self._is_inside(hit.note)]
 
     def _is_inside(self, note: Note) -> bool:
+        if note.place == "repository":
+            return is_plain(note.path)
         real = Path(os.path.realpath(note.path))
         return any(real.is_relative_to(os.path.realpath(root.path)) for root in roots(self.home))
 

@@ -19,9 +19,8 @@ _HOMES = r"(?:/(?:var/|usr/)?home|/Users|(?:/mnt/[a-z]|[A-Za-z]:)[/\\]+Users)"
 _PERSONAL = rf"""{_HOMES}[/\\]+[^\s/\\`'"]+"""
 _TEMPORARY = r"/(?:private/)?(?:tmp|var/folders|var/tmp)(?=/)|/(?:Volumes|media|mnt|run/user)(?=/)"
 _START = r"(?<![\w.~/-])(?:file://)?"
-_SESSION = re.compile(
-    r"(?i)\b(?:[a-z]+/|(?<=session )|(?<=session: )|(?<=session `))[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
-)
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_SESSION = re.compile(rf"(?i)\b(?:[a-z]+/|(?<=session )|(?<=session: )|(?<=session `)){_UUID}\b")
 _SEE_ALSO = re.compile(r"\s{0,4}See also \[\[[^\n\]]{1,300}\]\]\.")
 _OF_SESSIONS = ("/.afterword/", "/.claude/projects/", "/.codex/sessions/", "/.gemini/tmp/")
 _SHORTEST_QUOTE = 12

@@ -46,7 +46,7 @@ def notes(project: Project) -> dict[str, str] | None:
     commit = next((answer[0].decode() for answer in answers if answer[1] == b"commit"), None)
     if commit is None:
         return None
-    blobs = {}
+    blobs: dict[str, str] = {}
     for entry in _git(project, "", "ls-tree", "-z", "-l", "--full-tree", commit, f"{FOLDER}/").split(b"\0")[
         :-1
     ]:

@@ -89,7 +89,7 @@ def unhear(home: Home, root: str) -> None:
 def worktrees(home: Home, path: str | None = None) -> list[Worktree]:
     """Every working tree that has been seen with notes, or the one at a path."""
     rows = home.db.execute("SELECT * FROM worktrees WHERE ?1 IS NULL OR path = ?1", (path,))
-    return [Worktree(*row[:3], bool(row[3]), json.loads(row[4]), row[5]) for row in rows]
+    return [Worktree(row[0], row[1], row[2], bool(row[3]), json.loads(row[4]), row[5]) for row in rows]
 
 
 def stamp_of(home: Home, path: str) -> str | None:
