@@ -16,6 +16,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+FOREIGN_VARIABLES = (
+    *("AFTERWORD_HOME", "XDG_CONFIG", "XDG_DATA", "ANTHROPIC", "OPENAI"),
+    *("CLAUDE", "CODEX", "GEMINI", "COPILOT", "OPENCODE", "PI_", "CURSOR"),
+)
 SHARED_CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
 LATENT = Path(__file__).with_name("latent")
 
@@ -25,9 +29,7 @@ def isolated(tmp_path, monkeypatch):
     user = tmp_path / "Zoë O'Neil"
     user.mkdir()
     for name in list(os.environ):
-        if name.startswith(
-            ("AFTERWORD_HOME", "ANTHROPIC", "OPENAI", "CLAUDE", "CODEX", "GEMINI", "XDG_CONFIG")
-        ):
+        if name.startswith(FOREIGN_VARIABLES):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(user))
     monkeypatch.setenv("XDG_CACHE_HOME", SHARED_CACHE)

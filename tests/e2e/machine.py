@@ -1,4 +1,4 @@
-"""A user's machine in miniature: a scratch HOME, the three real CLIs, and a mock in place of every model.
+"""A user's machine in miniature: a scratch HOME, the real CLIs, and a mock in place of every model.
 
 Where the system allows, everything runs in one network namespace that holds only the mock. The service
 and the worker descend from a hook, so they are in it too and reach the mock at the same address.
@@ -19,19 +19,28 @@ import psutil
 
 TOOLS = Path(os.environ.get("AFTERWORD_TOOLS") or Path(__file__).parents[2] / ".tools").absolute()
 CLIS = TOOLS / "hosts" / "node_modules" / ".bin"
+MORE_CLIS = TOOLS / "hosts" / "more" / "node_modules" / ".bin"
 HOSTS = ("claude", "codex", "gemini")
+MORE_HOSTS = ("copilot", "opencode", "pi")
 DUMMY_KEY = "dummy-key-for-the-mock"
+MODEL = "claude-sonnet-4-5"
 
 HEADLESS = {
     "claude": ["-p"],
     "codex": ["exec"],
     "gemini": ["-m", "gemini-2.5-flash"],
+    "copilot": [],
+    "opencode": ["run"],
+    "pi": ["--model", f"mock/{MODEL}", "-p"],
 }
-# What a person would have agreed to: the shell tool for two hosts, and our hooks for Codex.
+# What a person would have agreed to: the shell tool where a host asks, and our hooks for Codex.
 CONSENT = {
     "claude": ["--permission-mode", "manual", "--allowedTools", "Bash"],
     "codex": ["--dangerously-bypass-hook-trust"],
     "gemini": ["--allowed-tools", "run_shell_command"],
+    "copilot": ["--allow-tool=shell", "--allow-tool=write"],
+    "opencode": [],
+    "pi": [],
 }
 CODEX_CONFIG = """\
 model_provider = "mock"
@@ -51,6 +60,17 @@ GEMINI_SETTINGS = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
     "privacy": {"usageStatisticsEnabled": False},
     "telemetry": {"enabled": False},
+}
+OFFLINE = {
+    "COPILOT_OFFLINE": "true",
+    "COPILOT_AUTO_UPDATE": "false",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+    "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+    "npm_config_offline": "true",  # OpenCode installs the types for plugins as it starts
+    "PI_OFFLINE": "1",
+    "PI_TELEMETRY": "0",
 }
 
 
@@ -139,7 +159,28 @@ class Machine:
             "DISABLE_TELEMETRY": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
+        self.env |= OFFLINE | {
+            "COPILOT_CACHE_HOME": str(TOOLS / "hosts" / "more" / "unpacked"),
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": self.url,
+            "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,
+            "COPILOT_MODEL": MODEL,
+        }
+        opencode = {
+            "$schema": "https://opencode.ai/config.json",
+            "model": f"anthropic/{MODEL}",
+            "share": "disabled",
+            "provider": {"anthropic": {"options": {"baseURL": f"{self.url}/v1", "apiKey": DUMMY_KEY}}},
+        }
+        pi = {
+            "baseUrl": self.url,
+            "api": "anthropic-messages",
+            "apiKey": DUMMY_KEY,
+            "models": [{"id": MODEL}],
+        }
         files = {
+            ".config/opencode/opencode.json": json.dumps(opencode, indent=2),
+            ".pi/agent/models.json": json.dumps({"providers": {"mock": pi}}),
             ".claude/settings.json": json.dumps({"env": claude}, indent=2),
             ".codex/config.toml": CODEX_CONFIG.format(url=self.url, key=DUMMY_KEY),
             ".gemini/settings.json": json.dumps(GEMINI_SETTINGS, indent=2),
@@ -199,7 +240,7 @@ class Machine:
         self.script(list(script))
         before = len(self.requests())
         options = [*HEADLESS[host], *(CONSENT[host] if consent else ()), *arguments]
-        done = self.execute(CLIS / host, *options, stdin=prompt, cwd=cwd)
+        done = self.execute((CLIS if host in HOSTS else MORE_CLIS) / host, *options, stdin=prompt, cwd=cwd)
         requests = self.requests()[before:]
         assert requests, done.stdout + done.stderr
         return Run(done.returncode, done.stdout, done.stderr, requests)

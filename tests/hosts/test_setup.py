@@ -11,6 +11,7 @@ import pytest
 
 from afterword.home.config import set_config
 from afterword.hosts.claude.memory import slug
+from afterword.hosts.client import applications_folder
 from afterword.hosts.wiring import registered_hooks, wired_hosts
 from afterword.learn import capture
 from afterword.runtime import control
@@ -61,6 +62,44 @@ def past_session(user, folder):
     return path
 
 
+def answer(*lines):
+    """Run `setup` at a terminal."""
+    ours, theirs = pty.openpty()
+    os.write(ours, "".join(f"{line}\n" for line in lines).encode())
+    command = [sys.executable, "-m", "afterword", "setup"]
+    subprocess.run(command, stdin=theirs, capture_output=True, check=True, timeout=60)
+    for descriptor in (ours, theirs):
+        os.close(descriptor)
+
+
+def obsidian_vaults(user, *names):
+    for name in names:
+        (user / name).mkdir()
+        (user / name / "kiln.md").write_text("The kiln takes nine hours.")
+    listed = {name: {"path": str(user / name), "ts": 1} for name in (*names, "deleted")}
+    (applications_folder() / "obsidian").mkdir(parents=True)
+    (applications_folder() / "obsidian/obsidian.json").write_text(json.dumps({"vaults": listed | {"x": 1}}))
+
+
+def test_obsidian_vaults_are_named_and_yes_alone_indexes_none(cli, home, isolated, keywords_only):
+    obsidian_vaults(isolated, "Pottery")
+    output = cli("setup", "--host", "claude", "--yes").stdout
+    assert "Pottery" in output and "deleted" not in output and home.config.vault.folders == {}
+    allowed = json.loads((isolated / ".claude/settings.json").read_text())["permissions"]["allow"]
+    assert {"mcp__afterword__search", f"Read(/{home.vault}/**)"} < set(allowed)
+    cli("setup", "--obsidian", "--yes")
+    assert "nine hours" in cli("search", "kiln").stdout
+
+
+def test_what_a_person_turns_down_is_not_offered_again(cli, home, isolated, keywords_only):
+    obsidian_vaults(isolated, "Diary", "Pottery")
+    (isolated / ".claude").mkdir()
+    answer("n", "n", "y", "y")
+    assert list(home.config.vault.folders) == [str(isolated / "Pottery")]
+    assert "Diary" not in cli("setup", "--yes").stdout
+    assert "permissions" not in (isolated / ".claude/settings.json").read_text()
+
+
 def test_a_dry_run_writes_nothing_and_shows_the_diff_and_the_cost(cli, isolated, stub):
     stub("claude")
     output = cli("setup", "--dry-run").stdout
@@ -72,7 +111,9 @@ def test_a_dry_run_writes_nothing_and_shows_the_diff_and_the_cost(cli, isolated,
 def test_the_dry_run_and_the_real_one_make_the_same_changes(cli, keywords_only):
     runs = [cli("setup", "--host", "codex", "--json", flag) for flag in ("--dry-run", "--yes")]
     planned, made = (json.loads(run.stdout)["changes"] for run in runs)
-    assert planned == made and len(made) == 2
+    assert planned == made and {"hooks.json", "config.toml", "SKILL.md"} < {
+        Path(each["path"]).name for each in made
+    }
     assert "trust" in runs[1].stderr
     assert "Nothing to change" in cli("setup", "--host", "codex").stdout
 
@@ -107,13 +148,7 @@ def test_a_person_is_asked_for_the_backend(home, isolated, keywords_only, stub, 
     stub("claude")
     stub("codex")
     past_session(isolated, tmp_path)
-    ours, theirs = pty.openpty()
-    os.write(ours, b"nonsense\ncodex\nn\ny\n")
-    subprocess.run(
-        [sys.executable, "-m", "afterword", "setup"], stdin=theirs, capture_output=True, check=True
-    )
-    for descriptor in (ours, theirs):
-        os.close(descriptor)
+    answer("nonsense", "codex", "n", "y", "y")
     assert (home.config.llm.backend, Archive(home).count()) == ("codex", 0)
 
 

@@ -6,6 +6,7 @@ import pytest
 from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.hosts.registry import CLIENTS, HOSTS
+from afterword.hosts.shim import ShimHost
 from afterword.hosts.wiring import plan_setup, plan_uninstall, problems, registered_hooks, wired_hosts
 
 THEIRS = {"hooks": [{"type": "command", "command": "notify-send afterword"}]}
@@ -16,6 +17,10 @@ ORIGINALS = {
     ".codex/hooks.json": b"",
     ".codex/config.toml": b'# mine\nmodel = "x"\n\n[mcp_servers.docs]\ncommand = "d"  # why\n\n[tui]\na = 1',
     ".gemini/settings.json": '{\n    // thème\n    "ui": {"theme": "é"} /* end */\n}\n'.encode(),
+    ".config/opencode/opencode.jsonc": b'{\n  // mine\n  "permission": "ask",\n}',
+    ".copilot/mcp-config.json": b'{"mcpServers": {}}',
+    ".cursor/hooks.json": b'{"version": 1, "hooks": {"stop": [{"command": "./audit.sh"}]}}',
+    ".cursor/cli-config.json": b'{"version": 1, "permissions": {"allow": [], "deny": []}}',
 }
 
 
@@ -30,8 +35,8 @@ def files_of(user):
     return {str(path.relative_to(user)): path.read_bytes() for path in paths}
 
 
-def wire(home, clients=CLIENTS):
-    for edit in plan_setup(home, clients):
+def wire(home, clients=CLIENTS, allow_reading=True):
+    for edit in plan_setup(home, clients, allow_reading=allow_reading):
         edit.apply(home)
 
 
@@ -40,14 +45,16 @@ def unwire(home):
         edit.apply(home)
 
 
+@pytest.mark.parametrize("allow_reading", [True, False])
 @pytest.mark.parametrize("originals", [{}, ORIGINALS])
-def test_uninstall_gives_back_the_original_bytes(home, isolated, originals):
+def test_uninstall_gives_back_the_original_bytes(home, isolated, originals, allow_reading):
     put(isolated, originals)
-    wire(home)
+    wire(home, allow_reading=allow_reading)
     assert wired_hosts(home) == list(HOSTS)
     assert problems(home) == []
     assert all(str(home.root / "bin").encode() in CLIENTS[name].mcp_file.read_bytes() for name in CLIENTS)
-    assert set(originals.values()) <= {path.read_bytes() for path in home.root.glob("backups/*")}
+    changed = {data for name, data in originals.items() if (isolated / name).read_bytes() != data}
+    assert changed <= {path.read_bytes() for path in home.root.glob("backups/*")}
     unwire(home)
     assert files_of(isolated) == originals
 
@@ -132,9 +139,11 @@ def test_unusable_settings_are_refused_by_name(home, isolated, name, data):
 def test_every_timeout_is_between_one_and_ten_seconds(home):
     wire(home)
     for host in HOSTS:
+        if isinstance(HOSTS[host], ShimHost):
+            continue  # the shim keeps the time itself
         groups = json.loads(HOSTS[host].hooks_file.read_text())["hooks"].values()
         seconds = [
-            group["hooks"][0]["timeout"] / (1000 if host == "gemini" else 1)
+            group.get("hooks", [group])[0]["timeout"] / (1000 if host == "gemini" else 1)
             for each in groups
             for group in each
         ]
@@ -168,12 +177,62 @@ def test_another_server_of_our_name_is_left_alone(home, isolated):
     assert files_of(isolated) == files
 
 
-def test_moved_config_folders_are_followed(home, tmp_path, monkeypatch):
-    for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
-        monkeypatch.setenv(variable, str(tmp_path / "moved"))
-    wire(home, HOSTS)
-    expected = {"settings.json", ".claude.json", "hooks.json", "config.toml", ".gemini/settings.json"}
-    assert files_of(tmp_path / "moved").keys() == expected
+def test_moved_config_folders_are_followed(home, isolated, tmp_path, monkeypatch):
+    movable = [name for name, host in HOSTS.items() if host.variables]
+    for name in movable:
+        monkeypatch.setenv(HOSTS[name].variables[0], str(tmp_path / "moved" / name))
+    wire(home, movable)
+    assert files_of(isolated) == {} and len(movable) == 6
+    expected = {"claude/.claude.json", "codex/hooks.json", "gemini/.gemini/settings.json", "pi/mcp.json"}
+    assert expected < files_of(tmp_path / "moved").keys()
+
+
+def test_cursor_with_only_the_mcp_server_is_sound_and_gains_hooks(home, isolated):
+    server = {"mcpServers": {"afterword": {"command": str(home.root / "bin/afterword"), "args": ["mcp"]}}}
+    put(isolated, {".cursor/mcp.json": json.dumps(server).encode()})
+    assert (problems(home), wired_hosts(home)) == ([], [])
+    wire(home, ["cursor"])
+    hooks = json.loads(HOSTS["cursor"].hooks_file.read_text())
+    assert hooks["version"] == 1 and hooks["hooks"]["stop"][0].keys() == {"command", "timeout"}
+    assert json.loads(HOSTS["cursor"].mcp_file.read_text()) == server
+
+
+def test_a_shim_that_is_old_or_gone_is_named_and_a_stranger_s_is_kept(home):
+    shim = HOSTS["pi"].hooks_file
+    wire(home, ["pi"])
+    shim.write_text(shim.read_text().replace("3000", "4000"))
+    assert "is not the one that this version" in problems(home)[0][1]
+    shim.write_text("// my own afterword extension")
+    assert "lacks a hook of ours" in problems(home)[0][1]
+    with pytest.raises(InputError, match="is not Afterword's"):
+        wire(home, ["pi"])
+    unwire(home)
+    assert shim.read_text() == "// my own afterword extension"
+
+
+def test_a_command_whose_name_is_taken_gets_another(home, isolated):
+    wire(home, ["claude"])
+    put(isolated, {".claude/commands/recall.md": b"mine", ".claude/skills/forget/SKILL.md": b"mine too"})
+    wire(home, ["claude"])
+    names = {path.stem for path in isolated.glob(".claude/commands/*")}
+    assert names == {"remember", "recall", "afterword-recall", "afterword-forget", "afterword-memory"}
+    unwire(home)
+    assert set(files_of(isolated).values()) == {b"mine", b"mine too"}
+
+
+@pytest.mark.parametrize(
+    ("theirs", "edits"),
+    [
+        ({}, {"*.afterword/vault/*": "ask"}),
+        ({"edit": "allow"}, {"*": "allow", "*.afterword/vault/*": "ask"}),
+        ({"edit": "deny"}, "deny"),
+    ],
+)
+def test_opencode_may_read_the_vault_and_not_edit_it_unasked(home, isolated, theirs, edits):
+    put(isolated, {".config/opencode/opencode.json": json.dumps({"permission": theirs}).encode()})
+    wire(home, ["opencode"])
+    rules = json.loads(HOSTS["opencode"].mcp_file.read_text())["permission"]
+    assert rules == {"edit": edits, "external_directory": {f"{home.vault}/**": "allow"}}
 
 
 def test_problems_name_missing_and_switched_off_hooks(home):

@@ -7,6 +7,11 @@ from pathlib import Path
 from typing import Any
 
 Settings = dict[str, Any]
+SERVER_NAME = "afterword"
+
+
+class ShapeError(ValueError):
+    """The settings parse, but a key that we need holds something unexpected."""
 
 
 class Client(ABC):
@@ -37,6 +42,14 @@ class Client(ABC):
         """Make `entry` start our MCP server. What a person added to it stays."""
         entry["command"] = command
         entry.setdefault("args", ["mcp"])
+
+
+def member(parent: Settings, key: str, kind: type) -> Any:
+    """The list or object under a key, made if it is missing."""
+    value = parent.setdefault(key, kind())
+    if not isinstance(value, kind):
+        raise ShapeError(f"{key!r} should be {'a list' if kind is list else 'an object'}")
+    return value
 
 
 def folder_in(variable: str) -> Path | None:

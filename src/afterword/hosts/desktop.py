@@ -5,15 +5,6 @@ from pathlib import Path
 from afterword.hosts.client import Client, Settings, applications_folder
 
 
-class Cursor(Client):
-    name = "cursor"
-    title = "Cursor"
-
-    @property
-    def folder(self) -> Path:
-        return Path.home() / ".cursor"
-
-
 class VSCode(Client):
     name = "vscode"
     title = "VS Code"

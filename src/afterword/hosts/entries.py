@@ -3,14 +3,11 @@
 import re
 import shlex
 from collections.abc import Iterator
-from typing import Any
 
 from afterword.home import Home
-from afterword.hosts.client import Client, Settings
+from afterword.hosts.client import SERVER_NAME, Client, Settings, member
 from afterword.hosts.host import Host
-from afterword.hosts.settings_file import ShapeError
 
-SERVER_NAME = "afterword"
 _OUR_HOOK = re.compile(r"/bin/afterword-hook'? \w+ \w+ 2>/dev/null \|\| true$")
 
 
@@ -53,7 +50,7 @@ def _with_matchers(settings: Settings) -> Iterator[tuple[str, str, Settings]]:
     events = settings.get("hooks")
     for event, groups in events.items() if isinstance(events, dict) else ():
         for group in groups if isinstance(groups, list) else ():
-            hooks = group.get("hooks") if isinstance(group, dict) else None
+            hooks = group.get("hooks", [group]) if isinstance(group, dict) else None
             for hook in hooks if isinstance(hooks, list) else ():
                 if isinstance(hook, dict) and is_our_command(hook.get("command")):
                     yield event, group.get("matcher") or "", hook
@@ -66,6 +63,8 @@ def is_our_command(command: object) -> bool:
 
 def add_hooks(home: Home, host: Host, settings: Settings) -> None:
     """Leave one hook of ours for each pair. New ones go last, since Codex trusts hooks by position."""
+    if host.flat_hooks:
+        settings.setdefault("version", 1)
     missing, surplus = _paired(host, settings)
     for event, hook in surplus:
         _drop_hook(settings, event, hook)
@@ -73,13 +72,15 @@ def add_hooks(home: Home, host: Host, settings: Settings) -> None:
         hook["command"] = hook_command(home, host.name, event)
     for event, matcher in missing:
         group = _hook_group(home, host, event, matcher)
-        _member(_member(settings, "hooks", dict), event, list).append(group)
+        member(member(settings, "hooks", dict), event, list).append(group)
 
 
-def remove_hooks(settings: Settings) -> None:
+def remove_hooks(host: Host, settings: Settings) -> None:
     """Take our hooks out, with any group or list that held nothing else."""
     for event, hook in list(our_hooks(settings)):
         _drop_hook(settings, event, hook)
+        if host.flat_hooks and settings == {"version": 1}:
+            settings.clear()
 
 
 def server_entry(client: Client, settings: Settings) -> object:
@@ -90,7 +91,7 @@ def server_entry(client: Client, settings: Settings) -> object:
 
 def add_server(home: Home, client: Client, settings: Settings) -> None:
     """Register `afterword mcp`. Another server under that name, such as a team's, is left alone."""
-    entry = _member(_member(settings, client.servers_key, dict), SERVER_NAME, dict)
+    entry = member(member(settings, client.servers_key, dict), SERVER_NAME, dict)
     if not entry or _is_our_server(entry):
         client.fill_server(entry, str(home.root / "bin" / "afterword"))
 
@@ -105,18 +106,20 @@ def remove_server(client: Client, settings: Settings) -> None:
 
 
 def _is_our_server(entry: object) -> bool:
-    return isinstance(entry, dict) and str(entry.get("command")).endswith("/bin/afterword")
+    command = entry.get("command") if isinstance(entry, dict) else None
+    return str(command[0] if command and isinstance(command, list) else command).endswith("/bin/afterword")
 
 
 def _hook_group(home: Home, host: Host, event: str, matcher: str) -> Settings:
     group: Settings = {"matcher": matcher} if matcher else {}
-    return group | {"hooks": [host.hook_entry(event, hook_command(home, host.name, event))]}
+    entry = host.hook_entry(event, hook_command(home, host.name, event))
+    return group | (entry if host.flat_hooks else {"hooks": [entry]})
 
 
 def _drop_hook(settings: Settings, event: str, hook: Settings) -> None:
     groups = settings["hooks"][event]
     for position, group in enumerate(groups):
-        hooks = group.get("hooks") if isinstance(group, dict) else None
+        hooks = group.get("hooks", [group]) if isinstance(group, dict) else None
         if isinstance(hooks, list) and any(other is hook for other in hooks):
             group["hooks"] = [other for other in hooks if other is not hook]
             if not group["hooks"]:
@@ -126,10 +129,3 @@ def _drop_hook(settings: Settings, event: str, hook: Settings) -> None:
         del settings["hooks"][event]
     if not settings["hooks"]:
         del settings["hooks"]
-
-
-def _member(parent: Settings, key: str, kind: type) -> Any:
-    value = parent.setdefault(key, kind())
-    if not isinstance(value, kind):
-        raise ShapeError(f"{key!r} should be {'a list' if kind is list else 'an object'}")
-    return value

@@ -51,6 +51,8 @@ class HookEvent:
     """At a start: startup, resume, compact or clear."""
     prompt: str = ""
     """What the person typed. Empty for a machine turn. For a subagent, its task."""
+    attended: bool = False
+    """Whether the payload says that a person is at the host. Most hosts' payloads do not tell."""
     tool: str = ""
     action: Action = ""
     files: tuple[str, ...] = ()
@@ -62,7 +64,7 @@ class HookEvent:
     exit_code: int | None = None
     failed: bool = False
     last_words: str = ""
-    """At a turn's end, the agent's last message."""
+    """The agent's last message: at a turn's end, and at a prompt where no transcript file has it."""
     sent_back: bool = False
     """At a turn's end, whether a hook has already sent the agent back in this turn."""
 

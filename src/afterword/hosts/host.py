@@ -6,15 +6,17 @@ without the service imports every host, so their classes import little.
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from afterword.hosts.client import Client, Settings
+from afterword.hosts.client import Client, Settings, member
+from afterword.hosts.commands import Command
 from afterword.hosts.events import Action, HookEvent, Moment
 from afterword.hosts.reading import file_start, text_at
 
@@ -38,6 +40,33 @@ class Switch(NamedTuple):
     file: Path
     key: str
     value: object
+
+
+class AllowRules(NamedTuple):
+    """How rules that spare permission prompts get into a settings file, and out again."""
+
+    file: Path
+    holds: str
+    add: Callable[[Settings], None]
+    remove: Callable[[Settings], None]
+
+
+def listed_rules(file: Path, rules: Sequence[str]) -> AllowRules:
+    """For a host that keeps its rules as a list of strings in `permissions.allow`."""
+
+    def add(settings: Settings) -> None:
+        allowed = member(member(settings, "permissions", dict), "allow", list)
+        allowed += [rule for rule in rules if rule not in allowed]
+
+    def remove(settings: Settings) -> None:
+        permissions = settings.get("permissions")
+        allowed = permissions.get("allow") if isinstance(permissions, dict) else None
+        if isinstance(allowed, list) and any(rule in allowed for rule in rules):
+            allowed[:] = [rule for rule in allowed if rule not in rules]
+            if permissions == {"allow": []}:
+                del settings["permissions"]
+
+    return AllowRules(file, "rules that allow our read-only tools and reading the vault", add, remove)
 
 
 class MemoryFolder(NamedTuple):
@@ -81,6 +110,16 @@ class Host(Client):
     """One that is set in those commands, and says only that an agent runs them."""
     compacts_silently = False
     """Whether a compaction shows only in the transcript, where `summary_in` finds it."""
+    shows_messages = True
+    """Whether a reply can show the person a line."""
+
+    def has_sent(self, payload: Payload) -> bool:
+        """Whether a payload that reached another host's hook is in truth from this one, and so a repeat."""
+        return False
+
+    def normalised(self, payload: Payload) -> Payload:
+        """The payload with the fields that most hosts agree on, where it spells them otherwise."""
+        return payload
 
     def is_session(self, payload: Payload) -> bool:
         """Whether the payload comes from a session that memory should serve."""
@@ -139,8 +178,16 @@ class Host(Client):
         """What a reply gains to show the person one line."""
         return {"systemMessage": message}
 
+    def printed(self, output: Settings) -> str:
+        """A reply as the hook prints it."""
+        return json.dumps(output)
+
     # Settings
 
+    flat_hooks = False
+    """Whether its file is `version: 1` with plain entries, not groups of entries under a matcher."""
+    needs_hooks = True
+    """Whether our MCP server without our hooks is a fault. Not where an earlier release set that up."""
     trust_step = ""
     """What a person must do before the host runs our hooks, if anything."""
     removal_remark = ""
@@ -176,6 +223,28 @@ class Host(Client):
     def untrusted_events(self) -> list[str] | None:
         """The events on which it would skip our hook until `trust_step`. None if it cannot be asked."""
         return []
+
+    def allow_rules(self, tools: Sequence[str], vault: Path) -> AllowRules | None:
+        """The rules in its settings that let it call these MCP tools and read the vault without asking."""
+        return None
+
+    def allow_files(self, tools: Sequence[str]) -> dict[Path, str]:
+        """The same, where it takes such rules as a file of their own."""
+        return {}
+
+    # Commands
+
+    command_sign = "/"
+    taken_commands: tuple[str, ...] = ()
+    """The names of our commands that it uses itself."""
+
+    def command_file(self, name: str) -> Path:
+        """Where it looks for the user's command of this name."""
+        return self.folder / "commands" / f"{name}.md"
+
+    @abstractmethod
+    def command_texts(self, name: str, command: Command) -> dict[Path, str]:
+        """The files that install a command under this name."""
 
     # Transcripts
 

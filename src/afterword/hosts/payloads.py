@@ -3,7 +3,6 @@
 This runs on every hook call, so it imports little and reads at most the tail of a transcript.
 """
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -18,7 +17,10 @@ from afterword.text.plain import one_line, visible, well_formed
 def parse_event(host_name: str, payload: Payload) -> HookEvent | None:
     """The event, or None if it is not one that we answer. Never raises on a malformed payload."""
     host = HOSTS.get(host_name)
-    if host is None or not host.is_session(payload):
+    if host is None or any(other is not host and other.has_sent(payload) for other in HOSTS.values()):
+        return None
+    payload = host.normalised(payload)
+    if not host.is_session(payload):
         return None
     name, session = text_at(payload, "hook_event_name"), text_at(payload, "session_id")
     moment = host.events.get(name)
@@ -33,9 +35,11 @@ def parse_event(host_name: str, payload: Payload) -> HookEvent | None:
         transcript=text_at(payload, "transcript_path"),
         subagent=text_at(payload, "agent_id"),
         source=text_at(payload, "source"),
+        attended=payload.get("attended") is True,
     )
     if moment == "prompt":
-        return replace(event, prompt=_typed(host.typed(text_at(payload, "prompt"))))
+        prompt = _typed(host.typed(text_at(payload, "prompt")))
+        return replace(event, prompt=prompt, last_words=text_at(payload, "last_assistant_message"))
     if moment in ("before_command", "after_command"):
         return _with_call(host, event, payload)
     if moment == "turn_end":
@@ -61,7 +65,7 @@ def render_reply(event: HookEvent, reply: Reply) -> bytes:
         output = host.context_output(event, context) if context else {}
     if reply.message:
         output |= host.message_output(one_line(visible(reply.message), 2_000))
-    return json.dumps(output).encode() if output else b""
+    return host.printed(output).encode() if output else b""
 
 
 def _typed(prompt: str) -> str:

@@ -50,6 +50,14 @@ def file_end(path: str, size: int) -> bytes:
         os.close(descriptor)
 
 
+def transcript_file(transcript: str | Path) -> Path | None:
+    """The file that holds a transcript, if it is there. A session in a database is named `FILE.db/ID`."""
+    path = Path(transcript)
+    if os.path.isfile(path):
+        return path
+    return path.parent if path.parent.suffix == ".db" and os.path.isfile(path.parent) else None
+
+
 def json_file(path: Path) -> dict[str, Any]:
     """The object in a small JSON file."""
     try:

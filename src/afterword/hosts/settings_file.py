@@ -1,47 +1,26 @@
 """Another program's settings file: read strictly, edited in place, backed up and given back."""
 
 import copy
-import difflib
-import hashlib
-import os
 import tomllib
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import InputError
-from afterword.home.files import read_bytes, write_atomic
 from afterword.hosts import json_edit, toml_edit
-from afterword.hosts.client import Client, Settings
-from afterword.text.secrets import redact
+from afterword.hosts.client import Settings, ShapeError
+from afterword.hosts.host_file import HostFile
 
 Changes = tuple[Callable[[Settings], None], ...]
-SIZE_LIMIT = 100_000_000
 _BOM = "\ufeff"
 
 
-class ShapeError(ValueError):
-    """The settings parse, but a key that we need holds something unexpected."""
-
-
 @dataclass(frozen=True)
-class SettingsFile:
+class SettingsFile(HostFile):
     """A file, the dialect that its program accepts, and how our entries get in and out of its value."""
 
-    client: Client
-    path: Path
-    holds: str
-    """What we put there, in words."""
     add: Changes
     remove: Changes
-
-    def read(self) -> bytes | None:
-        """The bytes, or None if there is no file."""
-        try:
-            return read_bytes(self.path, SIZE_LIMIT)
-        except FileNotFoundError:
-            return None
 
     def parse(self, data: bytes | None) -> Settings:
         """The value. Raises `InputError` for what the program itself could not read."""
@@ -74,34 +53,13 @@ class SettingsFile:
             empty = (stripped or b"").strip() in (b"", b"{}")
             return None if empty and not self.path.is_symlink() else stripped
         original = backup.read_bytes()
-        return original if self._changed(self.with_ours(original), self.remove) == stripped else stripped
+        # The last changes, such as allow rules, may have been declined.
+        wired = (self._changed(original, self.add[:count]) for count in range(len(self.add), 0, -1))
+        return original if any(self._changed(each, self.remove) == stripped for each in wired) else stripped
 
     def has_ours(self, data: bytes | None) -> bool:
         """Whether any entry of ours is in `data`."""
         return self._changed(data, self.remove) != data
-
-    def backup(self, home: Home, kind: str) -> Path:
-        """Where a copy is kept: the `original` from before our entries, or the `previous` content."""
-        place = hashlib.sha256(os.fsencode(self.path)).hexdigest()[:8]
-        return home.root / "backups" / f"{self.client.name}-{place}-{kind}-{self.path.name.lstrip('.')}"
-
-    def write(self, home: Home, before: bytes | None, after: bytes | None) -> None:
-        """Back `before` up, then replace it."""
-        backup = self.backup(home, "previous" if self.has_ours(before) else "original")
-        if before is None:
-            backup.unlink(missing_ok=True)
-        else:
-            write_atomic(backup, before, 0o600)
-        if after is None:
-            self.path.unlink()
-        else:
-            write_atomic(self.path, after)
-
-    def diff(self, before: bytes | None, after: bytes | None) -> str:
-        """A unified diff. Keys that stand near our entries are redacted."""
-        old, new = ((data or b"").decode().splitlines() for data in (before, after))
-        source, target = (str(self.path) if data is not None else "/dev/null" for data in (before, after))
-        return redact("\n".join(difflib.unified_diff(old, new, source, target, n=2, lineterm="")))
 
     def _changed(self, data: bytes | None, changes: Changes) -> bytes | None:
         old = self.parse(data)

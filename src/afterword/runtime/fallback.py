@@ -26,8 +26,8 @@ def answer(root: str, host: str, payload: bytes) -> bytes:
         return b""
 
     def from_keywords(event: HookEvent) -> Reply:
-        from afterword.recall.moments.answer import Moments
+        from afterword.runtime.answers import Answers
 
-        return Moments(open_recaller(home, vectors=False)).answer(event)
+        return Answers(open_recaller(home, vectors=False)).answer(event)
 
     return reply_to(home, event, from_keywords)[0]

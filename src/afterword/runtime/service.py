@@ -12,11 +12,12 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from importlib import import_module
 
 from afterword.home import Home
-from afterword.recall.moments.answer import Moments
 from afterword.recall.opening import open_recaller
 from afterword.runtime import control, remote
+from afterword.runtime.answers import Answers
 from afterword.runtime.events import read_event, reply_to
 from afterword.runtime.hook import MAX_PAYLOAD, SERVICE_DEADLINE, SOCKET
 from afterword.runtime.logs import record_failure, record_success, recording_failures
@@ -37,7 +38,7 @@ class Service:
         self._home = home
         self._build = fingerprint()
         self._recaller = open_recaller(home)
-        self._moments = Moments(self._recaller, patience=SERVICE_DEADLINE - 0.05)
+        self._answers = Answers(self._recaller, patience=SERVICE_DEADLINE - 0.05)
         self._schedule = Schedule(home)
         self._spooler = Spooler(home)
         self._last_request = time.time()
@@ -48,6 +49,7 @@ class Service:
         """Serve until idle, upgraded, or without a home."""
         with recording_failures(self._home, "index"):
             self._recaller.warm()
+        import_module("afterword.runtime.commands")  # or the first command would wait for it
         gc.freeze()  # a full collection in the middle of a prompt would be its slowest part
         with socket.socket(socket.AF_UNIX) as listener:
             os.chdir(self._home.run)
@@ -113,7 +115,7 @@ class Service:
             return b""
         if self._spooler.add(event):
             self._schedule.want_worker()
-        reply, went_well = reply_to(self._home, event, self._moments.answer)
+        reply, went_well = reply_to(self._home, event, self._answers.answer)
         if not went_well:
             self._may_have_fault = True
         elif self._may_have_fault and event.moment == "prompt":

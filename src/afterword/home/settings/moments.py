@@ -23,6 +23,8 @@ class MomentsSettings:
     """Give the hand-over and the scratch pad after compaction."""
     show_titles: bool = True
     """Show the person one line with the titles of injected notes."""
+    show_learned: bool = True
+    """Show the person one line when something was learned, with how to undo it."""
     log_days: float = 90.0
     """How long the recall log is kept. 0 keeps no log."""
     scratch_days: float = 7.0

@@ -2,14 +2,15 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from afterword.home.projects import project_at
 from afterword.hosts.claude.memory import project_of_memory, slug
-from afterword.hosts.client import Settings, folder_in
+from afterword.hosts.client import SERVER_NAME, Settings, folder_in
+from afterword.hosts.commands import Command
 from afterword.hosts.events import COMMON_EVENTS, Action, HookEvent
-from afterword.hosts.host import Host, MemoryFolder, Payload, Switch
+from afterword.hosts.host import AllowRules, Host, MemoryFolder, Payload, Switch, listed_rules
 from afterword.hosts.reading import file_end, json_file, text_at, with_imports
 
 _TOOL_ACTIONS: Mapping[str, Action] = {
@@ -34,6 +35,7 @@ class Claude(Host):
     session_variable, agent_variable = "CLAUDE_CODE_SESSION_ID", "CLAUDECODE"
     tool_actions = _TOOL_ACTIONS
     tool_matchers = _TOOL_MATCHERS
+    taken_commands = ("memory",)
     transcript_globs = ("projects/*/*.jsonl",)
     transcript_format = "claude-code"
 
@@ -56,6 +58,16 @@ class Claude(Host):
     def fill_server(self, entry: Settings, command: str) -> None:
         entry["type"] = "stdio"
         super().fill_server(entry, command)
+
+    def allow_rules(self, tools: Sequence[str], vault: Path) -> AllowRules:
+        pattern = re.sub(r"[][*?\\]", r"\\\g<0>", str(vault))  # as in .gitignore; `//` starts at the root
+        rules = [*(f"mcp__{SERVER_NAME}__{tool}" for tool in tools), f"Read(/{pattern}/**)"]
+        return listed_rules(self.hooks_file, rules)
+
+    def command_texts(self, name: str, command: Command) -> dict[Path, str]:
+        """Not in `skills/`, which OpenCode reads too."""
+        header = {"argument-hint": command.hint, "disable-model-invocation": True}
+        return {self.command_file(name): command.markdown(f"/{name} $ARGUMENTS", header)}
 
     def command_result(self, payload: Payload) -> tuple[str, int | None]:
         if payload["hook_event_name"] == "PostToolUse":

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from afterword.hosts.client import Settings, folder_in
+from afterword.hosts.commands import MARK_LINE, Command
 from afterword.hosts.events import COMMON_EVENTS, Action
 from afterword.hosts.host import Host, Payload, Switch
 from afterword.hosts.reading import file_end, file_start, text_at, up_to_repository
@@ -34,6 +35,7 @@ class Codex(Host):
     session_variable = "CODEX_THREAD_ID"
     tool_actions = _TOOL_ACTIONS
     tool_matchers = _TOOL_MATCHERS
+    command_sign = "$"
     transcript_globs = ("sessions/*/*/*/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl")
     trust_step = (
         'Codex runs no hook until you trust it: start `codex`, and at "Hooks need review" trust '
@@ -67,6 +69,17 @@ class Codex(Host):
     def hook_entry(self, event: str, command: str) -> Settings:
         entry = super().hook_entry(event, command)
         return entry | {"timeout": _END_SECONDS} if self.events[event] == "end" else entry
+
+    def command_file(self, name: str) -> Path:
+        return self.folder / "skills" / name / "SKILL.md"
+
+    def command_texts(self, name: str, command: Command) -> dict[Path, str]:
+        """A skill, with the policy that keeps it out of the list that the model is shown."""
+        file, policy = (
+            self.command_file(name),
+            f"# {MARK_LINE}\npolicy:\n  allow_implicit_invocation: false\n",
+        )
+        return {file.parent / "agents" / "openai.yaml": policy, file: command.skill(name)}
 
     def untrusted_events(self) -> list[str] | None:
         from afterword.hosts.codex.trust import untrusted_events  # no hook should wait for `subprocess`

@@ -1,10 +1,12 @@
 """Gemini CLI. It is never asked a question: headless it would wait for ever, and no payload reveals that."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from afterword.hosts.client import Settings, folder_in
+from afterword.hosts.client import SERVER_NAME, Settings, folder_in
+from afterword.hosts.commands import MARK_LINE, Command
 from afterword.hosts.events import Action, HookEvent, Moment
 from afterword.hosts.host import HOOK_SECONDS, Host, Payload, Switch
 from afterword.hosts.reading import file_start, json_file, text_at, up_to_repository
@@ -41,6 +43,7 @@ class Gemini(Host):
     context_limit = None  # the hand-over shares a reply with notes
     compacts_silently = True
     agent_variable = "GEMINI_CLI"
+    taken_commands = ("memory",)
     transcript_globs = ("tmp/*/chats/session-*.json*",)
 
     @property
@@ -58,6 +61,19 @@ class Gemini(Host):
     def hook_entry(self, event: str, command: str) -> Settings:
         # It counts milliseconds, and shows the name where it would show the command.
         return super().hook_entry(event, command) | {"timeout": HOOK_SECONDS * 1000, "name": "afterword"}
+
+    def allow_files(self, tools: Sequence[str]) -> dict[Path, str]:
+        """No rule for the vault: it opens a folder outside the project only for writing too."""
+        rule = '[[rule]]\nmcpName = "{}"\ntoolName = "{}"\ndecision = "allow"\npriority = 10\n'
+        rules = (rule.format(SERVER_NAME, tool) for tool in tools)
+        return {self.folder / "policies" / "afterword.toml": "\n".join([f"# {MARK_LINE}", *rules])}
+
+    def command_file(self, name: str) -> Path:
+        return self.folder / "commands" / f"{name}.toml"
+
+    def command_texts(self, name: str, command: Command) -> dict[Path, str]:
+        description, prompt = map(json.dumps, (command.description, command.text(f"/{name} {{{{args}}}}")))
+        return {self.command_file(name): f"# {MARK_LINE}\ndescription = {description}\nprompt = {prompt}\n"}
 
     def typed(self, prompt: str) -> str:
         """Headless, it puts the start hook's context, our own brief, in front of the prompt."""

@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from afterword.hosts.transcripts.records import Record, string
+from afterword.hosts.commands import REMEMBER, command_in
+from afterword.hosts.registry import HOSTS
+from afterword.hosts.transcripts.answers import refused
+from afterword.hosts.transcripts.records import Record, string, utc
 from afterword.hosts.transcripts.turn import Turn, cleaned
-from afterword.text.machine import is_from_another_agent, is_machine_turn
+from afterword.text.machine import is_from_another_agent, is_machine_turn, without_added_blocks
 
 _REMEMBERED = 200
 _SHORTEST_ID = 8
@@ -54,13 +57,31 @@ class Parser(ABC):
     def parse(self, entry: Record) -> Iterator[Turn]:
         """The turns that this record completes."""
 
+    @staticmethod
+    def time_of(entry: Record) -> str:
+        """When a record was written, as `utc` spells it. Empty if it does not say."""
+        return utc(string(entry, "timestamp", "created_at"))
+
+    @staticmethod
+    def sessions_in(file: Path) -> list[Path]:
+        """The transcripts in a file, if that is this host's database of sessions."""
+        return []
+
+    def stored_records(self, *, final: bool) -> Iterator[Record]:
+        """The records after the cursor, for one of `sessions_in`."""
+        return iter(())
+
     def finish(self) -> Iterator[Turn]:
         """Turns that were held back to see the next record."""
         return iter(())
 
     def prompt(self, text: str, command: str = "") -> Iterator[Turn]:
         """A user's message, after any calls that it interrupted. What a host wrote itself is left out."""
-        if is_from_another_agent(text):
+        if ours := command_in(HOSTS[self.cursor.host], f"{command} {without_added_blocks(text)}"):
+            yield from self.unanswered()
+            if ours[0] == "remember":  # what follows the other commands names notes, and teaches nothing
+                yield from self.remark(ours[1], REMEMBER)
+        elif is_from_another_agent(text):
             yield self.message_from_agent(text)
         elif not is_machine_turn(text):
             yield from self.unanswered()
@@ -72,6 +93,11 @@ class Parser(ABC):
             yield Turn(
                 role="user", text=text, command=command, origin="agent" if self.cursor.headless else "user"
             )
+
+    def refusal(self, call: Turn, reason: str) -> Iterator[Turn]:
+        """A call that the person turned down, then the reason that they typed, if any."""
+        yield refused(call)
+        yield from self.remark(reason)
 
     @staticmethod
     def message_from_agent(text: str) -> Turn:
@@ -125,6 +151,10 @@ class Parser(ABC):
             return True
         if record_id:
             self.cursor.seen = [*self.cursor.seen[-_REMEMBERED:], record_id]
+        return False
+
+    def stayed_local(self) -> bool:
+        """Whether this transcript itself shows that no subagent has read anything external."""
         return False
 
     def subagent_file(self, agent_id: str) -> Path | None:

@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
 from afterword.home.errors import InputError
 from afterword.home.files import read_text
+from afterword.hosts.reading import transcript_file
 from afterword.hosts.registry import HOSTS
 from afterword.hosts.transcripts.parser import Cursor, Parser
-from afterword.hosts.transcripts.records import Record, record, records, string, utc
+from afterword.hosts.transcripts.records import Record, record, records
 from afterword.hosts.transcripts.turn import Turn, cleaned
 from afterword.text.plain import decode
 
@@ -29,10 +31,13 @@ class TranscriptReader:
     """Reads the turns after `cursor`, and moves it on. Memory use does not grow with the file."""
 
     def __init__(self, path: Path, host: str | None = None, cursor: Cursor | None = None) -> None:
-        if not path.is_file():
+        if (file := transcript_file(path)) is None:
             raise InputError(f"{path} is not a file; name a session's transcript.")
         self.path = path
         self.cursor = cursor or Cursor(host=host if host in HOSTS else "")
+        self._is_in_database = file != path
+        if self._is_in_database and not self.cursor.host:
+            self.cursor.host = next((name for name in HOSTS if HOSTS[name].parser.sessions_in(file)), "")
         self.skipped = 0
         """Lines that were too long or not JSON."""
         self.identity = ""
@@ -41,8 +46,8 @@ class TranscriptReader:
 
     def turns(self, *, final: bool = False) -> Iterator[Turn]:
         """The new turns. With `final`, calls that still wait for their result are given too."""
-        with self.path.open("rb") as file:
-            if self.cursor.fingerprint == _fingerprint(file, self.cursor.offset) or not self.cursor.offset:
+        with BytesIO() if self._is_in_database else self.path.open("rb") as file:
+            if self.cursor.fingerprint == self._mark(file) or not (self.cursor.offset or self.cursor.turns):
                 turns = self._parse(file, final)
             else:
                 turns = self._parse_again(file, final)
@@ -50,7 +55,11 @@ class TranscriptReader:
                 self.cursor.turns += 1
                 self.cursor.time = max(self.cursor.time, turn.time)
                 yield replace(turn, number=self.cursor.turns)
-            self.cursor.fingerprint = _fingerprint(file, self.cursor.offset)
+            self.cursor.fingerprint = self._mark(file)
+
+    def _mark(self, file: BinaryIO) -> str:
+        """The cursor's fingerprint. One session may be read from its database and from an export."""
+        return "database" if self._is_in_database else _fingerprint(file, self.cursor.offset)
 
     def _parse_again(self, file: BinaryIO, final: bool) -> Iterator[Turn]:
         """Read a file that was rewritten from its start, leaving out what was read before."""
@@ -62,11 +71,11 @@ class TranscriptReader:
 
     def _parse(self, file: BinaryIO, final: bool) -> Iterator[Turn]:
         parser, time = None, self.cursor.time
-        for entry in self._entries(file):
+        for entry in self._entries(file, final):
             self.cursor.host = self.cursor.host or _host_of(entry)
             if self.cursor.host:
                 parser = parser or HOSTS[self.cursor.host].parser(self.path, self.cursor)
-                time = utc(string(entry, "timestamp", "created_at")) or time
+                time = parser.time_of(entry) or time
                 try:
                     yield from self._completed(parser, list(parser.parse(entry)), time, entry)
                 except RecursionError:
@@ -87,6 +96,8 @@ class TranscriptReader:
 
     def _stayed_local(self, parser: Parser, report: Turn) -> bool:
         """Whether a subagent is known to have read nothing external, which its report would pass on."""
+        if parser.stayed_local():
+            return True
         if self._depth >= _DEEPEST_SUBAGENT or not re.fullmatch(r"[\w-]{1,100}", report.command):
             return False
         with suppress(OSError, InputError):
@@ -96,7 +107,10 @@ class TranscriptReader:
                 return all(turn.origin != "external" for turn in reader.turns(final=True))
         return False
 
-    def _entries(self, file: BinaryIO) -> Iterator[Record]:
+    def _entries(self, file: BinaryIO, final: bool) -> Iterator[Record]:
+        if self._is_in_database and self.cursor.host:
+            yield from HOSTS[self.cursor.host].parser(self.path, self.cursor).stored_records(final=final)
+            return
         file.seek(0)
         is_wide = not json.detect_encoding(file.read(4)).startswith("utf-8")
         if is_wide or self.path.suffix == ".json":
@@ -143,12 +157,17 @@ def last_message(path: Path, host: str) -> str:
     return "".join([turn.text for turn in reader.turns() if turn.role == "assistant"][-1:])
 
 
+def transcripts_in(path: Path) -> list[Path]:
+    """The transcripts that a path names: each session if it is a host's database, or else the path itself."""
+    return [found for host in HOSTS.values() for found in host.parser.sessions_in(path)] or [path]
+
+
 def past_transcripts() -> list[Path]:
     """The transcripts that the hosts keep for this user, newest first."""
     changed = {}
     for path in (path for host in HOSTS.values() for path in host.past_transcripts()):
         with suppress(OSError):  # the host may delete it meanwhile
-            changed[path] = path.stat().st_mtime
+            changed[path] = (transcript_file(path) or path).stat().st_mtime
     return sorted(changed, key=changed.__getitem__, reverse=True)
 
 

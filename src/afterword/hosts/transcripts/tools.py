@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -37,7 +38,7 @@ _TOOLS: dict[Action, str] = {
 }
 _ACTIONS = {name: action for action, names in _TOOLS.items() for name in names.split()}
 _WEB_TOOL = re.compile(r"web|fetch|brows")
-_OUR_TOOL = re.compile(r"mcp_+(?:plugin_\w+_)?afterword_|afterword[_.]")
+_OUR_TOOL = re.compile(r"mcp_+(?:plugin_\w+_)?afterword_|afterword[_.-]")
 _WORD_START = r"(?:^|[\s;&|(`'\"/])"
 _FETCHES = re.compile(
     _WORD_START + r"(?:(?:curl|wget|aria2c|lynx|w3m|elinks|xh|httpie|ncat|telnet|yt-dlp|agent-browser"
@@ -78,6 +79,11 @@ def tool_call(name: str, arguments: Any) -> Turn:
     )
 
 
+def aliased_call(name: str, arguments: Any, aliases: Mapping[str, str]) -> Turn:
+    """`tool_call` for a host's own tool whose name is too plain to trust in all hosts, such as `view`."""
+    return replace(tool_call(aliases.get(name, name), arguments), tool=name)
+
+
 def with_result(call: Turn, output: str, *, failed: bool = False, exit_code: Any = None) -> Turn:
     """The finished turn. What memory itself said is left out, so that it is never learned again."""
     code = exit_code if type(exit_code) is int else None
@@ -99,20 +105,31 @@ def _command(action: Action, given: Record, files: tuple[str, ...]) -> str:
         words = [str(word) for word in words]
         return words[2] if len(words) == 3 and words[1] in ("-c", "-lc") else shlex.join(words)
     if action == "edit":
-        change = string(given, "new_string", "content", "file_text", "patch", "input")
+        change = string(
+            given,
+            "new_string",
+            "newString",
+            "new_str",
+            "content",
+            "contents",
+            "file_text",
+            "patch",
+            "patchText",
+            "input",
+        )
         return "\n".join([*files, change]).strip()
     if action == "plan" or not given:
         return ""
     if action == "ask" and (questions := questions_in(given)):
         return questions
-    if len(given) == 1 and (only := string(given, "input", "file_path", "url", "query")):
+    if len(given) == 1 and (only := string(given, "input", "file_path", "filePath", "path", "url", "query")):
         return only
     return json.dumps(redact_json(given), ensure_ascii=False, default=str)
 
 
 def _files(given: Record) -> tuple[str, ...]:
-    path = string(given, "file_path", "notebook_path", "absolute_path", "path")
-    return (path,) if path else tuple(_PATCHED_FILE.findall(string(given, "patch", "input")))
+    path = string(given, "file_path", "filePath", "notebook_path", "absolute_path", "path")
+    return (path,) if path else tuple(_PATCHED_FILE.findall(string(given, "patch", "patchText", "input")))
 
 
 def _todos(given: Record) -> tuple[tuple[str, str], ...]:

@@ -41,7 +41,7 @@ def import_(
 ) -> None:
     """Import past sessions, chats and notes, or restore an export. No model is called.
 
-    Recognised by content: sessions of Claude Code, Codex and Gemini CLI; exports of ChatGPT, Claude.ai and
+    Recognised by content: sessions of each agent that `setup` knows; exports of ChatGPT, Claude.ai and
     Notion; mem0 JSON; Claude Code memory folders; Claude Note vaults; and what `afterword export` writes.
     """
     home = Home()

@@ -1,10 +1,16 @@
 """What the tools that only read do."""
 
+import re
+
 from afterword.home.errors import InputError, NotFoundError
+from afterword.hosts.registry import HOSTS
 from afterword.interfaces.mcp.access import Access
 from afterword.recall.ask import answer as asking
+from afterword.recall.moments.last_session import calling_session, last_handover
+from afterword.recall.moments.session import last_prompted
 from afterword.recall.ranking.render import render, wrap
 from afterword.recall.tool_shapes import Document, SearchResult, SearchResults
+from afterword.store.archive import Archive
 from afterword.store.skills import library
 from afterword.store.skills.folder import MAIN_FILE
 from afterword.text.plain import one_line, visible
@@ -63,6 +69,33 @@ def ask(access: Access, question: str) -> str:
     """An answer with its checked citations."""
     answer = asking.ask(access.recaller, question, access.scope)
     return wrap(answer.render())
+
+
+def search_sessions(access: Access, query: str, limit: int) -> str:
+    """Excerpts of the best archived turns. Text from outside is left out, as it is from recall."""
+    found = Archive(access.home).search(query, access.scope, 3 * limit)
+    lines = [
+        f"- {hit.session}, turn {hit.turn}, {hit.time[:10]}, {hit.role}: {one_line(hit.excerpt, 400)}"
+        for hit in found
+        if hit.origin != "external"
+    ]
+    return wrap("\n".join(lines[:limit])) if lines else "No archived turn matches."
+
+
+def handover(access: Access, session: str) -> str:
+    """Where a session of this project stood: by default the last, other than the caller's."""
+    home = access.home
+    if session and not access.scope.admits(Archive(home).session(session).project):
+        raise NotFoundError(f"The session {one_line(session, 80)!r} belongs to another project.")
+    own = calling_session(home, access.folder) or _callers_session(access)
+    found = last_handover(home, access.folder, session, own=own)
+    return wrap(found.text) if found else "No session of this project is archived yet."
+
+
+def _callers_session(access: Access) -> str:
+    """A server is not told its client's session. It is the one last prompted in the host of that name."""
+    hosts = [name for name in HOSTS if name in re.split(r"[\W_]+", access.channel)]
+    return last_prompted(access.home, hosts, access.scope) if hosts else ""
 
 
 def skills(access: Access, name: str, file: str, offset: int) -> str:

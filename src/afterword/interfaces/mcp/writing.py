@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from afterword import memory
 from afterword.home.errors import ChangedError, InputError
-from afterword.home.notices import announce
 from afterword.home.projects import Scope
 from afterword.interfaces.mcp.access import Access
 from afterword.interfaces.mcp.reading import PAGE_CHARACTERS
 from afterword.learn.moves.proposal import Proposal
+from afterword.learn.moves.retire import retire
 from afterword.learn.moves.settle import settle_proposed
 from afterword.recall.ranking.render import wrap
 from afterword.recall.tool_shapes import Saved
 from afterword.store import scratch as pad
-from afterword.store.vault.changes import Outcome, SetFields
+from afterword.store.vault.changes import Outcome
 from afterword.store.vault.note import Draft, Source
 
 _MESSAGES = {
@@ -75,16 +75,7 @@ def revise(
 
 def forget(access: Access, reference: str, reason: str) -> Saved:
     """Retire a note. The user is told when it was one that they stood behind, shared or were guarded by."""
-    note = access.note(reference)
-    if note.place != "vault":
-        raise InputError(f"{note.path} is not ours to change; use `revise` to propose a correction.")
-    change = SetFields(note.id, {"status": "superseded"}, "retire", note.revision)
-    outcome = access.recaller.store.write(change, actor=access.channel, reason=reason)
-    if note.vouched or note.audience or note.guard or note.checks:
-        message = (
-            f"{access.channel} retired the note {note.id}; `afterword undo {outcome.entry}` brings it back."
-        )
-        announce(access.home, f"retired {note.id}", message)
+    outcome = retire(access.recaller.store, access.note(reference), actor=access.channel, reason=reason)
     return _saved(access, outcome)
 
 

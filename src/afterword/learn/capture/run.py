@@ -11,7 +11,7 @@ from afterword.home import Home
 from afterword.home.errors import AfterwordError, InputError
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import announce, clear_fault, report_fault
-from afterword.hosts.transcripts import TranscriptReader, turns_from_messages
+from afterword.hosts.transcripts import TranscriptReader, transcripts_in, turns_from_messages
 from afterword.learn.capture import backlog, spool
 from afterword.learn.capture.report import Report
 from afterword.learn.capture.session import archive_transcript, capture_session, take_in
@@ -60,11 +60,15 @@ def capture_transcripts(
 ) -> Report:
     """Archive these transcripts and capture what is new in them, in the order given."""
     _require_not_paused(recaller.home)
-    readers, report, keys = [TranscriptReader(path) for path in paths], Report(), []
+    readers, report, keys = (
+        [TranscriptReader(path) for given in paths for path in transcripts_in(given)],
+        Report(),
+        [],
+    )
     for reader in readers:
         if next(reader.turns(), None) is None:
             report.warnings.append(
-                f"{reader.path} holds no turn of a Claude Code, Codex or Gemini CLI session; "
+                f"{reader.path} holds no turn of a session of an agent that Afterword knows; "
                 "for other chats use `afterword import`."
             )
         elif session := archive_transcript(recaller.home, report, reader.path):

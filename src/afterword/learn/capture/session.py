@@ -7,6 +7,7 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
+from afterword.hosts.reading import transcript_file
 from afterword.learn.capture import backlog, spool
 from afterword.learn.capture.report import Report
 from afterword.learn.capture.without_model import apply_rules
@@ -22,7 +23,7 @@ def take_in(recaller: Recaller, activity: spool.Activity, report: Report) -> Non
     if not accepts(home, activity.cwd):
         return
     activity.wait_for_transcript()
-    if not os.path.isfile(activity.transcript):
+    if not transcript_file(activity.transcript):
         return  # not written yet; the session's next event will name it again
     with _one_at_a_time(home):
         path = Path(activity.transcript)
@@ -78,7 +79,7 @@ def _brought_up_to_date(home: Home, key: str, report: Report) -> Session | None:
     if session is None or (session.cwd and not accepts(home, session.cwd)):
         backlog.finish(home, key)
         return None
-    if os.path.isfile(session.transcript) and os.access(session.transcript, os.R_OK):
+    if (file := transcript_file(session.transcript)) and os.access(file, os.R_OK):
         return (
             archive_transcript(home, report, Path(session.transcript), session.host, session.cwd, key)
             or session
@@ -88,9 +89,10 @@ def _brought_up_to_date(home: Home, key: str, report: Report) -> Session | None:
 
 def _quiet_at(home: Home, session: Session) -> float:
     """One long turn sends no events, but its transcript goes on growing."""
-    if captures.progress(home, session.key).due == backlog.AT_ONCE or not os.path.isfile(session.transcript):
+    file = transcript_file(session.transcript)
+    if captures.progress(home, session.key).due == backlog.AT_ONCE or file is None:
         return 0.0
-    changed = min(os.path.getmtime(session.transcript), session.archived_at)
+    changed = min(os.path.getmtime(file), session.archived_at)
     return changed + home.config.capture.idle_minutes * 60
 
 

@@ -6,7 +6,7 @@ It prefers missing one, which the model may still find, to saving a sentence tha
 import re
 from collections.abc import Iterator
 
-from afterword.hosts.transcripts.turn import Turn
+from afterword.hosts.transcripts.turn import Origin, Turn
 from afterword.store.vault.note import Draft, Source
 from afterword.text.cues import WISH
 from afterword.text.plain import one_line
@@ -108,17 +108,25 @@ def _draft(fact: str, sentence: str, turn: Turn, session: str, project: str | No
     fact = fact.strip()
     if not 10 <= len(fact.encode()) <= _LONGEST * 3 or REDACTED in fact or _ONLY_NOW.search(sentence):
         return
+    is_wish = not is_request(sentence) or bool(WISH.search(fact))
+    source = Source(session, turn.number, one_line(sentence, 300))
+    yield statement_draft(fact, source, turn.origin, project, is_wish=is_wish)
+
+
+def statement_draft(
+    fact: str, source: Source, origin: Origin, project: str | None, *, is_wish: bool
+) -> Draft:
+    """A person's statement as a note, with the type, reach and guard that its words show."""
     first_word = fact.split()[0].rstrip(",")
     if first_word.lower() in ("the", "we", "our", "my", "i", "always", "never", "from", "in", "going", "you"):
         fact = fact[0].upper() + fact[1:]
-    is_wish = not is_request(sentence) or WISH.search(fact)
     kind = "user" if _ABOUT_SELF.match(fact) else "feedback" if is_wish else "reference"
-    yield Draft(
+    return Draft(
         title=first_sentence(fact, 90),
         body=fact,
         type=kind,
         project=None if kind == "user" or _EVERYWHERE.search(fact) else project,
-        origin=turn.origin,
+        origin=origin,
         guard=tuple(_FORBIDDEN.findall(fact.replace("’", "'"))),
-        sources=(Source(session, turn.number, one_line(sentence, 300)),),
+        sources=(source,),
     )

@@ -9,7 +9,9 @@ from afterword.home import Home
 from afterword.home.errors import NotFoundError
 from afterword.home.marks import set_mark
 from afterword.home.projects import Scope, scope_at
+from afterword.hosts.commands import REMEMBER
 from afterword.learn.capture import backlog
+from afterword.learn.capture.dictated import dictated, was_taken_back
 from afterword.learn.capture.report import Report
 from afterword.learn.capture.statements import stated
 from afterword.learn.capture.taken_back import withdraw
@@ -81,7 +83,10 @@ def scope_of(home: Home, session: Session) -> Scope:
 
 def _drafts(home: Home, session: Session, after: int) -> Iterator[Draft]:
     for turn in Archive(home).turns(session.key, after, session.turns):
-        if turn.role == "user":
+        if (turn.role, turn.command) == ("user", REMEMBER):
+            drafts = dictated(turn, session.key, project_of(home, session, turn))
+            yield from (draft for draft in drafts if not was_taken_back(home, draft, session.key))
+        elif turn.role == "user":
             is_script = session.headless and turn.origin != "user"
             said = replace(turn, text=own_words(home, turn.text, session.key))
             yield from stated(said, session.key, project_of(home, session, turn), headless=is_script)

@@ -63,7 +63,7 @@ def _entries(store: Store, what: str | None) -> list[Entry]:
         last = _found(journal.last_undoable(home, not_by=(journal.OUTSIDE, flags.ACTOR)), "change")
         return _open_entries(home, last.batch) if (last.batch or "").startswith(_SINGLE_ACTS) else [last]
     if what.isascii() and what.isdecimal() and len(what) < 18:
-        return [journal.entry(home, int(what))]
+        return _with_sequels(home, journal.entry(home, int(what)))
     if what == "dream":
         return _open_entries(
             home, _found(journal.last_undoable(home, batch_prefix=DREAM_BATCH), "dream").batch
@@ -72,6 +72,19 @@ def _entries(store: Store, what: str | None) -> list[Entry]:
         return _open_entries(home, what)
     note_id = what if journal.entries(home, note=what, limit=1) else store.vault.get(what).id
     return [_found(journal.last_undoable(home, note=note_id), "move of that note")]
+
+
+def _with_sequels(home: Home, entry: Entry) -> list[Entry]:
+    """A new note goes with its confirmations, and with what capture made of it in the same session."""
+    if entry.move != "add" or entry.undone_by is not None:
+        return [entry]
+    later = [
+        each
+        for each in journal.entries(home, note=entry.note, after_id=entry.id)
+        if each.undone_by is None and each.before != each.after and each.move != "undo"
+    ]
+    are_sequels = all(each.move == "confirm" or (entry.batch and each.batch == entry.batch) for each in later)
+    return [*later, entry] if are_sequels else [entry]
 
 
 def _found(entry: Entry | None, noun: str) -> Entry:

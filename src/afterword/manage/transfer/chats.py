@@ -8,7 +8,7 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.hosts.registry import HOSTS
-from afterword.hosts.transcripts import TranscriptReader, Turn
+from afterword.hosts.transcripts import TranscriptReader, Turn, transcripts_in
 from afterword.hosts.transcripts.turn import clean
 from afterword.manage.transfer.items import Chat, Report
 from afterword.manage.transfer.members import Member
@@ -31,8 +31,21 @@ def store_chat(home: Home, chat: Chat, project: str | None, report: Report) -> N
 
 def store_transcript(home: Home, member: Member, report: Report) -> bool:
     """Archive a host's transcript, and return whether it was one."""
+    with _as_file(home, member) as path:
+        return _store_session(home, path, str(member.name), report)
+
+
+def store_database(home: Home, member: Member, report: Report) -> None:
+    """Archive each session in a host's database. Any other database is passed over."""
+    with _as_file(home, member) as file:
+        for path in transcripts_in(file):
+            if path != file:
+                _store_session(home, path, f"{member.name}/{path.name}", report)
+
+
+def _store_session(home: Home, path: Path, name: str, report: Report) -> bool:
     archive = Archive(home)
-    with _as_file(home, member) as path, home.lock("archive"):
+    with home.lock("archive"):
         probe = TranscriptReader(path)
         if next(probe.turns(), None) is None:
             return False
@@ -42,9 +55,9 @@ def store_transcript(home: Home, member: Member, report: Report) -> bool:
         stored = archive.add_transcript(path)
         is_new = archive.count() > sessions
     for warning in archive.warnings:
-        report.remark(warning.replace(str(path), str(member.name)))
+        report.remark(warning.replace(str(path), name))
     if stored is None:
-        report.skip(str(member.name), "it is excluded, forgotten, or a model call of Afterword's")
+        report.skip(name, "it is excluded, forgotten, or a model call of Afterword's")
     else:
         _count(report, is_new=is_new, has_grown=started <= stored.archived_at <= time.time())
     return True

@@ -23,6 +23,7 @@ from afterword.store.vault.folders import roots
 Progress = Callable[[int, int], None]
 _INDEX_EVERY = 20_000_000
 """Bytes. Indexing along the way keeps the progress bar honest, and a stopped import searchable."""
+_DATABASE = ".db"
 _JSON = (".json", ".jsonl", ".ndjson")
 _OTHER_ARCHIVES = (".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".7z", ".rar")
 
@@ -85,6 +86,9 @@ class _Import:
             self._read_folder(folder)
 
     def _read_data(self, member: Member) -> None:
+        if member.suffix == _DATABASE:
+            chats.store_database(self._home, member, self._report)
+            return
         with member.open() as file:
             found = JsonFile(str(member.name), json_stream.objects(file, self._advance))
             self._store(found.items())
@@ -143,7 +147,9 @@ class _Import:
 def _may_be_data(member: Member) -> bool:
     """Subagents' transcripts are read through their parents'. ChatGPT names attachments `file…`."""
     is_attachment = member.name.name.startswith(("file-", "file_"))
-    return member.suffix in _JSON and member.name.parent.name != "subagents" and not is_attachment
+    return (
+        member.suffix in (*_JSON, _DATABASE) and member.name.parent.name != "subagents" and not is_attachment
+    )
 
 
 def _without_own_exports(members: list[Member], report: Report) -> list[Member]:

@@ -1,6 +1,5 @@
 """Around a compaction: archive the transcript before it, and give the hand-over after it."""
 
-import os
 import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from afterword.home.errors import AfterwordError
 from afterword.hosts.events import Reply
+from afterword.hosts.reading import transcript_file
 from afterword.hosts.transcripts import Turn, read_transcript
 from afterword.recall.moments.brief import MAX_BYTES
 from afterword.recall.moments.fitting import size
@@ -46,7 +46,7 @@ def after_compaction(store: Store, session: Session) -> str:
 def _archive(session: Session) -> str | None:
     """The session's key, if it could be archived just now. The worker has the same job in its queue."""
     home, event = session.home, session.event
-    if os.path.isfile(event.transcript):
+    if transcript_file(event.transcript):
         with suppress(OSError, sqlite3.Error, AfterwordError), home.lock("archive", _LOCK_SECONDS):
             found = Archive(home).add_transcript(Path(event.transcript), event.host, event.cwd, event.session)
             return found.key if found else None
@@ -58,4 +58,4 @@ def _turns(session: Session) -> Iterable[Turn]:
         return Archive(session.home).turns(key)
     # Excluded, paused or busy: nothing is stored, but the session may still be handed its own words.
     path = session.event.transcript
-    return read_transcript(Path(path), session.event.host) if os.path.isfile(path) else []
+    return read_transcript(Path(path), session.event.host) if transcript_file(path) else []

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.projects import scope_at
+from afterword.hosts.reading import transcript_file
 from afterword.hosts.registry import HOSTS
 from afterword.hosts.transcripts import Turn
 from afterword.recall.moments.fitting import clipped
@@ -53,7 +54,7 @@ def last_handover(
     sessions = iter([archive.session(session)]) if session else _worked_here(archive, folder, own)
     if (found := next(sessions, None)) is None:
         return None
-    if catch_up and found.transcript and os.path.isfile(found.transcript) and home.is_writable():
+    if catch_up and found.transcript and transcript_file(found.transcript) and home.is_writable():
         found = archive.add_transcript(Path(found.transcript), found.host, found.cwd, found.key) or found
     goal = _goal(archive, chain([found], sessions))
     text = handover_text(home, chain([goal] if goal else [], archive.turns(found.key)), found.cwd)

@@ -1,9 +1,9 @@
 """At a prompt: the notes that are close to it, each once until the context is compacted."""
 
-import os
 from pathlib import Path
 
 from afterword.hosts.events import Reply
+from afterword.hosts.reading import transcript_file
 from afterword.recall.moments import log
 from afterword.recall.moments.fitting import titles
 from afterword.recall.moments.requests import asks_to_go_on, names_last_session, past_subject
@@ -89,7 +89,7 @@ def _hand_over(session: Session, prompt: str) -> Reply | None:
     home, event = session.home, session.event
     if not home.config.moments.handover or session.get(_HANDED_OVER):
         return None
-    turns = read_transcript(Path(event.transcript), event.host) if os.path.isfile(event.transcript) else ()
+    turns = read_transcript(Path(event.transcript), event.host) if transcript_file(event.transcript) else ()
     if not names_last_session(prompt) and any(map(is_work, turns)):
         return None
     if (found := last_handover(home, event.cwd, own=event.session, catch_up=False)) is None:

@@ -22,7 +22,9 @@ def with_last_words(event: HookEvent) -> str:
     "Yes" takes up only an offer or a question. "Fix them" points at whatever was said.
     """
     prompt = event.prompt.strip()
-    if len(prompt.split()) > _MOST_WORDS or _DECLINES.search(prompt) or not os.path.isfile(event.transcript):
+    if len(prompt.split()) > _MOST_WORDS or _DECLINES.search(prompt):
+        return ""
+    if not (event.last_words or os.path.isfile(event.transcript)):
         return ""
     points = _POINTS.search(prompt)
     if not points and not _AGREES.match(prompt):
@@ -32,9 +34,8 @@ def with_last_words(event: HookEvent) -> str:
     from afterword.text.cues import prose
     from afterword.text.sentences import sentences
 
-    closing = sentences(prose(last_message(Path(event.transcript), event.host))[-4 * _CLOSING_CHARACTERS :])[
-        -2:
-    ]
+    last_words = event.last_words or last_message(Path(event.transcript), event.host)
+    closing = sentences(prose(last_words)[-4 * _CLOSING_CHARACTERS :])[-2:]
     offers = [sentence for sentence in closing if sentence.endswith(("?", "？"))]
     said = " ".join(offers or (closing if points else ()))[-_CLOSING_CHARACTERS:]
     return f"{_without_opening(said)}\n{prompt}" if said else ""

@@ -74,7 +74,7 @@ def _check_host(home: Home, host: str, canary: Path) -> Check:
             done = subprocess.run(
                 command, shell=True, input=json.dumps(payload).encode(), capture_output=True, timeout=10
             )
-            reply = json.loads(done.stdout or "{}")
+            reply = [json.loads(line) for line in done.stdout.splitlines()]
         except (subprocess.TimeoutExpired, ValueError):
             return failed(
                 "hook", f"{host}'s {event} hook hung or printed something that is not JSON.", _REPAIR

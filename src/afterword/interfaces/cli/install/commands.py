@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from afterword.hosts.registry import CLIENTS
 from afterword.interfaces.cli.common import JsonFlag, YesFlag
+from afterword.interfaces.cli.install.plan import Choices
 from afterword.interfaces.cli.install.setup import run_setup
 from afterword.interfaces.cli.install.uninstall import run_uninstall
 
@@ -30,7 +32,7 @@ def setup(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="claude, codex, gemini, cursor, vscode or claude-desktop. Repeatable. Default: all found.",
+            help=f"One of {', '.join(CLIENTS)}. Repeatable. Default: all found.",
         ),
     ] = None,
     llm: Annotated[
@@ -44,6 +46,14 @@ def setup(
         PastSessions | None,
         typer.Option(help="Skip the sessions already here, archive them (free), or also learn from them."),
     ] = None,
+    allow_reading: Annotated[
+        bool | None,
+        typer.Option(help="Add rules that let agents use our read-only tools and read the vault unasked."),
+    ] = None,
+    obsidian: Annotated[
+        bool | None,
+        typer.Option(help="Index the Obsidian vaults on this machine, in place. `--yes` alone does not."),
+    ] = None,
     ci: Annotated[
         bool,
         typer.Option(
@@ -55,7 +65,8 @@ def setup(
     as_json: JsonFlag = False,
 ) -> None:
     """Wire Afterword into the agents on this machine. Safe to run again."""
-    run_setup(host or [], llm, past_sessions, dry_run=dry_run, yes=yes or ci, as_json=as_json, ci=ci)
+    choices = Choices(llm, past_sessions, allow_reading, obsidian)
+    run_setup(host or [], choices, dry_run=dry_run, yes=yes or ci, as_json=as_json, ci=ci)
 
 
 @app.command()

@@ -12,20 +12,21 @@ from afterword.home.config import set_config
 from afterword.home.errors import InputError
 from afterword.home.marks import set_mark
 from afterword.home.projects import project_at
-from afterword.home.settings.capture import BACKENDS
+from afterword.hosts.host import MemoryFolder
 from afterword.hosts.registry import HOSTS
 from afterword.hosts.wiring import problems
 from afterword.interfaces.cli.common import confirm, print_json, progress, say, warn
 from afterword.interfaces.cli.install.plan import (
     OFFERED_PAST_SESSIONS,
+    Choices,
     Plan,
     configured_backend,
     describe,
     make_plan,
 )
+from afterword.interfaces.cli.install.questions import ask_choices, note_answers
 from afterword.interfaces.mcp.guide import place_guide
 from afterword.learn import capture
-from afterword.models import llm
 from afterword.models.encoder.models import ModelError
 from afterword.models.encoder.prepare import prepare_encoder
 from afterword.recall.opening import open_store
@@ -44,8 +45,7 @@ _EMBEDDING_SECONDS = 15
 
 def run_setup(
     named: list[str],
-    backend: str | None,
-    past_sessions: str | None,
+    choices: Choices,
     *,
     dry_run: bool,
     yes: bool,
@@ -56,12 +56,13 @@ def run_setup(
     home, tell = Home(), warn if as_json else say
     asking = sys.stdin.isatty() and not (yes or dry_run)
     if ci:
-        backend, past_sessions = backend or configured_backend(home) or "none", past_sessions or "skip"
-    plan = make_plan(home, named, backend, past_sessions)
+        backend = choices.backend or configured_backend(home) or "none"
+        choices = replace(choices, backend=backend, past_sessions=choices.past_sessions or "skip")
+    plan = make_plan(home, named, choices)
     settings = _ci_settings(home, plan) if ci else {}
     plan = replace(plan, needs_model=plan.needs_model and not ci)
     if asking:
-        plan = _ask_choices(home, plan, backend=backend, past_sessions=past_sessions)
+        plan = ask_choices(home, plan, choices)
     for line in describe(home, plan):
         tell(line)
     for key, value in settings.items():
@@ -73,9 +74,12 @@ def run_setup(
         for key, value in settings.items():
             set_config(home.config_file, key, value)
         _wire(home, plan, tell)
+        note_answers(home, plan, asked=asking)
         has_more_to_embed = _index(home, plan, tell)
         sessions = _archive(home, plan.transcripts, tell)
-        queued = _offer_learning(home, sessions, tell, asked_for=past_sessions == "learn", asking=asking)
+        queued = _offer_learning(
+            home, sessions, tell, asked_for=choices.past_sessions == "learn", asking=asking
+        )
         if queued or has_more_to_embed:
             control.start_worker(home)
         _next_steps(home, plan, tell)
@@ -94,29 +98,15 @@ def _ci_settings(home: Home, plan: Plan) -> dict[str, object]:
     return settings
 
 
-def _ask_choices(home: Home, plan: Plan, *, backend: str | None, past_sessions: str | None) -> Plan:
-    if not (backend or configured_backend(home)) and (installed := llm.installed_backends()):
-        question = f"Which model should turn sessions into notes? ({', '.join([*installed, 'none'])})"
-        while (answer := typer.prompt(question, default=plan.backend, err=True).strip()) not in BACKENDS:
-            warn(f"Choose one of {', '.join(BACKENDS)}.")
-        plan = replace(plan, backend=answer, is_backend_chosen=True)
-    if plan.transcripts and not past_sessions:
-        question = (
-            f"Make the {plural(len(plan.transcripts), 'past session')} here searchable? It costs nothing."
-        )
-        if not typer.confirm(question, default=True, err=True):
-            plan = replace(plan, transcripts=[])
-    return plan
-
-
 def _wire(home: Home, plan: Plan, tell: Tell) -> None:
     install_launchers(home)
     if plan.is_backend_chosen and plan.backend != configured_backend(home):
         set_config(home.config_file, "llm.backend", plan.backend)
     for edit in plan.edits:
         edit.apply(home)
-        tell(f"Updated {edit.file.path}.")
-    for folder in plan.folders:
+    if plan.edits:
+        tell(f"Updated {plural(len(plan.edits), 'file')}.")
+    for folder in (*plan.folders, *(MemoryFolder(path, None) for path in plan.vaults)):
         try:
             add_folder(home, folder.path, folder.project or "")
         except InputError as error:

@@ -8,6 +8,7 @@ from afterword.home.errors import StorageError
 from afterword.hosts.registry import HOSTS
 from afterword.hosts.wiring import plan_uninstall
 from afterword.interfaces.cli.common import confirm, print_json, say, warn
+from afterword.interfaces.cli.install.plan import edits_in_words
 from afterword.runtime import control
 from afterword.store.skills import copies
 
@@ -16,8 +17,8 @@ def run_uninstall(*, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Remove our entries, skills and launchers, and stop our processes."""
     home, tell = Home(), warn if as_json else say
     edits, skills, launchers = plan_uninstall(home), _installed_skills(home), home.root / "bin"
-    for edit in edits:
-        tell(edit.diff if dry_run else f"{edit.file.path}: remove {edit.file.holds}")
+    for line in [edit.diff for edit in edits] if dry_run else edits_in_words(edits, "remove"):
+        tell(line)
     for path in skills:
         tell(f"{path}: remove our copy of this skill")
     if not (edits or skills or launchers.exists()):
