@@ -8,6 +8,8 @@ from afterword.home.config import set_config
 from afterword.home.errors import InputError
 from afterword.hosts.events import Reply
 from afterword.hosts.payloads import parse_event
+from afterword.hosts.registry import HOSTS
+from afterword.hosts.wiring import plan_setup
 from afterword.recall.moments.actions.paths import matches
 from afterword.store import incidents, recall_log
 from afterword.store.vault.triggers import parse_check, parse_trigger, valid_checks, valid_triggers
@@ -208,6 +210,16 @@ def test_subagents_get_the_rules_and_the_notes_for_their_task(agent):
     assert all(LESSON in each for each in (first, second, third))
     assert cause in first and cause in second and cause not in third
     assert [use.injected for use in recall_log.use_counts(agent.home).values()] == [3]
+
+
+def test_one_notice_says_that_setup_has_new_hooks(agent):
+    for edit in plan_setup(agent.home, ["claude", "gemini"]):
+        edit.apply(agent.home)
+    file = HOSTS["claude"].hooks_file
+    settings = json.loads(file.read_text())
+    file.write_text(json.dumps({"hooks": {event: groups[:1] for event, groups in settings["hooks"].items()}}))
+    assert "afterword setup --host claude" in agent.start().message
+    assert agent.start(session="claude/two") == agent.start(host="gemini", session="gemini/one") == Reply()
 
 
 def test_the_command_line(agent, cli, monkeypatch):

@@ -101,6 +101,9 @@ class Gemini(Host):
         return event.action == "subagent" and bool(event.prompt)
 
     def context_output(self, event: HookEvent, context: str) -> Settings:
+        if event.moment == "after_tool" and event.failed:
+            # Of a failed tool the model hears only the error, which a denial replaces.
+            return self.decision_output(event, "deny", f"{event.output}\n\n{context}")
         if event.moment != "subagent":
             return super().context_output(event, context)
         # The reply replaces all of the call's arguments.
