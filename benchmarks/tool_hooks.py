@@ -1,9 +1,10 @@
-"""What the hooks around a shell command cost, beside a bare Python start. Also the brief and the hand-over.
+"""What the hooks around a tool call cost, beside a bare Python start. Also the brief and the hand-over.
 
     python -m benchmarks.tool_hooks [--home HOME] [--rounds N]
 
-The vault has 500 made-up notes, each with a guard and an error code. They are added to a copy of
-HOME, if one is given. Hooks run through a shell, as in a host, taking turns with `python -I -S -c pass`.
+The vault has 3,000 made-up notes: 1,000 with a trigger, 500 with a guard and an error code, 500 about a file
+and 10 with a check. They are added to a copy of HOME, if one is given.
+Hooks run through a shell, as in a host, taking turns with `python -I -S -c pass`.
 """
 
 import argparse
@@ -42,7 +43,22 @@ def failed(command: str, output: str) -> Call:
     return "PostToolUseFailure", {**before(command)[1], "error": f"Exit code 1\n{output}"}
 
 
+def used(tool: str, path: str) -> Call:
+    return "PostToolUse", {"tool_name": tool, "tool_input": {"file_path": path}, "tool_response": {}}
+
+
+TRIGGERS = (
+    "run tool{} sync",
+    "edit src/part{}/**/*.py",
+    "read *.type{}",
+    "tool mcp__app{}__*",
+    "missing old{}",
+)
 QUIET = {
+    "after a read": used("Read", "src/shop/cart.py"),
+    "after an edit": used("Edit", "src/shop/cart.py"),
+    "after a read through the shell": worked(f"sed -n 1,40p {__file__}", BUILD),
+    "at a turn's end": ("Stop", {"last_assistant_message": "Done.", "transcript_path": ""}),
     "before a command": before("cd web && CI=1 npm test -- --silent | tail -20"),
     "after a success": worked("make -j4", BUILD),
     "after a piped success": worked("make 2>&1 | tail -40", BUILD),
@@ -55,6 +71,16 @@ HARD = {
 }
 
 
+def acting_fields(number: int) -> str:
+    if number < 1_000:
+        return f"triggers: ['{TRIGGERS[number % len(TRIGGERS)].format(number)}']"
+    if number < 1_500:
+        return f"guard: [tool{number - 1_000} wipe]\nerrors: [X{number}00]"
+    if number < 2_000:
+        return f"files: [src/part{number}/module{number}.py]"
+    return f"checks: ['finish *.type{number} needs run tool{number} test']" if number < 2_010 else ""
+
+
 def make_home(root: Path, original: Path | None) -> Home:
     home = Home(root / "home")
     if original:
@@ -62,9 +88,9 @@ def make_home(root: Path, original: Path | None) -> Home:
     if not home.vault.is_relative_to(home.root):
         sys.exit("That home keeps its vault elsewhere, so a copy would write to the original.")
     home.vault.mkdir(parents=True, exist_ok=True)
-    for number in range(500):
-        kind = "feedback\norigin: user" if number % 20 == 0 else "gotcha"
-        header = f"type: {kind}\nguard: [tool{number} wipe]\nerrors: [X{number}00]"
+    for number in range(3_000):
+        kind = "feedback\norigin: user" if number % 100 == 0 else "gotcha"
+        header = f"type: {kind}\n{acting_fields(number)}"
         text = f"---\n{header}\n---\n# tool{number} wipe deletes the cache\n\nUse tool{number} prune.\n"
         (home.vault / f"note-{number}.md").write_text(text)
     for step in (["config", "set", "llm.backend", "none"], ["index"]):

@@ -14,7 +14,7 @@ from afterword.learn.dream import schedule as dream
 from afterword.manage import evals
 from afterword.manage.forget.elsewhere import catch_up
 from afterword.recall.moments import session
-from afterword.recall.moments.actions.trial import try_checks
+from afterword.recall.moments.actions.upkeep import study_archive
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime.logs import recording_failures
@@ -56,7 +56,7 @@ JOBS: dict[str, Job] = {
     "repository": lambda recaller: offers.announce_new(recaller.store),
     "team": team.run_due,
     "dream": dream.run_due,
-    "checks": lambda recaller: try_checks(recaller.store),
+    "triggers": lambda recaller: study_archive(recaller.store),
     "expiry": _prune,
     "embedding": _embed,
     "evaluation": evals.run_due,

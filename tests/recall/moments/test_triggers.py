@@ -11,6 +11,7 @@ from afterword.hosts.payloads import parse_event
 from afterword.hosts.registry import HOSTS
 from afterword.hosts.wiring import plan_setup
 from afterword.recall.moments.actions.paths import matches
+from afterword.recall.moments.actions.upkeep import study_archive
 from afterword.store import incidents, recall_log
 from afterword.store.vault.triggers import parse_check, parse_trigger, valid_checks, valid_triggers
 from tests.recall.moments.conftest import SHOP
@@ -98,6 +99,27 @@ def test_triggers_at_tools(agent, trigger, fires, does_not):
     agent.note("Money", LESSON, triggers=(trigger,))
     assert agent.used(*does_not) == agent.used(*fires, failed=True) == Reply()
     assert LESSON in agent.used(*fires).context
+
+
+def test_a_file_that_most_sessions_touch_brings_only_what_bears_on_the_work(agent):
+    for _ in range(10):
+        agent.past_session(calls=[agent.project / "cart.py"])
+    agent.note("Money", f"`roundPrice` is exact. {LESSON}", files=("cart.py", "tax.py"), type="decision")
+    study_archive(agent.recaller.store)
+    assert agent.used("read", "cart.py") == agent.used("edit", "cart.py") == Reply()
+    assert LESSON in agent.used("edit", "cart.py", arguments={"new_string": "roundPrice(x)"}).context
+    assert LESSON in agent.used("read", "tax.py", session="claude/two").context
+
+
+@pytest.mark.parametrize(("score", "is_given"), [(0.4, True), (0.1, False)])
+def test_a_busy_file_brings_a_note_that_a_prompt_came_near_to(agent, score, is_given):
+    for _ in range(10):
+        agent.past_session(calls=[agent.project / "cart.py"])
+    note = agent.note("Money", LESSON, files=("cart.py",))
+    study_archive(agent.recaller.store)
+    near = (recall_log.LoggedNote(note.id, "", "", score, False, "", None),)
+    recall_log.insert(agent.home.db, recall_log.Entry(0, 0, "claude/one", SHOP, "prompt", "", "", near))
+    assert (LESSON in agent.used("read", "cart.py").context) is is_given
 
 
 def test_a_trigger_at_a_command_that_a_person_added(agent):

@@ -1,5 +1,6 @@
 """How often and how lately a note was needed, measured in the project's own sessions."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterable
 
@@ -28,14 +29,18 @@ class Need:
     def of(self, note: Note) -> float:
         """One for each session that needed the note, less with age, and double if the brief had said it."""
         weights = [
-            0.5 ** (self._ages[key] / HALF_LIFE) * (2 if (key, note.id) in self._ignored else 1)
+            _faded(self._ages[key]) * (2 if (key, note.id) in self._ignored else 1)
             for key in sessions_of(note)
             if key in self._ages
         ]
-        return sum(weights) or 0.5 ** (self._sessions_since(note.updated or note.created) / HALF_LIFE)
+        return sum(weights) or _faded(self._sessions_since(note.updated or note.created))
 
     def _sessions_since(self, day: str) -> int:
         return len(self._days) - bisect_right(self._days, day[:10]) if day else 0
+
+
+def _faded(age: int) -> float:
+    return math.pow(0.5, age / HALF_LIFE)
 
 
 def sessions_of(note: Note) -> set[str]:

@@ -84,7 +84,7 @@ def mistakes(triggers: Iterable[str], checks: Iterable[str]) -> Iterator[str]:
 
 
 def _valid(lines: Iterable[str], parse: Callable[[str], object]) -> tuple[str, ...]:
-    kept = {}
+    kept: dict[str, None] = {}
     for line in lines:
         try:
             kept[str(parse(line))] = None

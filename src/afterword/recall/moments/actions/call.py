@@ -1,16 +1,21 @@
 """A tool call in the terms that triggers and checks use, from a hook's event or from the archive."""
 
+import json
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from afterword.hosts.events import HookEvent
 from afterword.hosts.host import patched_files
 from afterword.recall.moments.actions.paths import from_root, root_of
 from afterword.recall.moments.shell import Command, commands
+
+if TYPE_CHECKING:
+    from afterword.hosts.transcripts import Turn
 
 _READERS = frozenset({"cat", "head", "tail", "sed", "nl", "less", "more", "bat"})
 _MOST_FILES = 20
@@ -40,6 +45,23 @@ class Call:
             arguments=event.arguments,
             cwd=event.cwd,
             workdir=event.workdir,
+        )
+
+    @classmethod
+    def of_turn(cls, turn: "Turn", cwd: str) -> "Call":
+        """The call in a turn of a past session."""
+        arguments = {}
+        if turn.action not in ("shell", "edit") and turn.command.startswith("{"):
+            with suppress(ValueError):  # a long one was cut
+                arguments = json.loads(turn.command)
+        return cls(
+            tool=turn.tool,
+            action=turn.action,
+            command=turn.command if turn.action == "shell" else "",
+            files=turn.files,
+            arguments=arguments,
+            cwd=cwd or turn.cwd,
+            workdir=turn.cwd,
         )
 
     @cached_property

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from afterword.hosts.events import Reply
 from afterword.recall.moments import log
+from afterword.recall.moments.actions.busy_files import worth_giving
 from afterword.recall.moments.actions.call import Call
 from afterword.recall.moments.actions.table import Table
 from afterword.recall.moments.fitting import clipped, titles
@@ -25,6 +26,7 @@ def remind(table: Table, session: Session, call: Call) -> Reply:
     query = " ".join([call.command[:8000] or call.tool, *call.files[:20]])
     known = session.known(table.index)
     found = [(f"Its trigger is `{clipped(trigger, 80)}`.", note) for trigger, note in triggered]
+    about = worth_giving(session, call, [entry for entry in about if entry[1].id not in known])
     found += [(f"It is about {clipped(path, 120)}.", note) for path, note in about]
     unique = {note.id: (why, note) for why, note in reversed(found) if note.id not in known}
     wanted = [(why, note) for why, note in reversed(unique.values()) if not _was_wrong(session, note, why)]

@@ -1,9 +1,7 @@
 """Trying checks on past sessions. Only one that would seldom have been in the way is switched on."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 from afterword.home.projects import EVERYWHERE, Scope
 from afterword.hosts.transcripts import Turn
@@ -68,24 +66,8 @@ def _broken(checks: Sequence[Check], turns: Iterable[Turn], cwd: str) -> set[Che
             broken.update(check for check in checks if is_unfinished(check, steps[check], last_words))
         last_words = turn.text if turn.role == "assistant" else None
         if turn.role == "tool":
-            call = _call(turn, cwd)
+            call = Call.of_turn(turn, cwd)
             # A call that failed or was refused would have cost nothing to stop.
             broken.update(c for c in checks if not turn.failed and verdict(c, steps[c], call) == "broken")
             steps = {check: step_after(check, step, call) for check, step in steps.items()}
     return broken | {c for c in checks if last_words is not None and is_unfinished(c, steps[c], last_words)}
-
-
-def _call(turn: Turn, cwd: str) -> Call:
-    arguments = {}
-    if turn.action not in ("shell", "edit") and turn.command.startswith("{"):
-        with suppress(ValueError):  # a long one was cut
-            arguments = json.loads(turn.command)
-    return Call(
-        tool=turn.tool,
-        action=turn.action,
-        command=turn.command if turn.action == "shell" else "",
-        files=turn.files if turn.action == "edit" else (),
-        arguments=arguments,
-        cwd=cwd,
-        workdir=turn.cwd,
-    )
