@@ -17,6 +17,7 @@ from afterword.recall.opening import open_recaller
 with atheris.instrument_imports(include=["afterword"]):
     from afterword.home import Home
     from afterword.home.errors import AfterwordError
+    from afterword.home.projects import Project
     from afterword.hosts import json_edit
     from afterword.hosts.registry import HOSTS
     from afterword.hosts.transcripts import read_transcript
@@ -27,6 +28,10 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.recall.moments.shell import commands
     from afterword.runtime.events import read_event
     from afterword.store.index.passages import passages
+    from afterword.store.repository import reading
+    from afterword.store.repository.cleaning import Cleaner
+    from afterword.store.repository.rules_block import with_block
+    from afterword.store.vault.conflicts import has_markers, sides
     from afterword.store.vault.header import set_fields
     from afterword.store.vault.parse import parse_note
     from afterword.text.plain import decode
@@ -35,6 +40,7 @@ with atheris.instrument_imports(include=["afterword"]):
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="afterword-fuzz-"))
 RECALLER = open_recaller(Home(SCRATCH / "home"), vectors=False)
+PROJECT = Project("shop", SCRATCH / "shop", "", SCRATCH / "shop", SCRATCH / "shop/.git", ())
 
 
 def note(data: bytes) -> None:
@@ -79,13 +85,27 @@ def streams(data: bytes) -> None:
     read_questions(RECALLER, _saved(data))
 
 
+def repository(data: bytes) -> None:
+    text = decode(data)
+    if has_markers(text):
+        sides(text)
+    copy = Cleaner(RECALLER.home, PROJECT, reading.parse(text, SCRATCH / "a.md")).file()
+    assert not reading.parse(copy, SCRATCH / "a.md").sources
+    with suppress(ValueError):  # its markers are amiss
+        written = with_block(data, [text[:200], "Use tabs."])
+        assert with_block(written, [text[:200], "Use tabs."]) == written
+
+
 def _saved(data: bytes) -> Path:
     (SCRATCH / "input.jsonl").write_bytes(data)
     return SCRATCH / "input.jsonl"
 
 
 def main() -> None:
-    targets = {target.__name__: target for target in (note, shell, secrets, transcript, settings, streams)}
+    targets = {
+        target.__name__: target
+        for target in (note, shell, secrets, transcript, settings, streams, repository)
+    }
     if len(sys.argv) < 2 or sys.argv[1] not in targets:
         sys.exit(f"Name one of {', '.join(targets)}.")
     target = targets[sys.argv.pop(1)]

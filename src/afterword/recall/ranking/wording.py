@@ -28,7 +28,7 @@ def load(db: sqlite3.Connection, keys: Sequence[int], *, history: bool) -> list[
         Candidate(
             key,
             kind == "page",
-            place == "vault",
+            place in ("vault", "repository"),
             f"{title} {about}".split(),
             lines.split("\n") + [past] * history,
         )

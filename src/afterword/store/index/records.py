@@ -93,7 +93,7 @@ def put(db: sqlite3.Connection, record: Record, generation: int) -> int:
                 "start": passage.start,
                 "end": passage.end,
                 "digest": passage.digest,
-                "turn": 0 if note.place == "vault" and number < 8 else number + 1,
+                "turn": 0 if note.place in ("vault", "repository") and number < 8 else number + 1,
                 "skip": number >= _LONGEST_EMBEDDED,
                 "generation": generation,
             }

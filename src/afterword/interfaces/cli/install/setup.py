@@ -29,6 +29,7 @@ from afterword.interfaces.mcp.guide import place_guide
 from afterword.learn import capture
 from afterword.models.encoder.models import ModelError
 from afterword.models.encoder.prepare import prepare_encoder
+from afterword.recall.moments.actions.trial import try_checks
 from afterword.recall.opening import open_store
 from afterword.runtime import control
 from afterword.runtime.launcher import install_launchers
@@ -123,6 +124,7 @@ def _index(home: Home, plan: Plan, tell: Tell) -> bool:
     with progress("Indexing") as report:
         store.refresh(progress=report)
     store.follow(Path())
+    try_checks(store)
     if plan.needs_model:
         tell("Fetching the search model…")
         try:
