@@ -272,15 +272,15 @@ class Soak:
 
     def lose_state(self) -> None:
         """Forget a session in a copy of the home, lose state.db there, and offer the session again."""
-        session, copy = min(self.queued), self.transcripts / "copy"
+        session, copy = Archive(self.home).sessions(limit=1)[0], self.transcripts / "copy"
         shutil.copytree(self.home.root, copy, ignore=shutil.ignore_patterns("run", "spool"))
         command, env = [sys.executable, "-m", "afterword"], os.environ | {"AFTERWORD_HOME": str(copy)}
         run = partial(subprocess.run, env=env, capture_output=True)
-        run([*command, "forget", "--session", f"claude/s{session}", "--yes"], check=True)
+        run([*command, "forget", "--session", session.key, "--yes"], check=True)
         for path in copy.glob("state.db*"):
             path.unlink()
-        run([*command, "capture", str(self.transcripts / f"s{session}.jsonl")])
-        self.unforgotten = [path.name for path in copy.glob(f"archive/*/s{session}.*")]
+        run([*command, "capture", session.transcript])
+        self.unforgotten = [each.key for each in Archive(Home(copy)).sessions() if each.key == session.key]
 
     def problems(self, broken: list[str]) -> dict[str, object]:
         notes = [note for note in Vault(self.home).notes() if note.type != "page"]

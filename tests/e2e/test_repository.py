@@ -61,7 +61,7 @@ def test_one_persons_repeated_mistake_is_spared_a_colleague(tmp_path):
         bob.afterword("setup", "--yes", "--host", "codex", "--llm", "none", cwd=bob.user)
         bob.afterword("config", "set", "repository.trusted", bob.project)
         run = bob.run("codex", "Add a health check.")
-        assert WRONG in text_of(run.requests[0]) and RIGHT in text_of(run.requests[0])
+        assert note.title in text_of(run.requests[0]) and "conf/" in note.title
 
 
 def test_the_line_for_ci_serves_a_fresh_clone_with_no_download(tmp_path):

@@ -41,6 +41,8 @@ def state(project: Project) -> list[object]:
 
 def notes(project: Project) -> dict[str, str] | None:
     """The text of each note by its file name, or None if the clone has no default branch."""
+    if not (project.git / "HEAD").is_file():
+        return None
     wanted = "".join(f"{name}^{{commit}}\n" for name in _candidates(project))
     answers = (line.split() for line in _git(project, wanted, "cat-file", "--batch-check").splitlines())
     commit = next((answer[0].decode() for answer in answers if answer[1] == b"commit"), None)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.files import stamp
+from afterword.home.notices import clear_fault
 from afterword.home.projects import Project, project_at
 from afterword.store.repository import files, records
 from afterword.text.plain import digest, well_formed
@@ -43,6 +44,7 @@ def prune(home: Home, reindex: Reindex) -> None:
             stand_ins = records.stand_ins(home, tree.path)
             shutil.rmtree(stand_ins, ignore_errors=True)
             records.drop(home, tree.path)
+            clear_fault(home, "repository")  # one that is still broken reports itself again
             reindex([tree.folder, stand_ins])
 
 

@@ -75,7 +75,7 @@ def _announce(home: Home, project: Project, tree: Worktree, speaking: dict[str, 
             announce(
                 home, key, f"{name} has {count} with rules or guards; `afterword repo trust` lets them apply."
             )
-    elif heard is None and records.is_trusted_by_setting(home, project):
+    elif heard is None and speaking and records.is_trusted_by_setting(home, project):
         announce(home, key, f"{name} is trusted through the setting repository.trusted, so its rules apply.")
     elif heard is None:
         withdraw(home, key)
