@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from afterword.home import Home
@@ -220,6 +221,11 @@ def remember(
         outcome = settle(recaller, draft, actor=channel, scope=scope, use_model=use_model)
     if checks:
         try_checks(recaller.store)
+    if audience and outcome.path:
+        from afterword.team.sharing import obstacle  # loads pydantic
+
+        unsent = obstacle(recaller.home, recaller.store.vault.get(str(outcome.path)))
+        return replace(outcome, reason=unsent or outcome.reason)
     return outcome
 
 

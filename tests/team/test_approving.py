@@ -8,7 +8,8 @@ from afterword.hosts.events import HookEvent
 from afterword.recall.moments.answer import Moments
 from afterword.store.skills import library
 from afterword.store.skills.folder import SkillFile, make_skill
-from afterword.team.approve import approve, approve_skill, find_offer
+from afterword.team.approve import approve, approve_skill
+from afterword.team.offers import find_offer
 from afterword.team.sharing import share_skill
 
 LESSON = "Running terraform destroy here deletes the shared state bucket."

@@ -88,7 +88,7 @@ PARTS = (
         erase=team.erase,
         exported=False,
     ),
-    Part(owner="team", tables=("team_answers",), erase=None, exported=True),
+    Part(owner="team", tables=("team_answers", "team_copies"), erase=None, exported=True),
     Part(owner="latent", files=("latent/memory.safetensors",), erase=None, exported=True),
     Part(owner="latent", files=("index/latent",), erase=leftovers.latent_vectors, exported=False),
     Part(owner="models.llm.ledger", tables=("model_calls",), erase=None, exported=True),

@@ -1,101 +1,39 @@
 """Taking a teammate's note or skill as one's own. Until then it is only recalled, and grants nothing."""
 
-from dataclasses import dataclass
-from pathlib import Path
-
 from afterword.home import Home
-from afterword.home.errors import ChangedError, InputError, NotFoundError
-from afterword.home.files import read_text
+from afterword.home.errors import ChangedError, InputError
+from afterword.home.marks import get_mark, set_mark
 from afterword.store.skills import library
 from afterword.store.skills.copies import Step
-from afterword.store.skills.folder import Skill, read_skill
+from afterword.store.skills.folder import Skill
 from afterword.store.store import Store
-from afterword.store.vault import ledger
-from afterword.store.vault.changes import Outcome, Put
-from afterword.store.vault.compose import slug
-from afterword.store.vault.note import OPT_OUT
-from afterword.store.vault.parse import parse_note, revision_of
-from afterword.team.markdown import content_of, to_markdown
-from afterword.team.mirror import SKILLS
-from afterword.text.plain import one_line
-
-
-@dataclass(frozen=True)
-class Offer:
-    """A note or a skill in the mirror."""
-
-    key: str
-    id: str
-    author: str
-    path: Path
-    is_skill: bool
-    is_own: bool
-    is_approved: bool
-
-    def skill(self) -> Skill:
-        """The skill's files as they are now."""
-        return read_skill(self.path.parent)
-
-
-def offers(home: Home) -> list[Offer]:
-    """Everything in the mirror."""
-    rows = home.db.execute(
-        "SELECT m.*, answer FROM team_mirror m LEFT JOIN team_answers USING (key) ORDER BY key"
-    )
-    return [
-        Offer(
-            key=row["key"],
-            id=row["note"],
-            author=row["author"],
-            path=home.team / row["path"],
-            is_skill=row["path"].startswith(SKILLS),
-            is_own=row["own"] != "[]",
-            is_approved=row["answer"] == "approved",
-        )
-        for row in rows
-    ]
-
-
-def find_offer(home: Home, reference: str) -> Offer:
-    """A note by its id, key or path, or a skill by its name."""
-    found = [
-        offer
-        for offer in offers(home)
-        if reference in (offer.key, offer.id, str(offer.path), f"{offer.key}.md", f"team/{offer.key}.md")
-        or (offer.is_skill and reference == offer.path.parent.name)
-    ]
-    if len(found) > 1:
-        raise InputError(
-            f"{reference!r} could be {' or '.join(offer.key for offer in found)}; give one of those."
-        )
-    if not found:
-        raise NotFoundError(
-            f"The team has shared no note or skill {one_line(reference, 100)!r}; try `afterword search`."
-        )
-    return found[0]
+from afterword.store.vault.changes import Outcome
+from afterword.team import copies
+from afterword.team.connection import TRUSTED, require_membership
+from afterword.team.offers import Offer, find_offer, record_answer
+from afterword.team.protocol import EVERYONE, normal_name
 
 
 def approve(store: Store, note: str, *, actor: str, revision: str | None = None) -> Outcome:
-    """Copy a team note into the vault under the same id, guards included. The caller has asked a person.
+    """Copy a team note into the vault, guards included. The caller has asked a person.
 
-    The copy is private, and does not follow later changes. `revision` is of the file that they saw.
+    A later change needs approval again. `revision` is of the file that they saw.
     """
-    home = store.home
-    offer = find_offer(home, note)
+    offer = find_offer(store.home, note)
     if offer.is_skill:
         raise InputError(f"{note} is a skill; run `afterword team approve {offer.key}` to review it.")
-    text, known = read_text(offer.path), ledger.known(home, offer.id)
-    if revision not in (None, revision_of(text)):
+    return approve_offer(store, offer, actor=actor, revision=revision)
+
+
+def approve_offer(store: Store, offer: Offer, *, actor: str, revision: str | None) -> Outcome:
+    """As `approve`, for a note that was already looked up."""
+    shared = offer.note()
+    if revision not in (None, shared.revision):
         raise ChangedError(f"{offer.path} changed after it was shown; look at it again.")
-    if known and offer.is_own and not offer.is_approved:
+    if offer.is_own and copies.is_original_here(store.home, offer):
         raise InputError(f"{offer.id} is your own note; change it with `afterword edit {offer.id}`.")
-    shared = parse_note(text, offer.path)  # as a vault note, so that its guards are read
-    content = content_of(shared).model_copy(update={"origin": "agent"})
-    fields = {"status": "active", "approved": True, "author": shared.author, OPT_OUT: "false"}
-    path = known["path"] if known else f"{slug(shared.title)}-{offer.id}.md"
-    copy = to_markdown(content, offer.id, "", **fields, sources=[{"session": f"team/{offer.author}"}])
-    outcome = store.write(Put(path, copy, verb="approve"), actor=actor)
-    _remember_approval(home, offer)
+    outcome = copies.write_copy(store, offer, shared, actor=actor, by_person=True)
+    record_answer(store.home, offer.key, offer.id, "approved", offer.digest)
     return outcome
 
 
@@ -103,10 +41,18 @@ def approve_skill(home: Home, offer: Offer, skill: Skill) -> list[Step]:
     """Install the skill that a person has just read. It is not shared on from here."""
     library.add_skill(home, skill)
     kept = library.set_metadata(home, skill.name, "audience", None).skill or skill
-    _remember_approval(home, offer)
+    record_answer(home, offer.key, offer.id, "approved", offer.digest)
     return library.approve(home, kept.name, kept.digest)
 
 
-def _remember_approval(home: Home, offer: Offer) -> None:
-    with home.transaction() as db:
-        db.execute("INSERT OR REPLACE INTO team_answers VALUES (?, ?, 'approved')", (offer.key, offer.id))
+def set_trusted(store: Store, group: str, *, trusted: bool) -> None:
+    """Take a group's rules and guards unasked from now on, or ask again. The caller has asked a person."""
+    home, group = store.home, normal_name(group)
+    groups = set(get_mark(home, TRUSTED, []))
+    choices = (EVERYONE, *require_membership(home).groups) if trusted else sorted(groups)
+    if group not in choices:
+        known = "You are in no group" if trusted else "You trust no group"
+        raise InputError(f"{known} named {group!r}; `afterword team status` shows your groups.")
+    with home.lock("team"):
+        set_mark(home, TRUSTED, sorted(groups | {group} if trusted else groups - {group}))
+        copies.follow_mirror(store)

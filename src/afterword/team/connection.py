@@ -11,10 +11,13 @@ from afterword.home.files import write_atomic
 
 FORMAT = 1
 STAGE = "team"
+SKILLS = ".skills"
+"""The mirror's folder of skills. It is hidden, so that the index does not take their files for notes."""
 
 CURSOR = "team.cursor"
 CONSENTED = "team.consented"
 CONFIRMED_RULES = "team.rules"
+TRUSTED = "team.trusted"
 DUE = "team.due"
 RETRY_AT = "team.retry_at"
 """Names of marks in state.db."""

@@ -42,7 +42,9 @@ def _mark_forgotten(home: Home, note_id: str) -> list[str]:
             if note_id in json.loads(own):  # perhaps sent from another machine
                 db.execute("INSERT OR REPLACE INTO team_sent VALUES (?, '?', '')", (note_id,))
             else:
-                db.execute("INSERT OR REPLACE INTO team_answers VALUES (?, ?, 'forgotten')", (key, note_id))
+                db.execute(
+                    "INSERT OR REPLACE INTO team_answers VALUES (?, ?, 'forgotten', '')", (key, note_id)
+                )
         if db.execute("SELECT 1 FROM team_sent WHERE note = ? AND audience != ''", (note_id,)).fetchone():
             set_mark(home, DUE, True)
     return [row["key"] for row in rows]

@@ -56,6 +56,7 @@ def leave(home: Home) -> None:
         Mirror(home, Index(home), "").clear()
         with home.transaction():
             clear_marks(home, "team.")
+            home.db.execute("DELETE FROM team_copies")  # no withdrawal can reach them any more
             set_mark(home, _LEFT, [joined.url, joined.epoch, joined.user])
         membership_file(home).unlink(missing_ok=True)
         clear_fault(home, connection.STAGE)

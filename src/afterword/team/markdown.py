@@ -9,13 +9,19 @@ from afterword.store.vault.sections import closed
 from afterword.team.protocol import Content, TeamNote
 from afterword.text.plain import one_line
 
+NOT_NOTE_FIELDS = {"skill", "recurrence"}
+"""The fields of `Content` that a `Note` lacks."""
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _NOT_IN_HEADER = {"title", "body", "skill"}
 
 
 def content_of(note: Note) -> Content:
     """The fields of a note that may be shared."""
-    return Content(**{name: getattr(note, name) for name in Content.model_fields if name != "skill"})
+    fields = {name: getattr(note, name) for name in Content.model_fields.keys() - NOT_NOTE_FIELDS}
+    is_repeated = note.type == "gotcha" and len({s.session for s in note.sources if s.turn is not None}) > 1
+    return Content(
+        **fields, recurrence=str(note.extra.get("recurrence") or ("failure" if is_repeated else ""))
+    )
 
 
 def to_markdown(content: Content, note_id: str, history: str = "", **more: Any) -> str:

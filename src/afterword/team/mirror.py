@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,12 +18,10 @@ from afterword.store.index.index import Index
 from afterword.store.skills.folder import MAIN_FILE, SkillError, delete_folder, write_skill
 from afterword.store.vault import ledger
 from afterword.store.vault.header import set_fields
-from afterword.team.connection import CURSOR
+from afterword.team.connection import CURSOR, SKILLS
 from afterword.team.markdown import team_markdown
 from afterword.team.protocol import Cursor, SyncReply, TeamNote
 
-SKILLS = ".skills"
-"""Hidden, so that the index does not take a skill's files for notes."""
 _USABLE_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _NEEDS_PURGE = "team.needs_purge"
 
@@ -35,6 +33,8 @@ class Mirror:
         self._home, self._index, self._user = home, index, user
         self.updated: set[str] = set()
         self.removed: set[str] = set()
+        self.disputed: set[str] = set()
+        """The notes that have only now been contradicted."""
 
     def cursor(self) -> Cursor:
         """Where to pull from. An audience with a missing or edited file starts again."""
@@ -97,15 +97,15 @@ class Mirror:
             self._index.purge()
             set_mark(self._home, _NEEDS_PURGE, False)
 
-    def prefer_fuller_copies(self, in_step: Mapping[str, tuple[str, str]]) -> None:
+    def prefer_fuller_copies(self, in_step: Mapping[str, tuple[str, Container[str]]]) -> None:
         """Let a team note stand in for the person's own, where the team has added to it or disputes it.
 
-        `in_step` gives the revision and digest of each vault note that the server has as it is now.
+        `in_step` gives the revision of each vault note that the server has as it is now, and its digests.
         """
         paths = []
-        for row in self._rows("own != '[]' AND path = key || '.md'"):
-            revision, digest = in_step.get(row["note"], ("", ""))
-            replaces = revision if row["disputed"] or digest != row["digest"] else ""
+        for row in self._rows("(own != '[]' OR disputed OR replaces != '') AND path = key || '.md'"):
+            revision, digests = in_step.get(row["note"], ("", ()))
+            replaces = revision if row["disputed"] or row["digest"] not in digests else ""
             if replaces != row["replaces"]:
                 paths.append(path := self._home.team / row["path"])
                 _replace_file(path, set_fields(read_text(path), {"replaces_revision": replaces or None}))
@@ -137,10 +137,11 @@ class Mirror:
             return None
         old = next(iter(self._rows("key = ?", note.key)), None)
         self._home.db.execute(
-            "INSERT OR REPLACE INTO team_mirror VALUES (?, ?, ?, ?, ?, ?, ?, '', ?, ?)",
+            "INSERT OR REPLACE INTO team_mirror VALUES (?, ?, ?, ?, ?, ?, ?, '', ?, ?, ?, ?)",
             (
                 *(note.key, note_id, note.audience, note.parts[0].author, json.dumps(own), digest),
                 *(bool(note.conflicts_with), path.relative_to(self._home.team).as_posix(), stamp(path)),
+                *(json.dumps([(part.author, part.id) for part in note.parts]), note.content.acts()),
             ),
         )
         if old:
@@ -149,13 +150,12 @@ class Mirror:
         if not is_echo and (not old or old["digest"] != digest):
             self.updated.add(note.key)
         if old and old["digest"] != digest and answer == "approved":
-            self._announce(
-                note, f"has changed since you approved it; see `afterword team approve {note.key}`"
-            )
-        if own and note.conflicts_with and not (old and old["disputed"]):
-            self._announce(
-                note, f"is contradicted by team/{note.conflicts_with[0]}.md; one of them needs an edit"
-            )
+            # No title: the notice would outlive a withdrawal.
+            step = f"team approve {note.key}" if note.content.skill else "review"
+            message = f"A shared note has changed since you approved it; see `afterword {step}`."
+            announce(self._home, f"team/{note.key}", message)
+        if note.conflicts_with and not (old and old["disputed"]):
+            self.disputed.add(note.key)
         return path
 
     def _write_files(self, note: TeamNote, note_id: str) -> Path:
@@ -170,16 +170,10 @@ class Mirror:
     def _id_for(self, note: TeamNote) -> str:
         """The id of a mirrored note: the author's own, unless another note here has it."""
         head = note.parts[0]
-        approved = "SELECT 1 FROM team_answers WHERE note = ? AND answer = 'approved'"
-        is_ours = (
-            ledger.known(self._home, head.id) and not self._home.db.execute(approved, (head.id,)).fetchone()
-        )
+        copy = self._home.db.execute("SELECT author FROM team_copies WHERE note = ?", (head.id,)).fetchone()
+        is_ours = copy["author"] != head.author if copy else ledger.known(self._home, head.id)
         is_taken = is_ours or self._rows("note = ? AND author != ?", head.id, head.author)
         return head.id if _USABLE_ID.fullmatch(head.id) and not is_taken else note.key
-
-    def _announce(self, note: TeamNote, news: str) -> None:
-        # No title: the notice would outlive a withdrawal, and a teammate's words would reach the session.
-        announce(self._home, f"team/{note.key}", f"The shared note {note.key} {news}.")
 
     def _accept_vectors(self, notes: Iterable[TeamNote]) -> None:
         if offered := [note.vectors for note in notes if note.vectors]:

@@ -17,14 +17,12 @@ from afterword.team.markdown import content_of
 from afterword.team.project_audiences import RULE_TYPES, current_name, rules
 from afterword.team.protocol import (
     ME,
-    PERSONAL_TYPES,
     Content,
     File,
     Identity,
     Push,
     audience_name,
     covers,
-    normal_name,
     refusal,
 )
 from afterword.text.links import WIKILINK, name_in
@@ -91,7 +89,7 @@ def plan(home: Home, identity: Identity) -> Outbox:
         else:
             outbox.unconfirmed.append(item)
         # Widening waits for an answer. Narrowing never does.
-        is_personal = normal_name(item.push.content.type) in PERSONAL_TYPES
+        is_personal = item.push.content.is_personal()
         if audience and (not covers(item.audience, audience) or (is_personal and audience != ME)):
             outbox.withdraw.append(note_id)
     outbox.withdraw += [
@@ -133,7 +131,8 @@ def _notes(home: Home, notes: dict[str, Note]) -> Iterator[Outgoing]:
         else:
             confirmed = confirmed_rules.get(note.project, "")
         texts = {name: _unlinked(getattr(note, name), audience, by_name) for name in ("body", "description")}
-        push = _push(note.id, audience, content_of(note).model_copy(update=texts).cleaned())
+        standing = {} if audience == ME else {"pinned": False, "approved": False}
+        push = _push(note.id, audience, content_of(note).model_copy(update=texts | standing).cleaned())
         yield Outgoing(push, covers(confirmed, audience), not note.audience, note.revision)
 
 

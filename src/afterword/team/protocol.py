@@ -20,7 +20,8 @@ ME = "me"
 """The audience of one person's own machines."""
 EVERYONE = "everyone"
 """The group that every member is in."""
-PERSONAL_TYPES = ("user", "feedback")
+_LATER_FIELDS = {"rule", "triggers", "checks", "recurrence", "pinned", "approved"}
+"""What the first release neither sends nor stores."""
 
 UNKNOWN_TOKEN = "This Afterword server does not know the token; it may have been revoked."
 """The detail of a 401. A client tells it from a proxy's, and empties its mirror only for this."""
@@ -71,13 +72,25 @@ class Content(Message):
     created: Text = ""
     updated: Text = ""
     skill: tuple[File, ...] = Field(default=(), description="The files, if this is a skill.")
+    recurrence: Text = Field(default="", description="Set if it was learned in several sessions.")
+    pinned: bool = Field(default=False, description="Counts only on its author's own machines.")
+    approved: bool = Field(default=False, description="Counts only on its author's own machines.")
 
-    def digest(self) -> str:
+    def digest(self, *, as_first_release: bool = False) -> str:
         """A hash of what is said. Dates are left out, since confirming a note moves them."""
-        # Stored hashes are older than these fields.
-        unset = {name for name in ("rule", "triggers", "checks") if not getattr(self, name)}
+        unset = {name for name in _LATER_FIELDS if as_first_release or not getattr(self, name)}
         said = self.model_dump_json(exclude={"created", "updated", *unset})
         return hashlib.sha256(said.encode()).hexdigest()[:32]
+
+    def acts(self) -> bool:
+        """Whether it would tell or stop an agent unasked, once approved."""
+        has_fields = bool(self.rule or self.guard or self.triggers or self.checks)
+        return not self.skill and (has_fields or normal_name(self.type) == "feedback")
+
+    def is_personal(self) -> bool:
+        """Whether it is about the person. Feedback for one project is that project's convention."""
+        kind = normal_name(self.type)
+        return kind == "user" or (kind == "feedback" and not self.project)
 
     def size(self) -> int:
         """Bytes on the wire."""
@@ -192,8 +205,9 @@ def refusal(push: Push, identity: Identity) -> str | None:
     groups = audience_name(push.audience).split(",")
     if identity.read_only:
         return "the token is read-only"
-    if normal_name(push.content.type) in PERSONAL_TYPES and groups != [ME]:
-        return f"a {push.content.type} note can go only to the audience {ME!r}"
+    if push.content.is_personal() and groups != [ME]:
+        which = "user note" if normal_name(push.content.type) == "user" else "feedback note with no project"
+        return f"a {which} is about you, and can go only to the audience {ME!r}"
     if len(groups) > MAX_GROUPS:
         return f"an audience has at most {MAX_GROUPS} groups"
     for group in groups:

@@ -1,6 +1,7 @@
-"""When the worker syncs: daily, and soon after something was shared, unshared or forgotten."""
+"""When the worker syncs: within minutes of a session or a change to a shared note, and daily."""
 
 import time
+from contextlib import suppress
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
@@ -11,15 +12,19 @@ from afterword.store.vault import journal, ledger
 from afterword.team.connection import DUE, RETRY_AT, STAGE, Membership, membership
 
 _RETRY_SECONDS = 1800
+_AFTER_SESSION_SECONDS = 180
+"""While sessions go on, syncs are this far apart."""
 _OFFLINE_GRACE = 3 * 86_400
 
 
 def run_due(recaller: Recaller) -> float | None:
-    """Sync if that is due. The result is when to try again after a failure."""
+    """Sync if that is due. The result is when it next will be, after a session or a failure."""
     home, now = recaller.home, time.time()
     joined = membership(home)
-    if joined is None or not _is_due(home, joined, now):
+    if joined is None or (due := _due_at(home, joined, now)) is None:
         return None
+    if due > now:
+        return due
     from afterword.team import client, sync  # these load httpx and pydantic
 
     try:
@@ -33,12 +38,17 @@ def run_due(recaller: Recaller) -> float | None:
     return None
 
 
-def _is_due(home: Home, joined: Membership, now: float) -> bool:
+def _due_at(home: Home, joined: Membership, now: float) -> float | None:
     hours = home.config.team.sync_hours
     if not hours or now < get_mark(home, RETRY_AT, 0) <= now + _RETRY_SECONDS:
-        return False
+        return None
     last = joined.last_sync or 0
-    return not 0 <= now - last < hours * 3600 or (not joined.read_only and _has_unsent_changes(home, last))
+    if not 0 <= now - last < hours * 3600 or (not joined.read_only and _has_unsent_changes(home, last)):
+        return now
+    with suppress(OSError):
+        if last < home.spool.stat().st_mtime <= now:  # the folder changes with every session event
+            return last + _AFTER_SESSION_SECONDS
+    return None
 
 
 def _has_unsent_changes(home: Home, since: float) -> bool:

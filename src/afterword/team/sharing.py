@@ -1,5 +1,6 @@
 """Giving a note or a skill an audience, or taking it away."""
 
+import os
 from collections.abc import Sequence
 
 from afterword.home import Home
@@ -8,9 +9,19 @@ from afterword.home.marks import set_mark
 from afterword.store.skills import library
 from afterword.store.store import Store
 from afterword.store.vault.changes import Outcome, SetFields
-from afterword.store.vault.note import OPT_OUT
+from afterword.store.vault.note import OPT_OUT, Note
 from afterword.team.connection import DUE, membership
-from afterword.team.protocol import EVERYONE, ME, PERSONAL_TYPES, audience_name, groups_in, normal_name
+from afterword.team.markdown import content_of
+from afterword.team.protocol import (
+    EVERYONE,
+    ME,
+    Identity,
+    Push,
+    audience_name,
+    groups_in,
+    normal_name,
+    refusal,
+)
 
 
 def audiences(home: Home) -> list[str]:
@@ -23,9 +34,10 @@ def share(store: Store, note: str, groups: Sequence[str], *, actor: str) -> Outc
     """Set a note's audience. With no groups it is private, whatever its project's rule says."""
     home, vault = store.home, store.vault
     found, audience = vault.get(note), checked_audience(home, groups)
-    if normal_name(found.type) in PERSONAL_TYPES and audience not in ("", ME):
+    if content_of(found).is_personal() and audience not in ("", ME):
+        which = "user note" if normal_name(found.type) == "user" else "feedback note with no project"
         raise InputError(
-            f"A {found.type} note is about you, so it can go only to your own machines; share it with {ME!r}."
+            f"A {which} is about you, so it can go only to your own machines; share it with {ME!r}."
         )
     if audience and found.status != "active":
         raise InputError(
@@ -35,6 +47,24 @@ def share(store: Store, note: str, groups: Sequence[str], *, actor: str) -> Outc
     outcome = store.write(SetFields(found.id, fields, verb="share", revision=found.revision), actor=actor)
     set_mark(home, DUE, True)
     return outcome
+
+
+def obstacle(home: Home, note: Note) -> str:
+    """A sentence on why the note will not reach its audience, or nothing if it will."""
+    groups, joined = groups_in(audience_name(note.audience)), membership(home)
+    if not groups:
+        return ""
+    member = Identity(user="", groups=tuple(groups), read_only=False)
+    if joined:
+        member = Identity(user=joined.user, groups=joined.groups, read_only=joined.read_only)
+    push = Push(id=note.id, audience=tuple(group[:200] for group in groups), content=content_of(note))
+    if reason := refusal(push, member):
+        return f"It will not be sent, since {reason}; `afterword team share {note.id} GROUP` changes that."
+    if not joined:
+        return "It will not be sent until this machine joins a team; run `afterword team join URL`."
+    if note.project and os.path.isabs(note.project):
+        return "No other machine will recall it, since its repository has no remote; add one."
+    return ""
 
 
 def share_skill(home: Home, name: str, groups: Sequence[str]) -> None:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from afterword.home import Home
-from afterword.team.connection import Membership
+from afterword.home.marks import get_mark
+from afterword.team.connection import TRUSTED, Membership
 from afterword.team.outbox import Held, Outgoing, plan
 from afterword.team.project_audiences import rules
 from afterword.team.protocol import Identity
@@ -34,6 +35,7 @@ class TeamStatus:
     shared: int
     mirrored: int
     rules: dict[str, str]
+    trusted: list[str]
     waiting: list[Waiting]
     held: list[Held]
 
@@ -49,6 +51,7 @@ def team_status(home: Home, joined: Membership) -> TeamStatus:
         shared=home.db.execute("SELECT count(*) FROM team_sent WHERE audience != ''").fetchone()[0],
         mirrored=home.db.execute("SELECT count(*) FROM team_mirror").fetchone()[0],
         rules=rules(home),
+        trusted=get_mark(home, TRUSTED, []),
         waiting=[
             *(Waiting(note_id, "withdraw") for note_id in outbox.withdraw),
             *(_waiting(item, "send") for item in outbox.ready),

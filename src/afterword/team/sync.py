@@ -8,11 +8,13 @@ from afterword.home import Home
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import announce, clear_fault
 from afterword.store.store import Store
+from afterword.store.vault import ledger
 from afterword.store.vault.changes import SetFields
-from afterword.team import connection
+from afterword.team import connection, copies, questions
 from afterword.team.client import Client, RevokedError
 from afterword.team.connection import require_membership, save_membership
 from afterword.team.mirror import Mirror
+from afterword.team.offers import offers
 from afterword.team.outbox import SKILL, Held, Outbox, Outgoing, plan
 from afterword.team.protocol import MAX_BATCH, MAX_REQUEST_BYTES, Cursor, SyncReply, SyncRequest
 from afterword.text.plain import plural
@@ -48,6 +50,7 @@ def sync(store: Store, confirm: Confirm | None = None, progress: Progress = lamb
                 result = _Sync(store, client, mirror, progress).run(confirm)
             except RevokedError:
                 mirror.clear()
+                copies.follow_mirror(store)
                 raise
         save_membership(home, replace(require_membership(home), last_sync=started))
         set_mark(home, connection.RETRY_AT, 0)
@@ -75,12 +78,28 @@ class _Sync:
             raise
         if result.pushed or result.withdrawn:
             self._pull()
-        self._mirror.prefer_fuller_copies({i.push.id: (i.revision, i.push.content.digest()) for i in in_step})
+        copies.follow_mirror(self._store)
+        self._mirror.prefer_fuller_copies(self._as_on_server(in_step))
+        questions.announce_questions(self._home, self._mirror.updated, self._mirror.disputed)
         self._mirror.purge()
         result.pulled = len(self._mirror.updated)
         result.removed = len(self._mirror.removed - self._mirror.updated)
         result.requests = self._client.requests
         return result
+
+    def _as_on_server(self, sent: Sequence[Outgoing]) -> dict[str, tuple[str, set[str]]]:
+        """The revision of each shared note or copy, and the digests that its team note may have."""
+        found = {
+            item.push.id: (
+                item.revision,
+                {item.push.content.digest(as_first_release=old) for old in (False, True)},
+            )
+            for item in sent
+        }
+        for offer in offers(self._home, "disputed AND m.note IN (SELECT note FROM team_copies)"):
+            if known := ledger.known(self._home, offer.id):
+                found[offer.id] = (known["revision"], {offer.digest})
+        return found
 
     def _pull(self) -> SyncReply:
         model, done = self._index.model(), 0

@@ -10,7 +10,7 @@ class TeamSettings:
     rules: dict[str, str] = field(default_factory=dict)
     """Projects whose notes are shared without being marked, each with its comma-separated groups."""
     sync_hours: float = 24.0
-    """How often the worker syncs. 0 leaves it to `afterword team sync`."""
+    """The longest gap between the worker's syncs. 0 leaves all syncing to `afterword team sync`."""
 
 
 @dataclass(frozen=True)

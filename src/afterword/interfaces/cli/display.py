@@ -23,9 +23,8 @@ def entry_json(entry: Entry, *, with_diff: bool = False) -> dict[str, object]:
 
 def note_json(note: Note) -> dict[str, object]:
     """What names a note, and how far it is trusted."""
-    return {
-        name: getattr(note, name) for name in ("id", "path", "title", "type", "origin", "status", "project")
-    }
+    names = ("id", "path", "title", "type", "origin", "status", "project", "place", "author")
+    return {name: getattr(note, name) for name in names}
 
 
 def print_sources(note: Note, limit: int | None = None) -> None:

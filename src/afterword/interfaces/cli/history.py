@@ -73,6 +73,9 @@ def _print_record(record: Provenance) -> None:
     state = "removed" if record.is_gone else note.status
     approval = ", approved by a person" if note.approved else ""
     say(f"{note.title}\n{note.path}\n{note.id}: {note.type}, {state}, origin {note.origin}{approval}")
+    if note.author:
+        audience = f", shared with {note.extra.get('shared_with')}" if note.place == "team" else ""
+        say(f"Written by {note.author}{audience}")
     if note.stale:
         say(f"Possibly stale: {note.stale}")
     say("\nSources" if record.sources else "\nIt names no sources.")

@@ -10,6 +10,7 @@ from afterword.home.project_names import scope_named
 from afterword.home.projects import EVERYWHERE, scope_at
 from afterword.interfaces.cli.common import JsonFlag, ProjectOption, print_json, print_table, say
 from afterword.store.archive import Archive
+from afterword.store.index.index import Index
 from afterword.store.vault.note import Note
 from afterword.store.vault.store import Vault
 from afterword.text.plain import one_line, plural
@@ -26,12 +27,19 @@ def list_notes(
     limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="At most this many.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """List the vault's notes that apply here, newest first."""
+    """List your notes and the team's that apply here, newest first."""
     if status not in ("active", "proposed", "superseded", "all"):
         raise typer.BadParameter("use active, proposed, superseded or all", param_hint="--status")
     home = Home()
     scope = EVERYWHERE if all_projects else scope_at(home, os.getcwd())
-    every = sorted(Vault(home).notes(), key=lambda note: note.updated or note.created, reverse=True)
+    own = list(Vault(home).notes())
+    ids = {note.id for note in own}
+    shared = (
+        [note for note in Index(home).notes(places=["team"]) if note.id not in ids]
+        if home.team.is_dir()
+        else []
+    )
+    every = sorted(own + shared, key=lambda note: note.updated or note.created, reverse=True)
     if project:
         scope = scope_named(home, project, {note.project for note in every} | Archive(home).projects())
     notes = [
@@ -40,14 +48,19 @@ def list_notes(
     if as_json:
         print_json({"notes": [_summary(note) for note in notes[:limit]]})
     elif notes:
-        rows = [(note.id, note.type, note.updated[:10], one_line(note.title, 80)) for note in notes[:limit]]
-        print_table(("ID", "TYPE", "UPDATED", "TITLE"), rows)
+        rows = [[note.id, note.type, note.updated[:10], one_line(note.title, 80)] for note in notes[:limit]]
+        header = ["ID", "TYPE", "UPDATED", "TITLE"]
+        if any(note.author for note in notes[:limit]):
+            header.insert(3, "AUTHOR")
+            for row, note in zip(rows, notes, strict=False):
+                row.insert(3, one_line(note.author, 30))
+        print_table(header, rows)
     elif every:
-        say(f"None of the vault's {plural(len(every), 'note')} fits; try --all or --status all.")
+        say(f"None of the {plural(len(every), 'note')} fits; try --all or --status all.")
     else:
         say("No notes yet. Sessions add them after `afterword setup`, and `afterword remember` adds one now.")
 
 
 def _summary(note: Note) -> dict[str, object]:
     names = ("id", "path", "title", "type", "status", "origin", "project", "description", "updated")
-    return {name: getattr(note, name) for name in names}
+    return {name: getattr(note, name) for name in (*names, "place", "author")}

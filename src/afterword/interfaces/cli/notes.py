@@ -89,10 +89,8 @@ def remember(
         audience=audience or (),
         use_model=judge,
     )
-    if audience and outcome.id:
-        did = f"shared “{outcome.title}” with {', '.join(audience)}"
-        way_back = f"run `afterword team unshare {outcome.id}`"
-        announce_unattended(recaller.home, f"shared/{outcome.id}", did, way_back)
+    if audience and outcome.id and outcome.path:
+        _report_audience(recaller.home, recaller.store.vault.get(outcome.id))
     if as_json:
         print_json(outcome)
     elif outcome.move in _SAID:
@@ -197,8 +195,20 @@ def _save_edit(store: Store, note: Note, text: str) -> None:
     if any(getattr(edited, name) != getattr(note, name) for name in ("vouched", "status", "audience")):
         require_person("Changing a note's origin, approval, pin, status or audience")
     store.write(Rewrite(note.id, text, note.revision), actor="cli")
+    if edited.audience != note.audience:
+        _report_audience(store.home, edited)
     if not on_terminal():
         announce_grants(store.home, edited, grants(note))
+
+
+def _report_audience(home: Home, note: Note) -> None:
+    from afterword.team.sharing import obstacle  # loads pydantic
+
+    if unsent := obstacle(home, note):
+        warn(unsent)
+    if note.audience:
+        did = f"gave “{note.title}” the audience {', '.join(note.audience)}"
+        announce_unattended(home, f"shared/{note.id}", did, f"run `afterword team unshare {note.id}`")
 
 
 def _recaller() -> Recaller:

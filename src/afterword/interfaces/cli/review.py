@@ -15,7 +15,8 @@ from afterword.interfaces.cli.common import (
 )
 from afterword.interfaces.cli.display import note_json, print_sources
 from afterword.interfaces.cli.opening import open_memory
-from afterword.learn.moves.review import LABELS, Item, inbox, resolve
+from afterword.learn.moves.review import Item
+from afterword.manage.inbox import LABELS, inbox, resolve
 from afterword.store.store import Store
 from afterword.store.vault.note import Note
 
@@ -30,6 +31,10 @@ _KEYS = {
     "retire": "r",
     "update": "c",
     "keep_private": "p",
+    "take": "a",
+    "decline": "d",
+    "withdraw": "w",
+    "stand": "b",
 }
 _SKIP, _QUIT = "s", "q"
 
@@ -42,6 +47,8 @@ def review(
     """Walk through proposals, conflicts and stale notes. Answering needs a terminal."""
     recaller = open_memory()
     items = inbox(recaller.store)
+    if not as_json and sum(item.kind == "team" for item in items) > 1:
+        say("`afterword team approve --all` or `afterword team trust GROUP` takes teammates' rules together.")
     if as_json:
         print_json({"items": [_item_json(item) for item in items]})
     elif not items:
@@ -88,13 +95,13 @@ def _show(item: Item, position: str) -> None:
     say(f"\n── {item.kind.capitalize()}, {position}: {item.reason}.{expiry}")
     is_pair = item.kind in ("conflict", "repository")
     if is_pair and item.other:
-        _show_note("Old", item.other)
-    _show_note("New" if is_pair else "Note", item.note)
-    if item.kind == "stale" and item.other:
-        _show_note("Later", item.other)
+        show_note("Old", item.other)
+    show_note("New" if is_pair else "Note", item.note)
+    if item.kind in ("stale", "dispute") and item.other:
+        show_note("Later" if item.kind == "stale" else "Theirs", item.other)
 
 
-def _show_note(label: str, note: Note) -> None:
+def show_note(label: str, note: Note) -> None:
     """All of it: an approval covers everything that the note can put in front of an agent."""
     say(f"\n{label} ({note.id}, {note.type}, origin {note.origin}, {note.project or 'all projects'})")
     for line in "\n".join(filter(None, (note.title, note.description, note.body))).splitlines():

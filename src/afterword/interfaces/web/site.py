@@ -19,7 +19,7 @@ from afterword.home.projects import Scope, scope_at
 from afterword.interfaces.web.drawing import Drawing
 from afterword.interfaces.web.markdown import render_markdown
 from afterword.interfaces.web.templating import TEMPLATES
-from afterword.learn.moves import review
+from afterword.manage.inbox import inbox
 from afterword.manage.report.switches import switched_off
 from afterword.recall.ranking.muting import is_muted
 from afterword.recall.ranking.recaller import Recaller
@@ -119,9 +119,7 @@ class Site:
 
     def _waiting(self) -> int:
         """How many questions the inbox has."""
-        return len(review.inbox(self.recaller.store)) + sum(
-            entry.waiting for entry in library.entries(self.home)
-        )
+        return len(inbox(self.recaller.store)) + sum(entry.waiting for entry in library.entries(self.home))
 
     def page(self, request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
         """Render a whole page."""

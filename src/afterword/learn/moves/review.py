@@ -18,7 +18,7 @@ from afterword.store.vault.changes import Change, Outcome, Remove, Rewrite, SetF
 from afterword.store.vault.header import set_fields
 from afterword.store.vault.note import Note
 
-Kind = Literal["proposal", "conflict", "stale", "repository"]
+Kind = Literal["proposal", "conflict", "stale", "repository", "team", "dispute"]
 
 LABELS = {
     "approve": "Approve",

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from afterword.home.projects import EVERYWHERE, Scope
-from afterword.learn.moves.review import inbox
+from afterword.manage.inbox import inbox
 from afterword.manage.report import totals
 from afterword.manage.report.lessons import Lesson, Recurring, lessons, recurring
 from afterword.manage.report.steps import Step, next_steps

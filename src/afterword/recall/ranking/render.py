@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
+from afterword.home.errors import LimitError
+from afterword.home.files import read_text
 from afterword.recall.ranking.excerpts import clip, size
 from afterword.recall.ranking.hits import Hit
 from afterword.store.vault.note import Note
@@ -57,12 +60,25 @@ def _head(note: Note) -> str:
     lines = [f"## {one_line(note.title, 120)}", " ".join(str(note.path).splitlines())]
     lines.append(f"({', '.join(one_line(fact, 60) for fact in facts if fact)})")
     if note.place == "team" and note.conflicts_with:
-        lines.append("Disputed: another team note contradicts this one.")
+        lines.append(f"Disputed: {_other_side(note)}")
     if note.review == "unreviewed":
         lines.append("Unreviewed: the repository's default branch does not have this text.")
     if note.stale:
         lines.append(f"Possibly stale: {one_line(note.stale, 160)}")
     return "\n".join(lines)
+
+
+def _other_side(note: Note) -> str:
+    """What contradicts a team note. The mirror names its files by key."""
+    from afterword.store.vault.parse import parse_note  # loads YAML
+
+    path = note.path.with_name(f"{Path(note.conflicts_with.partition(',')[0]).name}.md")
+    try:
+        rival = parse_note(read_text(path), path, place="team")
+    except (OSError, ValueError, LimitError):
+        return "another team note contradicts this one."
+    words = one_line(rival.body or rival.title, 350)
+    return f"{one_line(rival.author, 60) or 'a colleague'} says otherwise: “{words}” ({path.name})"
 
 
 def _text(hit: Hit, room: int) -> str:

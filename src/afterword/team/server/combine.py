@@ -14,7 +14,7 @@ from afterword.store.vault import compose
 from afterword.store.vault.note import Note
 from afterword.store.vault.parse import parse_note
 from afterword.store.vault.sections import closed
-from afterword.team.markdown import content_of, to_markdown
+from afterword.team.markdown import NOT_NOTE_FIELDS, content_of, to_markdown
 from afterword.team.protocol import Content, Message, Part
 from afterword.team.server.tables import Row
 
@@ -50,7 +50,7 @@ class Combined(Message):
 
     def as_note(self, key: str) -> Note:
         """The form that the decider and the encoder take."""
-        fields = self.content.model_dump(exclude={"skill"})
+        fields = self.content.model_dump(exclude=NOT_NOTE_FIELDS)
         return Note(**fields, id=key, path=Path(f"{key}.md"), revision="", history=self.history)
 
     def plus(
@@ -68,6 +68,8 @@ class Combined(Message):
                 text = compose.revised(text, draft, day, wording.history)
             note = parse_note(text, Path("note.md"))
             content, history = content_of(note), note.history
+        if move == "confirm":
+            content = _with_grants(content, other.content)
         kept = _words(f"{content.body}\n{history}\n{' '.join(self.originals)}")
         originals = [
             f"- {_day(note.content)}: as {note.parts[0].author} had it: "
@@ -81,6 +83,18 @@ class Combined(Message):
             history=history,
             originals=(*originals, *self.originals),
         )
+
+
+def _with_grants(content: Content, repeat: Content) -> Content:
+    """A repeat's words can go, but not its guards or the fact that a person stood behind it."""
+    lists = ("guard", "triggers", "checks")
+    update: dict[str, object] = {
+        name: tuple(dict.fromkeys((*getattr(content, name), *getattr(repeat, name)))) for name in lists
+    }
+    update |= {
+        name: getattr(content, name) or getattr(repeat, name) for name in ("rule", "pinned", "approved")
+    }
+    return content.model_copy(update=update)
 
 
 def _words(text: str) -> str:

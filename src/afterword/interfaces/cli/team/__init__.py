@@ -18,6 +18,7 @@ class TeamCommands(LazyGroup):
         Row("rule", "team.sharing", "Share a project's lessons without marking each."),
         Row("skills", "team.sharing", "List the skills that the team has shared."),
         Row("approve", "team.sharing", "Read a teammate's note or skill, and take it as your own."),
+        Row("trust", "team.sharing", "Let a group's rules and guards apply here unasked."),
     )
 
 

@@ -12,22 +12,26 @@ from afterword.home.projects import project_at
 from afterword.interfaces.cli.common import (
     JsonFlag,
     NoteArgument,
+    YesFlag,
+    confirm,
     print_json,
     print_table,
     require_person,
     say,
+    warn,
 )
+from afterword.interfaces.cli.review import show_note
 from afterword.interfaces.cli.unattended import announce_unattended
 from afterword.recall.opening import open_store
 from afterword.store.skills.review import review_text
 from afterword.store.vault.parse import revision_of
 from afterword.team import approve as approving
-from afterword.team import sharing
-from afterword.team.approve import offers
+from afterword.team import questions, sharing
+from afterword.team.offers import find_offer, offers
 from afterword.team.project_audiences import set_rule
 from afterword.team.protocol import audience_name, groups_in
 from afterword.team.sharing import checked_audience
-from afterword.text.plain import one_line
+from afterword.text.plain import one_line, plural
 
 app = typer.Typer()
 
@@ -95,11 +99,17 @@ def list_skills(as_json: JsonFlag = False) -> None:
 
 @app.command()
 def approve(
-    note: Annotated[str, typer.Argument(help="A team note's id or path, or a skill's name.")],
+    note: Annotated[str | None, typer.Argument(help="A team note's id or path, or a skill's name.")] = None,
+    every: Annotated[bool, typer.Option("--all", help="All the rules and guards that wait.")] = False,
 ) -> None:
     """Read a teammate's note or skill, and take it as your own: only then can it guard or be installed."""
     home = Home()
-    offer = approving.find_offer(home, note)
+    if bool(note) == every:
+        raise typer.BadParameter("Name a note or a skill, or pass --all.")
+    if note is None:
+        _approve_all(home)
+        return
+    offer = find_offer(home, note)
     require_person("Approving")
     if offer.is_skill:
         skill = offer.skill()
@@ -113,13 +123,51 @@ def approve(
     say(f"Copied to {outcome.path}.")
 
 
+@app.command()
+def trust(
+    group: Annotated[str, typer.Argument(help='One of your groups, or "everyone".')],
+    remove: Annotated[bool, typer.Option("--remove", help="Ask about its new rules again.")] = False,
+    yes: YesFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Let the rules and guards that are shared with a group apply here unasked, now and from now on."""
+    if not remove:
+        require_person("Trusting a group")
+        confirm(f"Let anyone in {group} set rules and guards for your agents?", yes=yes)
+    approving.set_trusted(open_store(Home()), group, trusted=not remove)
+    if as_json:
+        print_json({"group": group, "trusted": not remove})
+    elif remove:
+        say(f"New and changed rules of {group} wait in `afterword review` again. Those that you have stay.")
+    else:
+        say(f"The rules and guards of {group} apply here. `afterword brief` and `afterword guard` show them.")
+
+
+def _approve_all(home: Home) -> None:
+    require_person("Approving")
+    notes = [item.note for item in questions.waiting(home) if item.kind == "team"]
+    if not notes:
+        say("No rule or guard of the team's waits for you.")
+        return
+    for note in notes:
+        show_note(f"From {note.author}", note)
+    typer.confirm(f"\nCopy {plural(len(notes), 'note')} into your vault, with their guards?", abort=True)
+    store, by_path = open_store(home), {offer.path: offer for offer in offers(home)}
+    with store.batch(index_at_end=True):
+        for note in notes:
+            approving.approve_offer(store, by_path[note.path], actor="cli", revision=note.revision)
+    say(f"Approved {plural(len(notes), 'note')}.")
+
+
 def _set_audience(name: str, groups: list[str], is_skill: bool, as_json: bool) -> None:
     home, title = Home(), name
     if is_skill:
         sharing.share_skill(home, name, groups)
     else:
-        outcome = sharing.share(open_store(home), name, groups, actor="cli")
+        outcome = sharing.share(store := open_store(home), name, groups, actor="cli")
         name, title = outcome.id or name, outcome.title
+        if unsent := sharing.obstacle(home, store.vault.get(name)):
+            warn(unsent)
     if audience := audience_name(groups):
         way_back = f"run `afterword team unshare {'--skill ' if is_skill else ''}{name}`"
         announce_unattended(home, f"shared/{name}", f"shared “{title}” with {audience}", way_back)

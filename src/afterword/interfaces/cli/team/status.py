@@ -32,6 +32,8 @@ def status(as_json: JsonFlag = False) -> None:
     say(f"{found.user} at {found.url}{', read-only' if found.read_only else ''}")
     say(f"Groups: {', '.join(found.groups) or 'none'}\nLast sync: {last}")
     say(f"{plural(found.shared, 'note')} shared, {found.mirrored:,} in {home.team}")
+    if found.trusted:
+        say(f"Rules and guards apply unasked from: {', '.join(found.trusted)}")
     for project, audience in found.rules.items():
         say(f"Rule: {project} goes to {audience}")
     if found.waiting:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 
 from afterword.interfaces.web.site import ACTOR, TheSite
-from afterword.learn.moves import review
+from afterword.manage import inbox
 from afterword.store.skills import library
 from afterword.store.skills.review import review_text
 from afterword.store.vault import journal
@@ -21,7 +21,7 @@ Position = Annotated[int, Form()]
 @router.get("/inbox")
 def show_inbox(request: Request, site: TheSite, at: int = 0, note: str = "") -> Response:
     """Proposals, conflicts, stale notes and skills. Position `at` has the focus, and `note` goes first."""
-    items = sorted(review.inbox(site.store), key=lambda item: item.note.id != note)
+    items = sorted(inbox.inbox(site.store), key=lambda item: item.note.id != note)
     skills = [entry for entry in library.entries(site.home) if entry.waiting]
     waiting = len(items) + len(skills)
     items, skills = items[:_MOST_SHOWN], skills[:_MOST_SHOWN]
@@ -32,7 +32,7 @@ def show_inbox(request: Request, site: TheSite, at: int = 0, note: str = "") -> 
         skills=skills,
         waiting=waiting,
         at=min(at, len(items) + len(skills) - 1),
-        labels=review.LABELS,
+        labels=inbox.LABELS,
         review_text=review_text,
     )
 
@@ -43,8 +43,8 @@ def answer_about_note(
 ) -> Response:
     """Answer for the text that was shown, and no other."""
     note = site.note(note_id)
-    outcome = review.resolve(site.store, note.id, answer, revision=revision, actor=ACTOR)
-    said = f"{review.LABELS[answer]}: {one_line(note.title, 80)}"
+    outcome = inbox.resolve(site.store, note.id, answer, revision=revision, actor=ACTOR)
+    said = f"{inbox.LABELS[answer]}: {one_line(note.title, 80)}"
     batch = journal.entry(site.home, outcome.entry).batch if outcome.entry else None
     return site.done(f"/inbox?at={at}", said, undo=batch or outcome.entry)
 
