@@ -21,6 +21,7 @@ MAX_ENTRIES = 20_000
 MAX_QUERY_CHARACTERS = 2_000
 _NOTHING_CLOSE_BYTES = 120
 """Room for the one line that tells an agent that no note is close, which counts as silence."""
+_GIVEN = "EXISTS (SELECT 1 FROM recall_notes WHERE recall = id AND injected)"
 _MARKED = "id IN (SELECT recall FROM recall_notes WHERE mark IS NOT NULL)"
 
 
@@ -116,6 +117,7 @@ def entries(
     since: float | None = None,
     before_id: int | None = None,
     marked: bool = False,
+    given: bool = False,
     stopped: bool = False,
     limit: int | None = 100,
 ) -> list[Entry]:
@@ -127,11 +129,12 @@ def entries(
         "time >= ?": since,
         "id < ?": before_id,
     }
-    given = {clause: value for clause, value in filters.items() if value is not None}
-    where = " AND ".join([*given, _MARKED if marked else "1", "decision != ''" if stopped else "1"])
+    values = {clause: value for clause, value in filters.items() if value is not None}
+    kinds = {_MARKED: marked, _GIVEN: given, "decision != ''": stopped}
+    where = " AND ".join(["1", *values, *(clause for clause, wanted in kinds.items() if wanted)])
     found = home.db.execute(
         f"SELECT * FROM recalls WHERE {where} ORDER BY id DESC LIMIT ?",
-        (*given.values(), -1 if limit is None else limit),
+        (*values.values(), -1 if limit is None else limit),
     )
     return [_entry(home, row) for row in found.fetchall()]
 

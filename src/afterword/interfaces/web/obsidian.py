@@ -26,7 +26,7 @@ def obsidian_plugin(parser: MarkdownIt) -> None:
 
 def _make_callouts(state: StateCore) -> None:
     """Turn each quotation that opens with `[!type] Title` into a box. A `+` or `-` makes it foldable."""
-    source, quotes = state.tokens, []
+    source, quotes = state.tokens, list[Token]()
     state.tokens = []
     for at, token in enumerate(source):
         state.tokens.append(token)

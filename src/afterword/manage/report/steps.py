@@ -82,7 +82,7 @@ def _for_lessons(lessons: Sequence[Lesson]) -> Iterator[Step]:
             )
         elif lesson.although_given >= 2 and lesson.is_current:
             reason = f"It happened again in {lesson.although_given} sessions that were given the note."
-            yield _step("mend", *about, f"{reason} A trigger or a check would come at the action itself.")
+            yield _step("mend", *about, f"{reason} Sharpen its rule, or give it a check.")
 
 
 def _for_stale(store: Store, scope: Scope) -> Iterator[Step]:

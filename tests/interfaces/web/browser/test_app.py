@@ -63,6 +63,8 @@ def test_the_inbox_is_cleared_by_keyboard(visit, home, story):
     press(page, "2", "3 questions")
     expect(page.get_by_role("button", name="Undo")).to_be_in_viewport()
     press(page, "u", "4 questions")
+    expect(page.locator("[data-step]").nth(1)).to_be_focused()  # the question that came back
+    page.keyboard.press("k")
     for left in ("3 questions", "2 questions", "1 question", "Nothing to review"):
         expect(page.locator("[data-step]").first).to_be_focused()
         press(page, "1", left)

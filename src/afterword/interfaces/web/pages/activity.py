@@ -50,6 +50,7 @@ def show_activity(request: Request, site: TheSite, filters: Annotated[Filters, Q
         moment=filters.moment or None,
         before_id=filters.before,
         marked=filters.only == "marked",
+        given=filters.only == "given",
         stopped=filters.only == "stopped",
         limit=_PAGE_SIZE + 1,
     )
@@ -64,6 +65,7 @@ def show_activity(request: Request, site: TheSite, filters: Annotated[Filters, Q
         current={note.id: note for note in notes},
         muted={note.id for note in notes if is_muted(site.home, note)},
         sessions={entry.session: catalogue.find(site.home, entry.session) for entry in shown},
+        projects=dict(site.project_choices()),
         misses=Misses(site).of,
         effect=_effect,
     )

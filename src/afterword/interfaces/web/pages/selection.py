@@ -89,7 +89,7 @@ def _forget(request: Request, site: Site, notes: list[Note], selection: Selectio
     plans = [plan_note(site.store, note.id) for note in notes if not selection.confirmed]
     if plans:
         lines = dict.fromkeys(line for plan in plans for line in preview(site.store, plan))
-        values = {"lines": lines, "back": back, "selected": [note.id for note in notes]}
+        values: dict[str, Any] = {"lines": lines, "back": back, "selected": [note.id for note in notes]}
         return site.page(request, "forget.html", section="Notes", title=notes[0].title, **values)
     unreached = [line for note in notes for line in forget_note(site.store, note.id).unreached]
     return site.done(back, f"Forgot {plural(len(notes), 'note')}.", *dict.fromkeys(unreached))

@@ -4,8 +4,7 @@ import { SPARSE } from "./model.js";
 
 const ROOM_PER_REGION = 15_000; // square pixels, below which a level's names stay hidden
 const MOST_IN_VIEW = 350;
-const TITLE_LENGTHS = [42, 28, 18];
-const NARROW = 600;
+const TITLE_LENGTHS = [42, 34, 26, 18];
 
 export class LabelLayer {
   titled = [];
@@ -20,9 +19,6 @@ export class LabelLayer {
   paint({ map, camera, radius, ratio, theme, lit, ringed, inkOf }) {
     Object.assign(this, { map, camera, radius, theme });
     [this.#taken, this.titled] = [[], []];
-    const isTiny = !map.levels.length;
-    const isCramped = camera.width < NARROW && map.count <= SPARSE;
-    this.lengths = isCramped && !isTiny ? TITLE_LENGTHS.slice(1) : TITLE_LENGTHS;
     this.context.setTransform(ratio, 0, 0, ratio, 0, 0);
     this.context.clearRect(0, 0, camera.width, camera.height);
     Object.assign(this.context, { lineJoin: "round", textBaseline: "middle", globalAlpha: 1 });
@@ -32,10 +28,12 @@ export class LabelLayer {
     this.context.globalAlpha = lit.length ? 0.5 : 1;
     const close = this.#dotsInView();
     for (const dot of close) this.#claim(camera.screenX(map.x[dot]) - 4, camera.screenY(map.y[dot]) - 4, 8, 8, "dot");
-    const shown = this.#regionNames(inkOf);
+    // In rows, titles come first, and a region's name takes what room they leave.
+    const shown = map.inRows ? [] : this.#regionNames(inkOf);
+    const isTiny = !map.levels.length;
     const titled = map.titles ? close.filter((dot) => !lit.includes(dot)) : [];
-    for (const dot of titled) this.#title(dot, radius + 5, `${isTiny ? 14 : 12}px ${theme.font}`, inkOf(dot), isTiny || isCramped);
-    return shown;
+    for (const dot of titled) this.#title(dot, radius + 5, `${isTiny && !map.inRows ? 14 : 12}px ${theme.font}`, inkOf(dot), isTiny && !map.inRows);
+    return map.inRows ? this.#regionNames(inkOf) : shown;
   }
 
   #regionNames(inkOf) {
@@ -56,7 +54,7 @@ export class LabelLayer {
       // Names off screen claim their place too, so that none comes and goes during a pan.
       const claims = (kind) => (middle) => this.#claim(x - width / 2 - 4, middle - 9, width + 8, 32, kind);
       // On a sparse map a name keeps off the dots if it can, to leave room for the titles.
-      const y = (map.count <= SPARSE ? beside.find(claims("title")) : undefined) ?? inside.find(claims("name"));
+      const y = (map.count <= SPARSE ? beside.find(claims("title")) : undefined) ?? inside.find(claims(map.inRows ? "title" : "name"));
       if (y === undefined || x < -width || x > camera.width + width || y < -40 || y > camera.height + 40) continue;
       const count = region.dots.length.toLocaleString("en");
       this.#write(region.name, x, y, font, inkOf(region.dots[0]), "center");
@@ -86,9 +84,9 @@ export class LabelLayer {
 
   // Writes the longest form of a title that there is room for.
   #title(dot, gap, font, colour, anywhere) {
-    const letters = [...this.map.titles[dot]];
+    const letters = [...this.map.titles[dot].replaceAll("`", "")];
     const [x, y] = [this.camera.screenX(this.map.x[dot]), this.camera.screenY(this.map.y[dot])];
-    for (const length of this.lengths) {
+    for (const length of TITLE_LENGTHS) {
       const text = letters.length > length ? `${letters.slice(0, length - 1).join("").trimEnd()}…` : letters.join("");
       const width = this.#width(text, font);
       const last = this.camera.width - 3 - width;

@@ -2,14 +2,27 @@
 
 const UNIT = 100_000;
 export const SPARSE = 160; // dots, up to which a map has room for titles from the start
+const IN_ROWS = 60; // dots, up to which a phone gives each a row of its own
 
 export function readMap(data) {
-  // Titles are wide, so a sparse map takes the shape of the screen.
-  const stretch = data.x.length > SPARSE ? 1 : innerWidth > innerHeight ? 1.25 : 0.8;
-  const x = Float32Array.from(data.x, (value) => (value * stretch) / UNIT);
-  const y = Float32Array.from(data.y, (value) => value / UNIT);
+  const inRows = data.x.length <= IN_ROWS && innerWidth < 600;
+  const stretch = data.x.length <= SPARSE && innerWidth > innerHeight ? 1.25 : 1; // titles are wide, and so are screens
+  const x = inRows ? fitted(data.x) : Float32Array.from(data.x, (value) => (value * stretch) / UNIT);
+  const y = inRows ? rows(data.y) : Float32Array.from(data.y, (value) => value / UNIT);
   const levels = data.regions.map((level, depth) => describeRegions(level, depth, x, y));
-  return { ...data, x, y, levels, count: x.length, box: boxAround(x.keys(), x, y) };
+  return { ...data, x, y, levels, inRows, count: x.length, box: boxAround(x.keys(), x, y) };
+}
+
+// On a narrow screen a title takes most of the width, so dots keep their order and are spaced evenly down it.
+function rows(values) {
+  const spaced = new Float32Array(values.length);
+  [...values.keys()].sort((one, other) => values[one] - values[other]).forEach((dot, row) => (spaced[dot] = (2 * row + 1) / values.length - 1));
+  return spaced;
+}
+
+function fitted(values) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  return Float32Array.from(values, (value) => (value - least) / (most - least || 1) - 0.5);
 }
 
 export function boxAround(dots, x, y) {
