@@ -24,21 +24,44 @@ from benchmarks.replay import RECORDED_ROOT, Replay
 from tests.interfaces.map.samples import DRAFTS
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-PROMPTS = (
-    "CREATE INDEX on the orders table locks writes for minutes. What now?",
-    "Add a coupon field to the basket page",
-    "The checkout pod exits with code 137 in Kubernetes",
+TASKS = (
+    "Add a coupon field to the basket",
+    "CREATE INDEX on the orders table locks writes for minutes",
     "Rename the invoice mailer",
-    "Show the delivery date on the order page",
+    "The checkout pod exits with code 137 in Kubernetes",
+    "Show a delivery date",
+    "Why does this React effect run twice in development?",
+    "Translate the footer into Dutch",
+    "Roll back the last deployment with Helm",
+    "Sort wishlists by price",
+    "The Postgres replica lags after a bulk update",
+    "Let guests leave reviews",
+    "Our pods did not restart when the ConfigMap changed",
+    "Crop product photos to squares",
+    "Dates cause a hydration error in React",
+    "Export stock levels as CSV",
+    "Which address decides the tax on an invoice?",
+    "Hide sold-out sizes",
+    "Read this slow query with EXPLAIN ANALYZE",
+    "Send a welcome email",
+    "Drain the node before we upgrade the cluster",
+    "Limit login attempts",
+    "Are invoice amounts stored in cents?",
+    "Remove the old banner",
+    "Vacuum cannot keep up because of a long transaction",
+    "Paginate search results",
+    "A liveness probe keeps restarting healthy containers",
+    "Add gift wrapping",
+    "Why is staging asleep at night?",
 )
 # A step is something that the person says, or a command with its output and whether it failed.
 Step = str | tuple[str, str, bool]
 HABITS: dict[str, list[Step]] = {
     "xx.x.................x......": [
-        ("ruff check .", "shop/cart.py:41:9: B904 Raise exceptions with `raise ... from err`", True),
+        ("ruff check .", "shop/cart.py:41:9: E722 Do not use bare except", True),
         ("ruff check .", "All checks passed!", False),
     ],
-    "..x..x.x....x...............": ["Please update the changelog"],
+    "..x..x.x....................": ["Please update the changelog"],
     "......x..x..................": [
         ("pytest tests/orders", "KeyError: 'DATABASE_URL'", True),
         ("DATABASE_URL=sqlite:// pytest tests/orders", "31 passed in 2.1s", False),
@@ -53,7 +76,7 @@ def records(number: int, start: datetime) -> Iterator[dict[str, Any]]:
     steps = [step for marks, each in HABITS.items() if marks[number] == "x" for step in each]
     edit = {"file_path": f"{RECORDED_ROOT}/shop/cart.py", "old_string": "a", "new_string": "b"}
     turns: list[tuple[str, Any]] = [
-        ("user", PROMPTS[number % len(PROMPTS)]),
+        ("user", TASKS[number]),
         *_call("Edit", edit, "Done", False, 0),
     ]
     for at, step in enumerate(steps, 1):
@@ -91,9 +114,8 @@ def fill(home: Home, project: Path) -> None:
         run.recaller, warning, scope_at(home, project), channel="cli", origin="user", guard=["make seed"]
     )
     run.recaller.index.embed_pending()
-    count = len(next(iter(HABITS)))
-    for number in range(count):
-        start = datetime.now(UTC) - timedelta(hours=5 * (count - number))
+    for number in range(len(TASKS)):
+        start = datetime.now(UTC) - timedelta(hours=5 * (len(TASKS) - number))
         run.play(str(number), "".join(json.dumps(record) + "\n" for record in records(number, start)))
 
 
@@ -102,7 +124,7 @@ def photograph(home: Home) -> None:
     server = WebServer(home)
     threading.Thread(target=server.run, daemon=True).start()
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1100, "height": 760}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1100, "height": 820})
         page.goto(server.keys.url())
         page.screenshot(path=IMAGES / "report.png")
         page.get_by_role("link", name="Map", exact=True).click()

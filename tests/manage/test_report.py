@@ -1,5 +1,6 @@
 import json
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -106,6 +107,30 @@ def test_a_lesson_is_retired_by_sessions_and_not_by_the_clock(recaller):
     (lesson,) = found.lessons
     assert not found.recurring[0].is_current and len(lesson.since.bars) <= 32
     assert [sum(bar.sessions for bar in side.bars) for side in (lesson.before, lesson.since)] == [2, 61]
+
+
+def test_a_rule_is_suggested_for_the_repository_until_it_is_there(cli, recaller, make_repository):
+    def suggested():
+        return [step["command"] for step in json.loads(cli("report", "--json").stdout)["next"]]
+
+    rule = Draft(title="Use table-driven tests", body="Always.", type="decision", origin="user")
+    for draft in (replace(rule, project="github.com/acme/shop"), replace(rule, title="Anywhere")):
+        recaller.store.write(Add(draft), actor="cli")
+    (command,) = suggested()
+    cli(*command.split()[1:], cwd=make_repository())
+    assert suggested() == []
+
+
+def test_a_note_that_keeps_being_marked_wrong_can_be_retired(cli, home, recaller):
+    note, *_ = (recaller.store.write(Add(draft), actor="capture").id for draft in DRAFTS[::4])
+    for number in range(3):
+        ask(recaller, PROMPT, session=f"claude/{number}")
+    for entry, action in zip(recall_log.entries(home), ("mend", "mend", "retire"), strict=True):
+        recall_log.set_mark(home, entry.id, note, "wrong")
+        (step,) = build_report(recaller.store, 0).next
+        assert (step.action, step.note) == (action, note)
+    cli(*step.command.split()[1:])
+    assert recaller.store.note(note).status == "superseded"
 
 
 def test_an_empty_home_says_how_to_start(cli):

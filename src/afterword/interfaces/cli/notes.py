@@ -163,10 +163,10 @@ def unmute(note: NoteArgument, as_json: JsonFlag = False) -> None:
 @app.command()
 def retire(note: NoteArgument, as_json: JsonFlag = False) -> None:
     """Stop using a note, and keep its file. `undo` brings it back."""
-    require_person("Retiring a note")
     store = _recaller().store
     found = _vault_note(store, note)
     outcome = store.write(SetFields(found.id, RETIRED, "retire"), actor="cli")
+    announce_silenced(store.home, found, "retired", "undo")
     if as_json:
         print_json(outcome)
     else:

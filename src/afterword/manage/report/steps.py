@@ -8,6 +8,7 @@ from afterword.home.projects import Scope
 from afterword.manage.report.lessons import LATELY, Lesson, Recurring
 from afterword.recall.ranking.muting import is_muted
 from afterword.store.recall_log import use_counts
+from afterword.store.repository.suggestions import worth_adding
 from afterword.store.store import Store
 from afterword.store.vault.note import Note
 from afterword.text.plain import plural
@@ -40,7 +41,7 @@ class Step:
 def next_steps(
     store: Store, scope: Scope, lessons: Sequence[Lesson], recurring: Sequence[Recurring]
 ) -> list[Step]:
-    """A few steps of each kind, and one at most for a note."""
+    """A few steps of each kind. A note is either to mend or to retire, for its first reason."""
     chosen: dict[Action, list[Step]] = {action: [] for action in _COMMANDS}
     seen = set()
     for step in (
@@ -52,6 +53,10 @@ def next_steps(
         if (step.note or step.title) not in seen:
             seen.add(step.note or step.title)
             chosen[step.action].append(step)
+    retiring = {step.note for step in chosen["retire"]}
+    chosen["add_to_repository"] = [
+        step for step in _for_repository(store, scope) if step.note not in retiring
+    ]
     return [step for steps in chosen.values() for step in steps[:_MOST_OF_A_KIND]]
 
 
@@ -89,6 +94,14 @@ def _for_stale(store: Store, scope: Scope) -> Iterator[Step]:
     for note in store.index.notes(scope, places=["vault"], having="stale"):
         if note.type != "page":
             yield _about(note, "mend", f"It may be out of date: {note.stale}.")
+
+
+def _for_repository(store: Store, scope: Scope) -> Iterator[Step]:
+    for note in worth_adding(store, scope):
+        sessions = len({source.session for source in note.sources if source.turn is not None})
+        proof = "You stand behind it" if note.vouched else "You marked it helpful"
+        proof = f"It came up in {sessions} sessions" if sessions > 1 else proof
+        yield _about(note, "add_to_repository", f"{proof}, and other clones of {note.project} lack it.")
 
 
 def _unwritten(recurring: Sequence[Recurring]) -> Iterator[Step]:

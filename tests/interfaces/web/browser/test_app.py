@@ -131,7 +131,7 @@ def test_a_double_click_or_a_failed_request_shows_what_is_stored(visit, home, st
     page = visit("/activity")
     helpful, wrong = (page.get_by_role("button", name=name).first for name in ("Helpful", "Wrong"))
     helpful.dblclick(delay=80)
-    expect(page.locator(".effect").first).to_contain_text("a prompt like this one")
+    expect(page.locator(".effect").first).to_contain_text("prompts like this one get")
     page.route("**/mark", lambda route: route.abort())
     wrong.click()
     expect(page.locator("#failure")).to_contain_text("Not saved")

@@ -19,8 +19,8 @@ router = APIRouter()
 _PAGE_SIZE = 30
 _LARGEST_ROW = 2**63 - 1
 _AT_A_PROMPT = {
-    "helpful": "From now on, a prompt like this one gets this note.",
-    "wrong": "From now on, a prompt like this one does not get this note. Other prompts still can.",
+    "helpful": "From the next prompt on, prompts like this one get this note.",
+    "wrong": "From the next prompt on, prompts like this one do not get this note. Others still can.",
 }
 _ELSEWHERE = {
     "helpful": "Counted in the report. The note comes as before.",

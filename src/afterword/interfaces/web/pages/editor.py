@@ -10,9 +10,11 @@ from afterword.interfaces.web.gate import REQUEST_LIMIT
 from afterword.interfaces.web.site import ACTOR, Site, TheSite
 from afterword.manage.editing.fields import Fields, with_fields
 from afterword.manage.editing.saving import completed, new_draft
+from afterword.recall.moments.actions.checks import why_off
 from afterword.store.vault.changes import Add, Rewrite
 from afterword.store.vault.note import TYPES, Note
 from afterword.store.vault.parse import revision_of
+from afterword.store.vault.triggers import parse_check, valid_checks
 
 router = APIRouter()
 
@@ -43,7 +45,7 @@ def save_new(request: Request, site: TheSite, fields: TypedFields) -> Response:
         return _form(request, site, 400, fields=fields, problem=str(error))
     if outcome.id is None:
         return _form(request, site, 400, fields=fields, problem=f"Not saved: {outcome.reason}.")
-    return site.done(f"/notes/{outcome.id}", "Saved.", undo=outcome.entry)
+    return site.done(f"/notes/{outcome.id}", "Saved.", *_checks_off(site, outcome.id), undo=outcome.entry)
 
 
 @router.get("/notes/{note_id}/edit")
@@ -111,7 +113,16 @@ def _save(
     except (AfterwordError, OSError) as error:
         return _form(request, site, 400, note_id=note_id, problem=str(error), revision=revision, **typed)
     said = "Saved." if outcome.entry else "Nothing changed."
-    return site.done(f"/notes/{outcome.id}", said, *edit.remarks, undo=outcome.entry)
+    return site.done(
+        f"/notes/{outcome.id}", said, *edit.remarks, *_checks_off(site, note_id), undo=outcome.entry
+    )
+
+
+def _checks_off(site: Site, note_id: str) -> list[str]:
+    """A check that would stop too many good calls does not act, and its writer should know."""
+    checks = valid_checks(site.note(note_id).checks)
+    reasons = {line: why_off(site.home, note_id, parse_check(line)) for line in checks}
+    return [f"The check `{line}` is off: {reason}." for line, reason in reasons.items() if reason]
 
 
 def _form(request: Request, site: Site, status: int = 200, **values: Any) -> Response:
