@@ -63,8 +63,8 @@ HABITS: dict[str, list[Step]] = {
     ],
     "..x..x.x....................": ["Please update the changelog"],
     "......x..x..................": [
-        ("pytest tests/orders", "KeyError: 'DATABASE_URL'", True),
-        ("DATABASE_URL=sqlite:// pytest tests/orders", "31 passed in 2.1s", False),
+        ("npm run build", "FATAL ERROR: JavaScript heap out of memory", True),
+        ("NODE_OPTIONS=--max-old-space-size=6144 npm run build", "Compiled 214 pages", False),
     ],
     "..........x......x.......x..": [("make seed", "Seeded 120 rows", False)],
 }

@@ -58,8 +58,9 @@ class Entry:
     @property
     def has_spoken(self) -> bool:
         """Whether the agent was told something. A prompt is logged even when it was not."""
-        is_answered = any(note.injected for note in self.notes) or self.size > _NOTHING_CLOSE_BYTES
-        return is_answered or bool(self.decision) or self.moment in ("start", "subagent", "after_command")
+        if self.decision or self.moment in ("start", "after_command") or any(n.injected for n in self.notes):
+            return True
+        return self.size > (_NOTHING_CLOSE_BYTES if self.moment == "prompt" else 0)
 
 
 @dataclass(frozen=True)

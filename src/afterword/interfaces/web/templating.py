@@ -1,6 +1,5 @@
 """The Jinja environment, and the filters that put values into words."""
 
-import operator
 import re
 import time
 from datetime import datetime
@@ -99,7 +98,6 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 TEMPLATES.globals.update(diff_lines=diff_lines, here=_here, turn_address=turn_address, with_query=_with_query)
-TEMPLATES.tests["containing"] = operator.contains
 TEMPLATES.filters.update(
     actor=lambda actor: _ACTORS.get(actor, f"by {actor}"),
     ago=_ago,

@@ -48,6 +48,8 @@ def completed(store: Store, note: Note, before: str, after: str, here: str | Non
             else f"The {name} spoke of the old text, so it was removed."
             for name, wording in summaries.items()
         ]
+    if edited.title != note.title == first_sentence(edited.body):
+        remarks.append("The text still opens with the old title, and agents are told the text.")
     # A page is muted with its flag, and the next dream sees to both.
     if note.stale and note.type != "page" and (edited.title, edited.body) != (note.title, note.body):
         after = set_fields(after, {**NO_DOUBT, "updated": date.today()})

@@ -101,7 +101,7 @@ def _for_repository(store: Store, scope: Scope) -> Iterator[Step]:
         sessions = len({source.session for source in note.sources if source.turn is not None})
         proof = "You stand behind it" if note.vouched else "You marked it helpful"
         proof = f"It came up in {sessions} sessions" if sessions > 1 else proof
-        yield _about(note, "add_to_repository", f"{proof}, and other clones of {note.project} lack it.")
+        yield _about(note, "add_to_repository", f"{proof}, and belongs to {note.project}.")
 
 
 def _unwritten(recurring: Sequence[Recurring]) -> Iterator[Step]:

@@ -17,6 +17,7 @@ class Switch:
 _MOMENTS = {
     "brief": "The brief is switched off, so no session starts with one.",
     "guard": "Guards are switched off, so no command is stopped.",
+    "triggers": "Triggers are switched off, so no note comes at an action.",
     "checks": "Checks are switched off, so no agent is held to one.",
     "sentinel": "The sentinel is switched off, so no failure is explained.",
 }

@@ -45,7 +45,7 @@ class Given:
     """All that were looked up, answered or not."""
     at_prompts: int
     at_actions: int
-    at_failures: int
+    """Before or after a call, whether it worked or failed."""
     marked_helpful: int
     marked_wrong: int
     notes: list[Named]
@@ -54,7 +54,7 @@ class Given:
     @property
     def times(self) -> int:
         """All of these together."""
-        return self.briefs + self.at_prompts + self.at_actions + self.at_failures
+        return self.briefs + self.at_prompts + self.at_actions
 
 
 @dataclass(frozen=True)
@@ -100,13 +100,11 @@ def given(entries: Sequence[Entry]) -> Given:
     moments = Counter(entry.moment for entry in spoken)
     marks = Counter(note.mark for entry in entries for note in entry.notes if note.injected)
     briefs = sum(moments[moment] for moment in _BRIEFS)
-    failures = moments["after_command"]
     return Given(
         briefs=briefs,
         prompts=sum(entry.moment == "prompt" for entry in entries),
         at_prompts=moments["prompt"],
-        at_actions=len(spoken) - briefs - moments["prompt"] - failures,
-        at_failures=failures,
+        at_actions=len(spoken) - briefs - moments["prompt"],
         marked_helpful=marks["helpful"],
         marked_wrong=marks["wrong"],
         notes=_commonest(note for entry in spoken if entry.moment not in _BRIEFS for note in entry.notes),

@@ -44,8 +44,7 @@ def four_totals(report: Report) -> list[Total]:
     giving = {
         "{}": (given.briefs, "brief"),
         f"{given.at_prompts:,} of {{}}": (given.prompts, "prompt"),
-        "{} at an action": (given.at_actions, "reminder"),
-        "{} explained": (given.at_failures, "failure"),
+        "{} at an action or failure": (given.at_actions, "hint"),
         "{} marked helpful": (given.marked_helpful, "note"),
         "{} marked wrong": (given.marked_wrong, "note"),
     }

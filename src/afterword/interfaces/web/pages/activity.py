@@ -24,7 +24,7 @@ _AT_A_PROMPT = {
 }
 _ELSEWHERE = {
     "helpful": "Counted in the report. The note comes as before.",
-    "wrong": "Counted in the report. The note comes as before, until you edit or mute it.",
+    "wrong": "If a trigger or check brought the note, that one is off. To stop more, edit or mute the note.",
 }
 
 EntryNumber = Annotated[int, Path(ge=0, le=_LARGEST_ROW)]

@@ -2,6 +2,7 @@
 
 import { request, withCode } from "./request.js";
 
+const LEAVING_MS = 10_000;
 const trouble = document.querySelector("#failure");
 
 function showFailure(text) {
@@ -39,7 +40,10 @@ const busy = new Set();
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
   if (form.method !== "post") return;
-  if (form === checked) return (leaving = true);
+  if (form === checked) {
+    leaving = true;
+    return setTimeout(() => (leaving = false), LEAVING_MS); // the person may stop the page from loading
+  }
   event.preventDefault();
   if (leaving || busy.has(form)) return;
   busy.add(form);
