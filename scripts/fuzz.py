@@ -21,6 +21,9 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.hosts import json_edit
     from afterword.hosts.registry import HOSTS
     from afterword.hosts.transcripts import read_transcript
+    from afterword.hosts.transcripts.turn import Turn, clean
+    from afterword.learn.recurrences.kinds import WORDERS, incidents_at
+    from afterword.learn.recurrences.stretch import Stretch
     from afterword.manage.evals.question_file import read_questions
     from afterword.manage.transfer.json_stream import objects
     from afterword.models.llm.exchange import find_object
@@ -56,6 +59,18 @@ def shell(data: bytes) -> None:
     command, _, output = decode(data).partition("\n\n")
     commands(command)
     diagnose(RECALLER.home, command, len(data) % 3, output)
+
+
+def incidents(data: bytes) -> None:
+    said, failed, output, retry, *_ = [*clean(decode(data), 16_000).split("\n\n"), "", "", ""]
+    turns = [
+        Turn(role="user", origin="user", text=said),
+        Turn(role="tool", action="shell", command=failed, text=output, failed=True, exit_code=1),
+        Turn(role="tool", action="shell", command=retry, text="", exit_code=0, number=2),
+    ]
+    stretch = Stretch(RECALLER.home, "fuzz", turns, str(SCRATCH), str(SCRATCH))
+    for incident in (found for position in range(3) for found in incidents_at(stretch, position)):
+        WORDERS[incident.kind]([incident] * 3)
 
 
 def secrets(data: bytes) -> None:
@@ -104,7 +119,7 @@ def _saved(data: bytes) -> Path:
 def main() -> None:
     targets = {
         target.__name__: target
-        for target in (note, shell, secrets, transcript, settings, streams, repository)
+        for target in (note, shell, incidents, secrets, transcript, settings, streams, repository)
     }
     if len(sys.argv) < 2 or sys.argv[1] not in targets:
         sys.exit(f"Name one of {', '.join(targets)}.")

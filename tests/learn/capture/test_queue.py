@@ -113,8 +113,8 @@ def queue_backlog(home, count):
     return keys
 
 
-def test_a_backlog_goes_newest_first_within_the_cap_and_stops_at_a_quota_error(home, recaller, model):
-    set_config(home.config_file, "llm.daily_calls", 3)
+def test_a_backlog_goes_newest_first_within_half_the_cap_and_stops_at_a_quota_error(home, recaller, model):
+    set_config(home.config_file, "llm.daily_calls", 6)
     keys = queue_backlog(home, 1000)
     assert capture.estimate(home, keys[:10]).days == 4
 
@@ -226,7 +226,7 @@ def test_a_prompt_that_always_fails_holds_up_no_other(home, recaller, model, new
         capture.run_due(recaller)
         hook(home, new_session().user(f"{TASK} Part {number}."))
         capture.run_due(recaller)
-        assert f"Part {number}" in model.prompts[-1]
+        assert any(f"Part {number}" in prompt for prompt in model.prompts if "# The session" in prompt)
     assert (capture.status(home).waiting, capture.status(home).given_up) == (0, 1)
 
 

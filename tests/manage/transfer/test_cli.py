@@ -20,9 +20,9 @@ def test_import_reports_and_names_a_project(cli, write, make_repository, notes):
     assert "does not exist" in cli("import", "missing.zip", status=1).stderr
 
 
-def test_distilling_shows_its_estimate_asks_and_keeps_to_the_cap(cli, bring, home):
+def test_distilling_shows_its_estimate_asks_and_keeps_to_half_the_cap(cli, bring, home):
     bring([chatgpt(f"c{number}") for number in range(3)] + [claude()])
-    set_config(home.config_file, "llm.daily_calls", 2)
+    set_config(home.config_file, "llm.daily_calls", 4)
     with FakeModel(home) as model:
         model.default = {"lessons": []}
         asked = cli("distil", "--from", "chatgpt", status=1)

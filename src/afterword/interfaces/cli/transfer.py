@@ -98,6 +98,8 @@ def _describe(report: Report, *, needs_vectors: bool) -> None:
     if is_restore:
         say("Next, `afterword setup` connects this machine's agents and installs your skills.")
         return
+    for line in report.recurring.lines(str(report.batch)):
+        say(line)
     if report.sessions.added or report.sessions.updated:
         say("`afterword search --transcripts WORDS` searches them; `afterword distil` makes notes of them.")
     if report.notes.added or report.notes.updated:

@@ -9,14 +9,20 @@ from afterword.home import Home
 from afterword.home.marks import get_mark
 from afterword.home.notices import clear_fault, faults, report_fault
 from afterword.learn.capture import digest, spool
+from afterword.learn.recurrences.kinds.words import REFUSAL
+from afterword.learn.recurrences.requests import is_standing
 from afterword.models import llm
-from afterword.store.archive import Archive, captures
+from afterword.models.llm.ledger import spend_on, tomorrow
+from afterword.store import incidents
+from afterword.store.archive import Archive, captures, catalogue
 from afterword.text.plain import plural
 
 AT_ONCE = 0.0
 """The due time of a session that has ended. Any other is the time at which it will count as idle."""
 MOST_FAILURES = 3
 """After so many failed attempts, a session waits for `afterword capture` instead of costing more."""
+PAST = "past sessions"
+"""The purpose of a model call about them."""
 LAST_CAPTURE = "capture.last"
 _TOKENS_BESIDE_SESSION = 5_000
 _RETRY_SECONDS = 600
@@ -26,7 +32,7 @@ _MOST_DOUBTS = 3
 
 @dataclass(frozen=True)
 class Estimate:
-    """What distilling some sessions would take. `days` follows from the daily caps."""
+    """What distilling some sessions would take. `days` follows from half of the daily caps."""
 
     sessions: int
     calls: int
@@ -35,7 +41,7 @@ class Estimate:
 
     def __str__(self) -> str:
         calls, days = plural(self.calls, "model call"), plural(self.days, "day")
-        return f"about {calls} and {self.tokens:,} tokens, over {days} at the cap"
+        return f"about {calls} and {self.tokens:,} tokens, over {days} at half the cap"
 
 
 @dataclass(frozen=True)
@@ -53,11 +59,33 @@ class Status:
     paused: bool
 
 
-def enqueue(home: Home, keys: Iterable[str]) -> None:
-    """Leave archived sessions for the worker to capture, within the daily caps."""
+def enqueue(home: Home, keys: Iterable[str], *, past: bool = True) -> None:
+    """Leave archived sessions for the worker to capture. `past` ones share half of the daily caps."""
+    promises = {key: _promise(home, key) if past else None for key in keys}
     with home.transaction():
-        for key in keys:
-            captures.update(home, key, due=AT_ONCE, failures=0)
+        for key, promise in promises.items():
+            captures.update(home, key, due=AT_ONCE, failures=0, promise=promise)
+
+
+def is_past(home: Home, key: str) -> bool:
+    """Whether a session is learned from afterwards, and not as it happens."""
+    return captures.progress(home, key).promise is not None
+
+
+def past_has_room(home: Home, text: str) -> bool:
+    """Whether one more call about old sessions keeps them within half of today's caps."""
+    spent, settings = spend_on(home, PAST), home.config.llm
+    tokens = spent.tokens + llm.estimate_tokens(text) + _TOKENS_BESIDE_SESSION
+    return 2 * (spent.calls + 1) <= settings.daily_calls and 2 * tokens <= settings.daily_tokens
+
+
+def may_ask(home: Home, key: str) -> bool:
+    """Whether the share of old sessions lets the model read this one today."""
+    progress = captures.progress(home, key)
+    if progress.promise is None or not llm.is_configured(home):
+        return True
+    session = catalogue.find(home, key) if past_has_room(home, "") else None
+    return session is not None and past_has_room(home, digest.of(home, session, progress.distilled).text)
 
 
 def finish(home: Home, key: str, **values: object) -> None:
@@ -97,7 +125,7 @@ def step_aside(home: Home, key: str, error: str, others: list[str]) -> bool:
 
 
 def queued(home: Home, due_by: float = math.inf, *, given_up: bool = False) -> list[str]:
-    """The sessions that are due by a time, newest first, and after them those that have failed."""
+    """The sessions that are due by a time: the newest, old ones by their promise, then those that failed."""
     waiting = captures.waiting(home).items()
     return [
         key
@@ -108,7 +136,10 @@ def queued(home: Home, due_by: float = math.inf, *, given_up: bool = False) -> l
 
 def next_due(home: Home) -> float | None:
     """When the next model call is to be made, if any is."""
-    times = [each.due or 0 for each in captures.waiting(home).values() if each.failures < MOST_FAILURES]
+    waiting = {key: each for key, each in captures.waiting(home).items() if each.failures < MOST_FAILURES}
+    past = [key for key, each in waiting.items() if each.promise is not None]
+    share_at = 0.0 if not past or may_ask(home, past[0]) else tomorrow()
+    times = [max(each.due or 0, 0 if each.promise is None else share_at) for each in waiting.values()]
     return max(min(times), llm.ready_at(home), time.time()) if times else None
 
 
@@ -122,7 +153,7 @@ def estimate(home: Home, keys: Iterable[str]) -> Estimate:
     costs = [
         llm.estimate_tokens(found.text) + _TOKENS_BESIDE_SESSION for found in digests if not found.pointless
     ]
-    days = max(len(costs) / max(settings.daily_calls, 1), sum(costs) / max(settings.daily_tokens, 1))
+    days = max(len(costs) / max(settings.daily_calls // 2, 1), 2 * sum(costs) / max(settings.daily_tokens, 1))
     return Estimate(len(sessions), len(costs), sum(costs), math.ceil(days))
 
 
@@ -138,3 +169,19 @@ def status(home: Home) -> Status:
         last_error=next((broken[stage] for stage in ("llm", "capture", "distil") if stage in broken), ""),
         paused=home.config.capture.paused,
     )
+
+
+def _promise(home: Home, key: str) -> float:
+    """How much friction a session had. A refusal, and a rule that the person states, count most."""
+    score = 0.0
+    for incident, recurrence in incidents.of_session(home, key):
+        if incident.kind == "words":
+            score += (
+                0.2
+                + 2 * (incident.example == REFUSAL)
+                + is_standing(incident.subject)
+                + 0.5 * (recurrence.sessions > 1)
+            )
+        elif incident.fix_turn and not recurrence.note:
+            score += 1
+    return score

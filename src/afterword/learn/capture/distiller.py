@@ -28,9 +28,10 @@ def distil_session(recaller: Recaller, session: Session, report: Report) -> None
         return
     context = context_for(recaller, session, new)
     prompt = write_prompt(session, progress.distilled, new, context)
+    purpose = "capture" if progress.promise is None else backlog.PAST
     try:
         reply = llm.ask(
-            home, with_moves(read_prompt("afterword.learn.capture", "capture")), prompt, Lessons, "capture"
+            home, with_moves(read_prompt("afterword.learn.capture", "capture")), prompt, Lessons, purpose
         )
     except llm.BadReplyError as error:
         backlog.put_off(home, session.key, str(error))

@@ -13,11 +13,12 @@ from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import announce, clear_fault, report_fault
 from afterword.hosts.transcripts import TranscriptReader, transcripts_in, turns_from_messages
 from afterword.learn.capture import backlog, spool
+from afterword.learn.capture.repeats import word_recurrences
 from afterword.learn.capture.report import Report
 from afterword.learn.capture.session import archive_transcript, capture_session, take_in
 from afterword.models import llm
 from afterword.recall.ranking.recaller import Recaller
-from afterword.store.archive import catalogue, search
+from afterword.store.archive import captures, catalogue, search
 from afterword.store.archive.erase import expire
 
 OnProgress = Callable[[int, int], None]
@@ -33,12 +34,15 @@ def run_due(recaller: Recaller) -> float | None:
     """
     home, report = recaller.home, Report()
     is_drained = _drain_spool(recaller, report)
+    has_worded = False
     while not home.config.capture.paused and (key := _next_session(home)) is not None:
         if not capture_session(recaller, key, report, may_call=True, only_if_quiet=True):
             break
+        if report.calls and not has_worded:  # the model answers, and a backlog must not use up the cap first
+            has_worded = word_recurrences(recaller, report)
         if is_drained:  # a new lesson need not wait for a backlog
             is_drained = _drain_spool(recaller, report)
-    _tick_until_done(home, grew=bool(report.sessions))
+    _tick_until_done(home, grown=report.sessions)
     for warning in report.warnings:
         announce(home, "capture.skipped", warning)
     if home.config.capture.paused:
@@ -52,7 +56,10 @@ def capture_queued(recaller: Recaller, on_progress: OnProgress | None = None) ->
     _require_not_paused(recaller.home)
     report = Report()
     _drain_spool(recaller, report)
-    return _capture_all(recaller, backlog.queued(recaller.home, given_up=True), report, on_progress)
+    keys = backlog.queued(recaller.home, given_up=True)
+    for key in keys:
+        captures.update(recaller.home, key, due=backlog.AT_ONCE, failures=0)
+    return _capture_all(recaller, keys, report, on_progress)
 
 
 def capture_transcripts(
@@ -77,6 +84,7 @@ def capture_transcripts(
             report.reason = f"{reader.path} was left out: it is excluded, forgotten, paused or a mere copy."
     if report.warnings and not (keys or report.reason):
         raise InputError(report.warnings[0])
+    backlog.enqueue(recaller.home, keys, past=False)
     return _capture_all(recaller, keys, report, on_progress)
 
 
@@ -101,23 +109,30 @@ def capture_messages(
     )
     if stored is None:
         return Report(reason="The conversation is empty, or was forgotten.")
-    return distil(recaller, [stored.key])
+    backlog.enqueue(recaller.home, [stored.key], past=False)
+    return _capture_all(recaller, [stored.key], Report(), None)
 
 
 def distil(recaller: Recaller, keys: Iterable[str], on_progress: OnProgress | None = None) -> Report:
-    """Capture archived sessions now. Those that the cap leaves over stay queued for the worker."""
-    return _capture_all(recaller, list(keys), Report(), on_progress)
+    """Capture old sessions now, the most promising first. What half the cap leaves over stays queued."""
+    wanted = set(keys)
+    backlog.enqueue(recaller.home, wanted)
+    return _capture_all(
+        recaller, [key for key in backlog.queued(recaller.home) if key in wanted], Report(), on_progress
+    )
 
 
 def _capture_all(
     recaller: Recaller, keys: Sequence[str], report: Report, on_progress: OnProgress | None
 ) -> Report:
     home, keys, may_call = recaller.home, list(dict.fromkeys(keys)), True
-    backlog.enqueue(home, keys)
     for done, key in enumerate(keys):
         if on_progress:
             on_progress(done, len(keys))
         may_call = capture_session(recaller, key, report, may_call=may_call) and may_call
+        # Old sessions were searched before, and would use up their share of the cap.
+        if may_call and (key == keys[-1] or (not done and backlog.is_past(home, key))):
+            word_recurrences(recaller, report)
     report.waiting = len(set(keys).intersection(backlog.queued(home, given_up=True)))
     return report
 
@@ -147,13 +162,14 @@ def _drain_spool(recaller: Recaller, report: Report) -> bool:
     return not failure
 
 
-def _tick_until_done(home: Home, *, grew: bool) -> None:
+def _tick_until_done(home: Home, *, grown: Sequence[str]) -> None:
     if abs(time.time() - get_mark(home, "archive.tidied", 0)) > _DAY:
         catalogue.recover(home)
         expire(home)
-        set_mark(home, "archive.tidied", time.time())
-    if grew:
         search.update(home)
+        set_mark(home, "archive.tidied", time.time())
+    if grown:
+        search.update(home, grown)
 
 
 def _require_not_paused(home: Home) -> None:

@@ -35,6 +35,8 @@ def take_in(recaller: Recaller, activity: spool.Activity, report: Report) -> Non
             captures.update(
                 home, session.key, failures=backlog.MOST_FAILURES - 1
             )  # new turns earn one more try
+        if progress.promise is not None:  # an old session has been resumed
+            captures.update(home, session.key, promise=None)
         if llm.is_configured(home) and session.turns > progress.distilled and progress.due != backlog.AT_ONCE:
             idle_at = activity.time + home.config.capture.idle_minutes * 60
             captures.update(home, session.key, due=backlog.AT_ONCE if activity.finished else idle_at)
@@ -57,6 +59,9 @@ def capture_session(
                 backlog.finish(home, key)
             elif only_if_quiet and (quiet_at := _quiet_at(home, session)) > time.time():
                 captures.update(home, key, due=quiet_at)
+            elif may_call and not backlog.may_ask(home, key):
+                report.reason = "Old sessions may use half of the daily cap; wait, or raise llm.daily_calls."
+                return False
             elif may_call:
                 from afterword.learn.capture.distiller import distil_session  # most runs need no pydantic
 

@@ -18,6 +18,7 @@ from afterword.learn.capture.taken_back import withdraw
 from afterword.learn.moves.settle import related, settle
 from afterword.learn.recurrences.notes import update_notes
 from afterword.learn.recurrences.scan import scan
+from afterword.learn.recurrences.stretch import REACH
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Archive, Session, captures
 from afterword.store.archive.own_words import own_words
@@ -57,7 +58,7 @@ def apply_rules(recaller: Recaller, session: Session, report: Report) -> None:
         for draft in drafts[-MOST_DRAFTS:]:
             report.outcomes.append(_save(recaller, draft, scope, session.key))
         scan(recaller, session)
-        report.outcomes += update_notes(recaller.store, session.key)
+        report.outcomes += update_notes(recaller.store, session.key, session.key, after - REACH)
     captures.update(home, session.key, ruled=session.turns)
 
 

@@ -61,7 +61,8 @@ def _merge_into(run: DreamRun, note: Note, earlier: list[Note]) -> None:
         _withdraw_doubt(run, note, earlier)
     else:
         for other in earlier:
-            if contradicts(note, other):
+            # Two recurrences share a form of words, and each has its own evidence.
+            if contradicts(note, other) and not all("recurrence" in each.extra for each in (note, other)):
                 run.flag(other, doubt(other.id, note.id))
 
 

@@ -17,6 +17,7 @@ _DEEDS = {
     "flag": "flagged {}",
     "unflag": "cleared the flag of {}",
     "relink": "repointed links in {}",
+    "retire": "retired {}",
     "expire": "removed {} that nobody reviewed",
 }
 

@@ -1,5 +1,6 @@
 """The dream, from start to report."""
 
+import math
 import os
 import time
 from datetime import date, timedelta
@@ -13,8 +14,10 @@ from afterword.learn.dream.merge import merge_note
 from afterword.learn.dream.pages import Wiki
 from afterword.learn.dream.report import Report, save_report
 from afterword.learn.dream.reread import reread_session
-from afterword.learn.dream.upkeep import choose_preload, expire_proposals, flag_stale
+from afterword.learn.dream.upkeep import choose_preload, expire_proposals, flag_stale, retire_notes
 from afterword.learn.moves.undo import DREAM_BATCH
+from afterword.learn.recurrences.past import search_past
+from afterword.learn.recurrences.upkeep import relearn
 from afterword.models import llm
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Archive, Session, captures
@@ -28,6 +31,7 @@ _GENERATION = "dream.generation"
 _ARCHIVED = "dream.archived"
 _REREAD_DAYS = 30
 _EMBEDDING_SECONDS = 30
+_SEARCH_SECONDS = 120
 
 
 def dream(
@@ -50,6 +54,9 @@ def _dream(recaller: Recaller, dry_run: bool, background: bool, progress: Progre
     run = DreamRun(recaller, Report(batch, time.time(), dry_run), _calls(home, background), progress)
     if not dry_run:
         set_mark(home, _UNFINISHED, batch)
+        search_past(recaller, batch, seconds=_SEARCH_SECONDS if background else math.inf)
+        relearn(recaller.store, batch)
+    retire_notes(run)
     start = recaller.index.generation
     changed = _queue_news(run)
     if changed:

@@ -14,6 +14,7 @@ from afterword.home.marks import get_mark, set_mark
 from afterword.home.projects import clones_of, project_at
 from afterword.learn.dream.context import DreamRun
 from afterword.learn.moves.review import day_of, dismissal, has_expired
+from afterword.learn.recurrences.upkeep import retirements
 from afterword.recall.moments.brief import PRELOAD
 from afterword.store.recall_log import Use, use_counts
 from afterword.store.vault.changes import SetFields
@@ -50,6 +51,13 @@ def expire_proposals(run: DreamRun) -> None:
             with suppress(ChangedError, NotFoundError):
                 for change in dismissal(proposal, index.get(proposal.conflicts_with), "expire"):
                     run.apply(change)
+
+
+def retire_notes(run: DreamRun) -> None:
+    """Remove the notes that rules wrote, that nobody has touched, and that have proved needless."""
+    for change, reason in retirements(run.recaller.store):
+        with suppress(ChangedError, NotFoundError):
+            run.apply(change, reason)
 
 
 def choose_preload(run: DreamRun, new_ids: list[str]) -> None:

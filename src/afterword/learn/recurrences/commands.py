@@ -41,6 +41,12 @@ def name_of(part: Command) -> str:
     program, *rest = part.core
     if rest[:1] == ["-m"] and program.startswith("python"):
         return " ".join(part.core[:3])
+    if (
+        rest
+        and re.fullmatch(r"python[\d.]*|node|ruby|php|(?:ba)?sh", program)
+        and re.fullmatch(r"\w[\w./-]{1,40}", rest[0])
+    ):
+        return f"{program} {rest[0]}"
     rest = rest[2:] if rest and rest[0] in _OPTIONS_BEFORE_SUBCOMMAND else rest
     depth = 0 if _TAKE_OPERANDS.fullmatch(program) else 1 if program in ("git", "make") else 2
     end = next((place for place, word in enumerate(rest) if not _SUBCOMMAND.fullmatch(word)), len(rest))

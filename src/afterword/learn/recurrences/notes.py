@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import date
 
@@ -31,25 +31,29 @@ _MOST_ROUGH = 8
 _ABOUT_FILES = ("path", "guess")
 
 
-def update_notes(store: Store, batch: str) -> list[Outcome]:
-    """Bring the notes of the recurrences that have changed up to date, with no model."""
-    home, outcomes = store.home, list[Outcome]()
-    rough = list[str]()
-    changed = sorted(incidents.changed(home), key=lambda each: -each.sessions)
-    if not changed:
-        return []
-    with store.batch():
-        for recurrence in changed:
-            found = incidents.occurrences(home, recurrence, MOST_SOURCES)
-            wording = WORDERS[recurrence.kind](found) if found else None
-            if wording and len(found) == 1 and not recurrence.note:
-                rough.append(found[0].session)
-                wording = wording if rough.count(found[0].session) <= _MOST_ROUGH else None
-            if found[1:] and not (wording or recurrence.note):
-                incidents.update(home, recurrence, title=_label(found[0]))
-            actor = ROUGH_ACTOR if len(found) == 1 and found[0].session == batch else ACTOR
-            outcomes += keep(store, recurrence, found, wording, actor=actor, batch=batch)
-            incidents.update(home, recurrence, changed=False)
+def update_notes(store: Store, batch: str, session: str = "", after: int = 0) -> list[Outcome]:
+    """Bring the notes of the recurrences that have changed up to date, with no model.
+
+    With a `session`, also write what its turns above `after` prove by themselves.
+    """
+    home, outcomes, room = store.home, list[Outcome](), _MOST_ROUGH
+    with home.lock("recurrences", timeout=120):
+        due = incidents.changed(home)
+        due += [
+            each
+            for _, each in incidents.of_session(home, session, after)
+            if each.sessions == 1 and not each.note
+        ]
+        with store.batch() if due else nullcontext():
+            for recurrence in sorted(due, key=lambda each: -each.sessions):
+                found = incidents.occurrences(home, recurrence, MOST_SOURCES)
+                wording = WORDERS[recurrence.kind](found) if found and (room or found[1:]) else None
+                room -= bool(wording) and not (found[1:] or recurrence.note)
+                if found[1:] and not (wording or recurrence.note):
+                    incidents.update(home, recurrence, title=_label(found[0]))
+                actor = ROUGH_ACTOR if len(found) == 1 and session == batch else ACTOR
+                outcomes += keep(store, recurrence, found, wording, actor=actor, batch=batch)
+                incidents.update(home, recurrence, changed=False)
     return outcomes
 
 
@@ -63,31 +67,26 @@ def keep(
     batch: str,
 ) -> list[Outcome]:
     """Write or confirm one recurrence's note. One that a person deleted does not come back."""
-    if not (wording or recurrence.note) or (recurrence.note and is_unwanted(store, recurrence.note)):
+    if (
+        not found
+        or not (wording or recurrence.note)
+        or (recurrence.note and _is_unwanted(store, recurrence.note))
+    ):
         return []
     draft = _draft(recurrence, found, wording or Wording(title=recurrence.title))
     note = note_of(store, recurrence) or _written_before(store, recurrence, found, draft)
     change: Change | None = None
-    if note is None and wording:
-        change = Add(replace(draft, origin="external") if _is_borrowed(store, recurrence, found) else draft)
-    elif (
-        note
-        and wording
-        and _may_reword(store, note, draft, actor)
-        and not _is_borrowed(store, recurrence, found)
-    ):
+    if note is None:
+        if wording:
+            change = Add(replace(draft, origin="external") if _is_borrowed(store, found) else draft)
+    elif wording and _may_reword(store, note, draft) and not _is_borrowed(store, found):
         change = _reworded(note, draft)
-    elif note and (
-        new := [s for s in draft.sources if s.session not in {old.session for old in note.sources}]
-    ):
-        is_ours = _is_untouched(store, note, (ACTOR, ROUGH_ACTOR))
-        acting = {} if is_ours else {"triggers": (), "checks": ()}  # a person may have taken one out
-        change = Confirm(note.id, replace(draft, sources=tuple(new), origin="agent", **acting))  # type: ignore[arg-type]
+    else:
+        change = _confirmation(store, note, draft)
     outcomes = []
     with suppress(ChangedError):  # someone is editing it
         outcomes = [store.write(change, actor=actor, batch=batch)] if change else []
-    kept = next((outcome for outcome in outcomes if outcome.id), note)
-    if kept:
+    if kept := next((outcome for outcome in outcomes if outcome.id), note):
         incidents.update(store.home, recurrence, note=kept.id, title=kept.title)
     return outcomes
 
@@ -100,14 +99,12 @@ def note_of(store: Store, recurrence: Recurrence) -> Note | None:
     return None
 
 
-def is_unwanted(store: Store, note_id: str) -> bool:
-    """Whether a person deleted the note, or undid its making."""
-    if not ledger.is_deleted(store.home, note_id):
-        return False
-    return all(
-        entry.actor not in ("capture", "dream")
-        for entry in journal.entries(store.home, note=note_id, limit=1)
-    )
+def _is_unwanted(store: Store, note_id: str) -> bool:
+    """Whether a person removed the note, or the model that saw every occurrence. Others only let it lapse."""
+    last = journal.entries(store.home, note=note_id, limit=1)
+    if last and last[0].after is None:
+        return last[0].actor not in ("capture", "dream", ROUGH_ACTOR)
+    return ledger.is_deleted(store.home, note_id)
 
 
 def has_the_fix(text: str, note: Note) -> bool:
@@ -133,7 +130,11 @@ def _draft(recurrence: Recurrence, found: Sequence[Incident], wording: Wording) 
         checks=wording.checks,
         errors=wording.errors,
         sources=tuple(Source(each.session, each.turn, _quote(each)) for each in reversed(found)),
-        extra={"recurrence": recurrence.kind, "signature": digest(recurrence.kind, recurrence.key)},
+        extra={
+            "recurrence": recurrence.kind,
+            "signature": digest(recurrence.kind, recurrence.key),
+            **({"worded": "model"} if wording.by_model else {}),
+        },
     )
 
 
@@ -149,7 +150,11 @@ def _label(incident: Incident) -> str:
 def _quote(incident: Incident) -> str:
     if incident.kind in SAID:
         return incident.detail
-    return "" if incident.external else quotable(incident.detail, 160).removesuffix(" …")
+    return (
+        ""
+        if incident.external
+        else quotable(incident.detail, 160, of_code=incident.kind == "rule").removesuffix(" …")
+    )
 
 
 def _written_before(
@@ -159,7 +164,9 @@ def _written_before(
     for note in _citing(store, found):
         if note.extra.get("signature") == draft.extra["signature"]:
             return note
-        if "recurrence" in note.extra:
+        if recurrence.note and found[2:] and _cites_all(note, found[1:]):
+            is_same = True  # a dream merged ours into it
+        elif "recurrence" in note.extra:
             is_same = recurrence.kind in _ABOUT_FILES and not set(note.triggers).isdisjoint(draft.triggers)
             is_same = is_same or (recurrence.kind in SAID and _is_same_wish(note, found, draft))
         else:
@@ -174,6 +181,12 @@ def _citing(store: Store, found: Sequence[Incident]) -> Iterator[Note]:
         with suppress(NotFoundError):
             if (note := store.vault.get(note_id)).status != "superseded":
                 yield note
+
+
+def _cites_all(note: Note, found: Sequence[Incident]) -> bool:
+    return {(each.session, each.turn) for each in found} <= {
+        (each.session, each.turn) for each in note.sources
+    }
 
 
 def _is_same_wish(note: Note, found: Sequence[Incident], draft: Draft) -> bool:
@@ -193,19 +206,31 @@ def _tells_of(note: Note, incident: Incident) -> bool:
     )
 
 
-def _may_reword(store: Store, note: Note, draft: Draft, actor: str) -> bool:
-    """Rules reword only what rules wrote. A file that is guessed at under many names outranks one name."""
+def _may_reword(store: Store, note: Note, draft: Draft) -> bool:
+    """Only what rules wrote is worded anew. A file that is guessed at under many names outranks one name."""
     is_its_own = (
         note.extra.get("signature") == draft.extra["signature"] or draft.extra["recurrence"] == "guess"
     )
     is_changed = note.title != draft.title and note.status == "active"
-    return is_its_own and is_changed and _is_untouched(store, note, (ACTOR, ROUGH_ACTOR, actor))
+    return is_its_own and is_changed and "worded" not in note.extra and is_untouched(store, note)
 
 
-def _is_untouched(store: Store, note: Note, actors: Sequence[str]) -> bool:
-    entries = journal.entries(store.home, note=note.id)
-    is_ours = bool(entries) and all(entry.actor in actors and not entry.undoes for entry in entries)
-    return is_ours and store.vault.text(note.id) == entries[0].after
+def is_untouched(store: Store, note: Note) -> bool:
+    """Whether the note is as we last wrote it, and nobody else has ever changed it."""
+    last = journal.entries(store.home, note=note.id, limit=1)
+    is_ours = bool(last) and journal.actors_of(store.home, note.id) <= {ACTOR, ROUGH_ACTOR}
+    return is_ours and store.vault.text(note.id) == last[0].after
+
+
+def _confirmation(store: Store, note: Note, draft: Draft) -> Confirm | None:
+    """The sessions that the note does not cite yet. It gains no trust, and regains no trigger."""
+    known = {source.session for source in note.sources}
+    new = replace(draft, origin="agent", sources=tuple(s for s in draft.sources if s.session not in known))
+    if not new.sources:
+        return None
+    return Confirm(
+        note.id, new if is_untouched(store, note) else replace(new, triggers=(), checks=(), errors=())
+    )
 
 
 def _reworded(note: Note, draft: Draft) -> Rewrite:
@@ -216,9 +241,9 @@ def _reworded(note: Note, draft: Draft) -> Rewrite:
     return Rewrite(note.id, text, note.revision, verb="refine")
 
 
-def _is_borrowed(store: Store, recurrence: Recurrence, found: Sequence[Incident]) -> bool:
+def _is_borrowed(store: Store, found: Sequence[Incident]) -> bool:
     """Whether each time the agent had the fix from a page or a third party's tool."""
-    fixed = [each for each in found if _spans(each.fix) and recurrence.kind not in SAID]
+    fixed = [each for each in found if _spans(each.fix) and each.kind not in SAID]
     return bool(fixed) and all(
         any(
             turn.origin == "external" and any(span in turn.text for span in _spans(each.fix))

@@ -60,6 +60,10 @@ _REPORTS = re.compile(
     r"(?i)^(?:\S+ ){0,3}(?:is|are|was|were|has|had|will|would|means|should)\b|^\w+(?:ing|ed)\b"
 )
 _NOT_PROSE = re.compile(r"^[\W\d]{2}|[{}=|\t]|^\S+:\d|^/")
+_POLITE = re.compile(
+    r"(?:して)?(?:ください|下さい|もらえますか|くれる)|して$|해$|お願い(?:します)?|해? ?(?:주세요|줘)"
+    r"|请你?|帮我|一下"
+)
 _SMALL_WORDS = """
     a about again all also an and any anything are as at be by can do don't double for from have here i if
     in into is it just least me more my never new no not now of on one our out please quick quickly simple
@@ -85,7 +89,7 @@ def requests_in(text: str, *, is_reason: bool = False) -> Iterator[tuple[str, st
 @lru_cache(maxsize=4096)
 def content(request: str) -> tuple[str, ...]:
     """The stems that carry a request's meaning, each once."""
-    return tuple(dict.fromkeys(word for word in terms(request) if word not in _SMALL))
+    return tuple(dict.fromkeys(word for word in terms(_POLITE.sub(" ", request)) if word not in _SMALL))
 
 
 def is_forbidding(request: str) -> bool:

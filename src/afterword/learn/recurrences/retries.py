@@ -20,6 +20,7 @@ _LONGEST_FIX = 90
 _EVERYDAY = re.compile(
     r"git\b(?! (?:submodule|lfs|read-tree))|mkdir|touch|sleep|wait|lsof|which|whereis|curl"
 )
+_OTHER_TASKS = ("test", "build", "dev", "start", "install", "help", "tasks", "list")
 _SETS_UP = ("source", ".", "export", "unset", "cd")
 _VERBOSITY = re.compile(r"-(?:v+|q|x|s|count|timeout|-verbose|-quiet|-tb|-no-color|-color)(?:=|$)")
 # With these a command does less, or gets round a check, and so proves nothing about the failure.
@@ -27,7 +28,8 @@ _EVADES = re.compile(
     r"-(?:k|t|f|run|-filter|-grep|-lf|-deselect|-ignore\S*|-exclude\S*|-force\S*|-no-verify"
     r"|-no-gpg-sign|-skip\S*"
     r"|-insecure|-break-\S*|-admin|-help|-version|-dry-run|-passWith\S*|DskipTests)(?:=|$)|sudo$"
-    r"|\w*(?:DEBUG|SKIP|HUSKY|LEFTHOOK|VERIFY|REJECT)\w*=|.*(?:://|\[REDACTED)"
+    r"|\w*(?:DEBUG|SKIP|HUSKY|LEFTHOOK|VERIFY|REJECT)\w*=|.*(?:://(?=\w)(?!localhost\b|127\.0\.0\.1\b)"
+    r"|\[REDACTED)"
 )
 
 
@@ -42,8 +44,13 @@ class Retry:
     between: tuple[Command, ...]
 
 
-def retry_of(stretch: Stretch, position: int, failed: Command, complaint: str) -> Retry | None:
-    """The first later command with the same job and without the complaint, unless code was edited first."""
+def retry_of(
+    stretch: Stretch, position: int, failed: Command, complaint: str, unknown: str = ""
+) -> Retry | None:
+    """The first later command with the same job and without the complaint, unless code was edited first.
+
+    `unknown` is the word that the complaint was about, if it was about one.
+    """
     failure, between, tries = stretch.turns[position], list[Command](), 0
     known = {part.words for part in parts_of(failure.command)}
     for turn in stretch.calls_after(position):
@@ -52,7 +59,7 @@ def retry_of(stretch: Stretch, position: int, failed: Command, complaint: str) -
         if turn.action != "shell" or not has_run(turn):
             continue
         parts = parts_of(turn.command)
-        step = next((part for part in parts if _is_same_job(failed, part)), None)
+        step = next((part for part in parts if _is_same_job(failed, part, unknown)), None)
         has_worked = complaint not in turn.text and _has_got_through(stretch, turn, failure)
         if has_worked:
             earlier = parts[: parts.index(step)] if step else parts
@@ -64,7 +71,7 @@ def retry_of(stretch: Stretch, position: int, failed: Command, complaint: str) -
 
 
 def fix_of(stretch: Stretch, retry: Retry) -> str:
-    """What changed, as words that follow "Run X": `with …`, `as …`, `from …` or `after …`.
+    """What changed, as words that follow "Run X": with, without, as, like, from or after something.
 
     It is "" for a plain retry, for a way round a check, and for what the failure's own output advised.
     """
@@ -82,6 +89,10 @@ def fix_of(stretch: Stretch, retry: Retry) -> str:
         if remedy.core[0] == "cd":
             return _folder(stretch, retry, remedy)
         how, what = "after", list(map(stretch.shortened, remedy.words))
+    elif has_operands and not added and (dropped := added_words(after, before)):
+        return f"without {code(typed(dropped))}" if len(dropped) == 1 else ""
+    elif added and not is_advised(retry, added):
+        how, what = "like", after
     else:
         return ""
     is_wrapper = how == "as" and retry.step.core == retry.failed.core
@@ -103,10 +114,10 @@ def replacement(retry: Retry, name: str) -> str:
         re.findall(r"[\w@./:=-]+", " ".join(part.core))[:200] for part in (retry.failed, retry.step)
     )
     for change, start, end, new_start, new_end in SequenceMatcher(None, before, after).get_opcodes():
-        if change == "replace" and any(name in word for word in before[start:end]):
+        if change == "replace" and any(_has(word, name) for word in before[start:end]):
             old, new = before[start:end], after[new_start:new_end]
             if len(old) == len(new):
-                new = [two for one, two in zip(old, new, strict=True) if name in one][:1]
+                new = [two for one, two in zip(old, new, strict=True) if _has(one, name)][:1]
             text = " ".join(new) if len(new) <= 2 and not any(map(_EVADES.match, new)) else ""
             is_respelled = SequenceMatcher(None, name, text).ratio() > 0.6
             is_alike = name.startswith("-") == text.startswith("-") and len(text) < 40 and name != text
@@ -138,6 +149,11 @@ def _judges_code(turn: Turn) -> bool:
     return has_passes or any(map(is_about_code, lines))
 
 
+def _has(word: str, name: str) -> bool:
+    """`-oP` has `-P`."""
+    return name in word or bool(re.fullmatch(r"-\w", name) and re.fullmatch(rf"-\w*{name[1]}\w*", word))
+
+
 def _is_setting(word: str) -> bool:
     return bool(re.match(r"--?\w|[A-Z_][A-Z\d_]*=", word))
 
@@ -164,13 +180,20 @@ def _program(word: str) -> str:
     return re.sub(r"(?:[\d.]+|w|\.exe|\.cmd)$", "", os.path.basename(word))
 
 
-def _is_same_job(failed: Command, other: Command) -> bool:
+def _is_same_job(failed: Command, other: Command, unknown: str) -> bool:
     """Whether a command does what the failed one was to do, whatever its variables, options or launcher."""
     if {"--help", "-h", "--version", "which", "command", "type"} & (set(other.words) - set(failed.words)):
         return False
     one, two = (_operands(part.core) or list(part.core) for part in (failed, other))
     if set(one) <= set(two) or (len(one) > 1 and one[1:] == two[1 - len(one) :] and is_worker(other)):
         return True
+    if (
+        unknown in one
+        and len(one) == len(two)
+        and all(a in (b, unknown) for a, b in zip(one, two, strict=True))
+    ):
+        task = two[one.index(unknown)]
+        return task not in _OTHER_TASKS or task in unknown
     first, second = [re.findall(r"\w+", " ".join(part.core))[:200] for part in (failed, other)]
     is_same_program = _program(one[0]) == _program(two[0])
     if is_same_program and one[0] != two[0]:
@@ -178,7 +201,11 @@ def _is_same_job(failed: Command, other: Command) -> bool:
     is_other_task = name_of(failed) != name_of(other) and (
         SequenceMatcher(None, name_of(failed)[len(one[0]) :], name_of(other)[len(two[0]) :]).ratio() < 0.7
     )
-    return is_same_program and not is_other_task and SequenceMatcher(None, first, second).ratio() > 0.55
+    return (
+        is_same_program
+        and not is_other_task
+        and SequenceMatcher(None, first, second).ratio() > (0.7 if unknown else 0.55)
+    )
 
 
 def _is_remedy(part: Command) -> bool:

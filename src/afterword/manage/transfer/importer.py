@@ -9,6 +9,7 @@ from pathlib import Path
 from afterword.home.errors import InputError, LimitError
 from afterword.home.projects import scope_at
 from afterword.hosts.registry import HOSTS
+from afterword.learn.recurrences.past import search_past
 from afterword.manage.transfer import chats, json_stream, zips
 from afterword.manage.transfer.backup.layout import MANIFEST
 from afterword.manage.transfer.formats import note_folders, notion
@@ -52,6 +53,8 @@ def import_path(
     if not report.formats:
         raise _not_recognised(path, members, report)
     search.update(home)
+    if report.sessions.added or report.sessions.updated:
+        report.recurring = search_past(recaller, str(report.batch), progress)
     return report
 
 

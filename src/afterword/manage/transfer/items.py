@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from afterword.hosts.transcripts import Turn
+from afterword.learn.recurrences.past import Findings
 from afterword.store.vault.note import Draft
 from afterword.text.plain import one_line
 
@@ -63,6 +64,7 @@ class Report:
     problems: list[Skipped] = field(default_factory=list)
     """The first of the skipped things, with a few for each reason."""
     remarks: list[str] = field(default_factory=list)
+    recurring: Findings = field(default_factory=Findings)
     batch: str | None = None
     """Names the changes to notes in the journal."""
 

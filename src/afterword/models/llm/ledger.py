@@ -46,11 +46,18 @@ def spend(home: Home, days: int = 1) -> list[Spend]:
     return [found.get(day, Spend(day)) for day in wanted]
 
 
+def spend_on(home: Home, purpose: str) -> Spend:
+    """Today's calls for one purpose."""
+    sums = "count(*), total(input_tokens), total(output_tokens)"
+    query, today = f"SELECT {sums} FROM model_calls WHERE day = ? AND purpose = ?", date.today().isoformat()
+    return Spend(today, *map(int, home.db.execute(query, (today, purpose)).fetchone()))
+
+
 def ready_at(home: Home) -> float:
     """When background work may next call the model. A change of the `llm` settings ends the wait."""
     settings, today = home.config.llm, spend(home)[0]
     if today.calls >= settings.daily_calls or today.tokens >= settings.daily_tokens:
-        return _tomorrow()
+        return tomorrow()
     wait = get_mark(home, "llm.wait") or {}
     return float(wait["until"]) if wait.get("settings") == _fingerprint(home) else 0.0
 
@@ -64,7 +71,7 @@ def reserve(home: Home, purpose: str, input_tokens: int) -> int:
             reached = f"{settings.daily_calls:,} model calls is reached; wait, or raise llm.daily_calls"
         elif today.tokens + input_tokens + _REPLY_ALLOWANCE > settings.daily_tokens:
             reached = f"{settings.daily_tokens:,} tokens has no room left; wait, or raise llm.daily_tokens"
-            _wait(home, _tomorrow(), 0)
+            _wait(home, tomorrow(), 0)
         else:
             values = (time.time(), today.day, purpose, settings.backend, input_tokens)
             return (
@@ -111,5 +118,6 @@ def _fingerprint(home: Home) -> str:
     return digest(repr(home.config.llm))
 
 
-def _tomorrow() -> float:
+def tomorrow() -> float:
+    """When the daily caps start anew."""
     return datetime.combine(date.today() + timedelta(1), datetime.min.time()).timestamp()

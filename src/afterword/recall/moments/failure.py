@@ -36,7 +36,14 @@ def explaining(recaller: Recaller, scope: Scope, command: str, diagnosis: Diagno
     if len(hits) < MAX_NOTES:
         judged = [note.id for note in recaller.index.explaining(diagnosis.codes, scope)]
         hits += recaller.recall(query, scope, exclude=judged, limit=MAX_NOTES).hits
-    return hits[:MAX_NOTES]
+    return [hit for hit in hits if _adds_something(hit.note, diagnosis)][:MAX_NOTES]
+
+
+def _adds_something(note: Note, diagnosis: Diagnosis) -> bool:
+    """A note of a linter's rule helps only if that rule failed, and the note does more than quote it."""
+    if note.extra.get("recurrence") != "rule":
+        return True
+    return "worded" in note.extra and any(name in diagnosis.evidence for name in note.errors)
 
 
 def _listing_a_code(store: Store, scope: Scope, query: str, diagnosis: Diagnosis) -> list[Note]:

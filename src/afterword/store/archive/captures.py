@@ -14,6 +14,7 @@ class Progress:
     due: float | None = None
     failures: int = 0
     lessons: str | None = None
+    promise: float | None = None
 
 
 def progress(home: Home, key: str) -> Progress:
@@ -31,14 +32,14 @@ def update(home: Home, key: str, **values: object) -> None:
 
 
 def keys(home: Home) -> set[str]:
-    """The sessions that capture has taken up. An imported chat is archived, and no more."""
-    return {key for (key,) in home.db.execute("SELECT session FROM captures")}
+    """The sessions that capture took up as they happened. An imported chat is archived, and no more."""
+    return {key for (key,) in home.db.execute("SELECT session FROM captures WHERE promise IS NULL")}
 
 
 def waiting(home: Home) -> dict[str, Progress]:
-    """The sessions that have a due time, newest first."""
+    """The sessions that have a due time: the newest first, and then old ones by their promise."""
     rows = home.db.execute(
         "SELECT captures.* FROM captures JOIN sessions ON key = session WHERE due IS NOT NULL "
-        "ORDER BY ended DESC, archived_at DESC"
+        "ORDER BY promise DESC NULLS FIRST, ended DESC, archived_at DESC"
     )
     return {key: Progress(*values) for key, *values in rows}

@@ -6,7 +6,7 @@ The index is a cache. It is kept apart from that of the notes because SQLite can
 import json
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
@@ -72,10 +72,10 @@ def search(home: Home, query: str, scope: Scope, limit: int) -> list[TurnHit]:
         return _search(home, terms, scope, limit)
 
 
-def update(home: Home) -> None:
-    """Index the turns that were archived since the last time."""
+def update(home: Home, keys: Sequence[str] = ()) -> None:
+    """Index the turns that were archived since the last time, in these sessions or in all."""
     try:
-        with _index(home):
+        with _index(home, keys):
             pass
     except sqlite3.DatabaseError:
         discard(home)
@@ -140,14 +140,19 @@ def _connect(home: Home) -> sqlite3.Connection:
 
 
 @contextmanager
-def _index(home: Home) -> Iterator[sqlite3.Connection]:
+def _index(home: Home, keys: Sequence[str] = ()) -> Iterator[sqlite3.Connection]:
     with closing(_connect(home)) as db:
-        indexed = dict(db.execute("SELECT session, turns FROM indexed"))
-        for key, turns in home.db.execute("SELECT key, turns FROM sessions").fetchall():
-            if indexed.get(key) != turns and home.is_writable():
-                with home.lock("archive"), db:
-                    _add_session(home, db, key)
+        for key in (keys or _outdated(home, db)) if home.is_writable() else ():
+            with home.lock("archive"), db:
+                _add_session(home, db, key)
         yield db
+
+
+def _outdated(home: Home, db: sqlite3.Connection) -> list[str]:
+    indexed = dict(db.execute("SELECT session, turns FROM indexed"))
+    return [
+        key for key, turns in home.db.execute("SELECT key, turns FROM sessions") if indexed.get(key) != turns
+    ]
 
 
 def _add_session(home: Home, db: sqlite3.Connection, key: str) -> None:
@@ -155,7 +160,7 @@ def _add_session(home: Home, db: sqlite3.Connection, key: str) -> None:
     if session is None:
         return
     (done,) = db.execute("SELECT coalesce(max(turns), 0) FROM indexed WHERE session = ?", (key,)).fetchone()
-    for turn in files.read_turns(files.path_of(home, key)):
+    for turn in files.read_turns(files.path_of(home, key), done):
         if done < turn.number <= session.turns and (text := _searchable(turn)):
             place = (key, turn.number, turn.role, turn.origin, turn.time or session.started, session.project)
             row = db.execute("INSERT INTO places VALUES (NULL, ?, ?, ?, ?, ?, ?)", place).lastrowid

@@ -117,7 +117,7 @@ def record(home: Home, session: str, found: Iterable[tuple[str, Incident]], unti
 
 
 def changed(home: Home) -> list[Recurrence]:
-    """Those with an incident that their note does not reflect yet."""
+    """Those that have happened again, or whose incident has gained a fix, since their note was written."""
     return _select(home, "changed", {})
 
 
@@ -152,9 +152,10 @@ def _put(db: sqlite3.Connection, values: dict[str, object], *, is_new: bool) -> 
     names = ", ".join(values)
     db.execute(f"INSERT OR REPLACE INTO incidents ({names}) VALUES (:{', :'.join(values)})", values)
     db.execute(
-        "INSERT INTO recurrences (project, kind, key, sessions, last, title, subject) "
-        "VALUES (:project, :kind, :key, 1, :time, :subject, :subject) "
-        "ON CONFLICT DO UPDATE SET sessions = sessions + :more, last = max(last, :time), changed = 1",
+        "INSERT INTO recurrences (project, kind, key, sessions, last, title, subject, changed) "
+        "VALUES (:project, :kind, :key, 1, :time, :subject, :subject, 0) "
+        "ON CONFLICT DO UPDATE SET sessions = sessions + :more, last = max(last, :time), "
+        "changed = sessions + :more > 1 OR note IS NOT NULL",
         {**values, "more": int(is_new)},
     )
 

@@ -141,6 +141,12 @@ def entry(home: Home, entry_id: int) -> Entry:
     return _entry(row)
 
 
+def actors_of(home: Home, note_id: str) -> set[str]:
+    """All that have changed a note. Whoever undid a change counts as `undo`."""
+    query = "SELECT DISTINCT iif(move = 'undo', move, actor) FROM journal WHERE note = ? AND NOT pending"
+    return {actor for (actor,) in home.db.execute(query, (note_id,))}
+
+
 def edited_by_person(home: Home, note_id: str) -> bool:
     """Whether someone wrote or edited the note's file themselves. Call `Vault.reconcile` first."""
     query = "SELECT move = 'edit', before IS NULL AND move != ? FROM journal WHERE note = ? AND NOT pending"

@@ -1,6 +1,7 @@
 """`afterword setup`: ask, then carry the plan out."""
 
 import sys
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -27,10 +28,11 @@ from afterword.interfaces.cli.install.plan import (
 from afterword.interfaces.cli.install.questions import ask_choices, note_answers
 from afterword.interfaces.mcp.guide import place_guide
 from afterword.learn import capture
+from afterword.learn.recurrences.past import search_past
 from afterword.models.encoder.models import ModelError
 from afterword.models.encoder.prepare import prepare_encoder
 from afterword.recall.moments.actions.trial import try_checks
-from afterword.recall.opening import open_store
+from afterword.recall.opening import open_recaller, open_store
 from afterword.runtime import control
 from afterword.runtime.launcher import install_launchers
 from afterword.store.archive import Archive, search
@@ -78,6 +80,8 @@ def run_setup(
         note_answers(home, plan, asked=asking)
         has_more_to_embed = _index(home, plan, tell)
         sessions = _archive(home, plan.transcripts, tell)
+        if sessions:
+            _find_recurrences(home, tell)
         queued = _offer_learning(
             home, sessions, tell, asked_for=choices.past_sessions == "learn", asking=asking
         )
@@ -161,6 +165,14 @@ def _archive(home: Home, transcripts: list[Path], tell: Tell) -> list[str]:
     return sessions
 
 
+def _find_recurrences(home: Home, tell: Tell) -> None:
+    batch = f"setup-{time.time_ns() // 1_000_000:x}"
+    with progress("Looking for what recurs") as report:
+        findings = search_past(open_recaller(home), batch, report)
+    for line in findings.lines(batch):
+        tell(line)
+
+
 def _offer_learning(home: Home, sessions: list[str], tell: Tell, *, asked_for: bool, asking: bool) -> bool:
     """Queue the sessions for capture if the user wants that. `--yes` alone never does: it costs calls."""
     if not sessions:
@@ -170,9 +182,9 @@ def _offer_learning(home: Home, sessions: list[str], tell: Tell, *, asked_for: b
         tell(f"Learning from them takes {cost}.")
     if asked_for or (asking and typer.confirm("Learn from them, in the background?", err=True)):
         capture.enqueue(home, sessions)
-        tell("Queued, newest first; `afterword status` shows how far it is.")
+        tell("Queued, the most promising first; `afterword status` shows how far it is.")
         return True
-    tell("To turn them into notes, run `afterword distil`.")
+    tell("To learn more from them, run `afterword distil`.")
     return False
 
 

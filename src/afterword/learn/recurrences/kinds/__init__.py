@@ -17,7 +17,7 @@ from afterword.learn.recurrences.stretch import Stretch
 from afterword.learn.recurrences.wording import Wording
 from afterword.store.incidents import Incident
 
-SAID = ("words", "argument", "step", "swap")
+SAID = ("words", "argument", "step", "document", "swap")
 """The kinds that rest on the person's own words. The rest are the agent's mistakes."""
 WORDERS: dict[str, Callable[[Sequence[Incident]], Wording | None]] = {
     "rule": diagnostics.word,
@@ -33,6 +33,7 @@ WORDERS: dict[str, Callable[[Sequence[Incident]], Wording | None]] = {
     "call": calls.word,
     "argument": arguments.word,
     "step": omissions.word_step,
+    "document": omissions.word_document,
     "swap": omissions.word_swap,
     "words": words.word,
 }

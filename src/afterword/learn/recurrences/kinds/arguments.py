@@ -9,7 +9,7 @@ from afterword.learn.recurrences.commands import name_of, workers_of
 from afterword.learn.recurrences.kinds.calls import is_plain, short_name
 from afterword.learn.recurrences.requests import requests_in
 from afterword.learn.recurrences.stretch import Stretch, arguments_of
-from afterword.learn.recurrences.wording import Wording, code, worded
+from afterword.learn.recurrences.wording import Wording, as_said, code, worded
 from afterword.store.incidents import Incident
 from afterword.text.plain import one_line
 from afterword.text.sentences import sentences
@@ -59,7 +59,11 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
     )
     lesson = f"Use {code(short_name(call))} with {code(argument)}"
     check = f"{'run' if argument.startswith('--') else 'tool'} {call} needs {argument.replace(': ', '=')}"
-    wording = worded(f"{lesson}, as the user keeps asking: “{said}”", f"{lesson}, as the user keeps asking")
+    wording = worded(
+        f"{lesson}, as the user keeps asking: “{said}”",
+        lesson,
+        details=[as_said(each.detail for each in incidents)],
+    )
     return wording and replace(wording, checks=(check,))
 
 

@@ -71,7 +71,7 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
         titles = (f"{code(latest.example)} is too large for one {tool}: read it in parts, or search it", "")
     elif times > 1 or (times and not latest.example and ", not " in fix):
         titles = (f"Call {call} with {fix}, or it {fails}", f"Call {call} with {fix}")
-    elif len(incidents) > 1 and error and latest.example:
+    elif len(incidents) > 1 and error and latest.example and "parameter" not in error:
         titles = (f"Do not call {call}: it {fails}", f"{call} {fails}")
     elif len(incidents) > 1 and error and "`" in error:  # it names the parameter
         titles = (f"Check the parameters of {tool}: it {fails}", "")

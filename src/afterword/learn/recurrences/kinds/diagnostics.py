@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import pairwise
-from pathlib import PurePosixPath
+from pathlib import PureWindowsPath
 
 from afterword.hosts.transcripts.turn import Turn
 from afterword.learn.recurrences.commands import CHECKING, as_launched, workers_of
@@ -18,9 +19,9 @@ from afterword.text.plain import one_line
 _MOST_RULES = 8
 """More in one run are a project's backlog, and no mistake of the agent's."""
 _LONGEST_LINE = 600
-_FILE = r"(?P<file>[\w./@~\\\[\]()$+-]{0,300}?(?:\.[A-Za-z]\w{0,9}|[A-Z][a-z]+file))"
+_FILE = r"(?P<file>(?:[A-Z]:)?[\w./@~\\\[\]()$+-]{0,300}?(?:\.[A-Za-z]\w{0,9}|[A-Z][a-z]+file))"
 _PLACE = re.compile(
-    rf"\s*(?:\[(?:ERROR|WARN\w*)\] +|[ew]: +)?{_FILE}(?::\[?\d+(?:[:,]\d+)?\]?"
+    rf"\s*(?:\[[\w:]{{4,20}}\] +|[ew]: +){{0,2}}{_FILE}(?::\[?\d+(?:[:,]\d+)?\]?"
     r"|\(\d+,\d+\)):?(?: -)? +(?P<rest>.+)"
 )
 _ROW = re.compile(r"\s*(?:Line )?\d+:\d+:? +(?P<rest>.+)")
@@ -93,19 +94,16 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
     )
     if not (own and is_mended) or (len(incidents) < 2 and _OBVIOUS.search(own[0].subject + own[0].detail)):
         return None
-    rule, message = own[0].subject, quotable(_shared([incident.detail for incident in own]))
+    rule, message = own[0].subject, quotable(_shared([incident.detail for incident in own]), of_code=True)
     command, _ = commonest(incident.example.split("\n")[0] for incident in own)
     if len(message.replace("…", "").split()) < 2:
         return None
-    examples = dict.fromkeys(filter(None, (incident.example.split("\n")[2] for incident in own)))
-    details = [f"{code(command)} enforces it, so write code that passes it in the first place."] * bool(
-        command
-    )
-    if shown := [code(example) for example in examples if quotable(example, 120)][:2]:
-        details.append(f"It rejected {' and '.join(shown)}.")
-    if fix := next((incident.fix for incident in own if quotable(incident.fix, 120)), ""):
+    details = [f"{code(command)} enforces this, so write code that passes from the start."] * bool(command)
+    details += list(dict.fromkeys(filter(None, map(_example, own))))[:2]
+    if fix := next((incident.fix for incident in own if quotable(incident.fix, 120, of_code=True)), ""):
         details.append(f"One edit that followed: {code(fix)}")
-    return worded(f"Avoid lint error {code(rule)}: “{message}”", details=details)
+    wording = worded(f"Avoid lint error {code(rule)}: “{message}”", details=details)
+    return wording and replace(wording, errors=(rule.split()[-1],))
 
 
 def broken_rules(output: str) -> Iterator[tuple[str, str, str, str]]:
@@ -136,7 +134,7 @@ def broken_rules(output: str) -> Iterator[tuple[str, str, str, str]]:
 
 def _split(text: str, block: Sequence[str]) -> tuple[str, str]:
     """The rule's name, which stands first, last or in a note below, and the message without it."""
-    text = _LEVEL.sub("", _LEVEL.sub("", text))
+    text = _LEVEL.sub("", _LEVEL.sub("", re.sub(r" \[[^][]*proj[^][]*\]$", "", text)))
     first, last = _RULE_FIRST.match(text), _RULE_LAST.search(text)
     name = next(filter(None, last.groups())) if last else ""
     if re.search(r"\.[a-z]+$|:\d", name) or (first and first["name"]):  # a file, not a rule
@@ -166,14 +164,28 @@ def _source_in(following: Sequence[str]) -> str:
 
 def _shared(messages: Sequence[str]) -> str:
     """What most of the messages have in common, with an ellipsis for each name that differs."""
-    texts = [_WORD.findall(message.partition(". ")[0]) for message in messages[:9]]
+    texts = [_WORD.findall(re.split(r"(?<!\.)\. ", message)[0]) for message in messages[:9]]
     words = max(texts, key=lambda one: sum(SequenceMatcher(None, one, other).ratio() for other in texts))
-    kept = [word if 2 * sum(word in text for text in texts) > len(texts) else "…" for word in words]
+
+    def is_usual(word: str) -> bool:
+        is_name = re.search(r"[a-z][A-Z]|[_`'\"]", word)
+        return sum(word in text for text in texts) > len(texts) * (0.75 if is_name else 0.5)
+
+    kept = [word if is_usual(word) else "(" * (word[0] == "(" and ")" not in word) + "…" for word in words]
     shared = re.sub(r"…(?: …)+", "…", " ".join(kept))
     shared = re.sub(r"(?<=\w): \w+: .*", "", shared)  # a labelled detail
-    if shared.count("…") > 2 or len(kept) - kept.count("…") < 3:
+    if len(re.findall(r": \d", messages[0])) > 2:  # a row of measurements
+        return ""
+    if shared.count("…") > 2 or len(kept) - kept.count("…") < 2:
         return min(map(" ".join, texts), key=len)
     return re.sub(r": …$| \(\w+ …(?= )", "", shared)
+
+
+def _example(incident: Incident) -> str:
+    source, message = incident.example.split("\n")[2], quotable(incident.detail, 140, of_code=True)
+    return (
+        f"It rejected {code(source)}: “{message}”." if message and quotable(source, 120, of_code=True) else ""
+    )
 
 
 def _job_of(command: str) -> str:
@@ -184,9 +196,9 @@ def _job_of(command: str) -> str:
 
 
 def _edit_of(file: str, calls: Iterator[Turn]) -> Turn | None:
-    name = PurePosixPath(file).name
+    name = PureWindowsPath(file).name  # which takes either kind of slash
     edits = (turn for turn in calls if turn.action == "edit" and not turn.failed)
-    return next((turn for turn in edits if any(PurePosixPath(p).name == name for p in turn.files)), None)
+    return next((turn for turn in edits if any(PureWindowsPath(p).name == name for p in turn.files)), None)
 
 
 def _change_in(edit: Turn) -> str:

@@ -27,7 +27,7 @@ _PASSING = re.compile(
     r"|did not match any|^hint:"
     r"|unexpected EOF|unmatched|unknown revision|assert|not equal|^\W*FAIL"
     r"|\b[1-9]\d* (?:failed|failing|issues?)"
-    r"|task failed|\b(?:pass|fail) \d|^\$ |^\S+\.\w{1,4}:\d+: "
+    r"|task failed|command not found|\b(?:pass|fail) \d|^\$ |^\S+\.\w{1,4}:\d+: "
 )
 _STATUS = re.compile(r"\b(?:HTTP(?:/[\d.]+)?|status code|\"status\")\W{1,3}(4\d\d)\b")
 _SAID_STATUS = re.compile(r"(?m)^[a-z]+: [^\n]{0,80}\(HTTP 4\d\d\)$")
@@ -90,12 +90,18 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
         name = _shape(failed) if proof.detail.startswith("HTTP") else proof.subject
         lesson = f"Run {code(name)} {proof.fix}"
         if proof.fix.startswith("as "):
-            lesson = f"Use {proof.fix[3:]}, not {code(name)}"
+            is_other_program = " " not in proof.fix[3:] and " " in name
+            lesson = f"Use {proof.fix[3:]}, not {code(name.split()[0] if is_other_program else name)}"
         wording = worded(f"{lesson}, {'which' if lesson.startswith('Use') else 'or it'} {fails}", lesson)
         details = [f"{code(failed)} {fails}."] * bool(failed)
         details += [f"This worked: {code(worked)}"] * bool(worked and worked != failed)
     elif error and (shape := _only_fails(incidents)):
         wording, details = worded(f"Avoid {code(shape)}: it {fails}"), []
+    elif error and _is_lasting(incidents):
+        wording, details = (
+            worded(f"{code(latest.subject)} keeps failing here with {error}: do not count on it"),
+            [],
+        )
     else:
         return None
     codes = () if latest.external else error_codes([latest.detail])[:3]
@@ -141,6 +147,9 @@ def _is_proof(incident: Incident) -> bool:
         or incident.subject[:4] == "git "
     ):
         return False
+    is_astray = incident.fix.startswith("from ") and re.search(r"(?i)not found|no such", incident.detail)
+    if is_astray or incident.fix.startswith(("like ", "without ")):
+        return False
     if incident.fix.startswith("after "):
         shared = set(terms(incident.fix[6:])) & set(terms(incident.detail)) - _SAYS_NOTHING
         return bool(shared - set(terms(incident.subject))) or bool(
@@ -157,6 +166,13 @@ def _only_fails(incidents: Sequence[Incident]) -> str:
         return ""
     error = incidents[0].detail
     return shape if error.startswith("HTTP 40") or any(word in error for word in shape.split()[2:]) else ""
+
+
+def _is_lasting(incidents: Sequence[Incident]) -> bool:
+    """Whether one command keeps failing for a cause that does not pass, such as a missing login."""
+    alike = [each for each in incidents if each.subject == incidents[0].subject]
+    is_permanent = all(each.example.endswith("permanent") for each in alike)
+    return is_permanent and len(alike) > 1 and not any(each.fix_turn for each in incidents)
 
 
 def _shape(command: str) -> str:

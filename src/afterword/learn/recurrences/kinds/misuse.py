@@ -58,7 +58,7 @@ _EVERYWHERE = (
     "sort",
     "rm",
 )  # so a script broke the PATH
-_INSTALLS = re.compile(r"\b(?:install|add|sync|ci|i|create)$")
+_INSTALLS = re.compile(r" (?:install|add|sync|ci|i|create)\b")
 
 
 def find(stretch: Stretch, position: int) -> Iterator[Incident]:
@@ -73,7 +73,7 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
             found = _name(line, parts)
         if found:
             incident, part = found
-            retry = retry_of(stretch, position, part, line)
+            retry = retry_of(stretch, position, part, line, incident.example)
             if not (retry and any(_INSTALLS.search(name_of(step)) for step in retry.between)):
                 fix = _fix(stretch, incident, retry) if retry else ""
                 yield replace(
@@ -87,7 +87,11 @@ def word_program(incidents: Sequence[Incident]) -> Wording | None:
     program, fix = incidents[0].key, commonest(incident.fix for incident in incidents)[0]
     if not fix and len(incidents) < 2:
         return None
-    advice = f"run it {fix}".replace("run it as", "use") if fix else "do not call it"
+    advice = (
+        f"run it {fix}"
+        if fix.startswith(("after", "with", "from"))
+        else re.sub("^as ", "use ", fix) or "do not call it"
+    )
     return worded(f"{code(program)} is not installed or not on the PATH here: {advice}")
 
 
@@ -116,7 +120,10 @@ def word_name(incidents: Sequence[Incident]) -> Wording | None:
 def _fix(stretch: Stretch, incident: Incident, retry: Retry) -> str:
     if incident.kind != "program" and (instead := replacement(retry, incident.example)):
         return code(instead)
-    return "" if incident.kind == "option" else fix_of(stretch, retry)
+    if incident.kind == "program" and incident.key != retry.failed.core[0] == retry.step.words[0]:
+        return "leave it out"  # it only wrapped another
+    fix = "" if incident.kind == "option" else fix_of(stretch, retry)
+    return "" if fix.startswith(("like", "without")) else fix
 
 
 def _program(line: str, parts: Sequence[Command]) -> tuple[Incident, Command] | None:
@@ -137,9 +144,10 @@ def _option(line: str, parts: Sequence[Command]) -> tuple[Incident, Command] | N
         if unknown := _as_typed(next(filter(None, complaint.groups())), part):
             end = part.core.index(unknown) if unknown in part.core[1:] else len(part.core)
             name = name_of(Command(part.core[:end]))
+            shown = f"./{name}" if part.words[0].startswith("./") else name
             key = f"{name.split()[0] if name.startswith('git ') else name} {unknown}"
             return Incident(
-                kind="option", key=key, turn=0, subject=f"{name} {unknown}", example=unknown
+                kind="option", key=key, turn=0, subject=f"{shown} {unknown}", example=unknown
             ), part
     return None
 

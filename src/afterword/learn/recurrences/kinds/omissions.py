@@ -1,55 +1,69 @@
-"""A command that the person had to name: a check that the agent left out, or a program to use for another.
+"""What the person had to name: a check or a document that the agent left out, or the right program.
 
-Both are read from what the agent did next, so they need no knowledge of the person's language.
+All are read from what the agent did next, so they need no knowledge of the person's language.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
+from itertools import islice
 from pathlib import PurePosixPath
 
 from afterword.hosts.transcripts.turn import Turn
 from afterword.learn.recurrences.commands import CHECKING, as_launched, name_of, workers_of
 from afterword.learn.recurrences.stretch import Stretch
-from afterword.learn.recurrences.wording import Wording, code, commonest, worded
+from afterword.learn.recurrences.wording import Wording, as_said, code, commonest, worded
 from afterword.recall.moments.shell import Command
 from afterword.store.incidents import Incident
 from afterword.text.plain import one_line
 from afterword.text.terms import terms
 
 _LONGEST_PROMPT = 200
-_FIRST_CALLS = 3
+_FIRST_CALLS = 4
+_GENERATES = re.compile(r"gen|migrat|changeset")
+_DOCUMENT = re.compile(r"(?!(?:CLAUDE|AGENTS|GEMINI|SKILL|MEMORY|TODO|PLAN|TASK)S?\.)[A-Z_]{4,}(?:\.\w+)*")
 
 
 def find(stretch: Stretch, position: int) -> Iterator[Incident]:
-    """The commands that a short prompt names, and that the agent then ran."""
+    """What the agent did first on a short prompt, if it should have come with the agent's last change."""
     prompt, said = stretch.turns[position], stretch.typed(position)
     if not 0 < len(said) <= _LONGEST_PROMPT:
         return
     words, before = set(terms(said)), stretch.calls_before(position)
     incident = Incident(kind="step", key="", turn=prompt.number, subject="", detail=one_line(said, 200))
-    for turn in list(stretch.calls_after(position))[:_FIRST_CALLS]:
+    for place, turn in enumerate(islice(stretch.calls_after(position), _FIRST_CALLS)):
         if turn.action == "edit":
+            if document := _left_behind(stretch, turn, before, words):
+                yield replace(incident, kind="document", key=document, subject=document)
             return
         for step in _steps([turn]):
-            launched, task = as_launched(step), name_of(step).split()[-1]
+            task = name_of(step).split()[-1]
             if not turn.failed and (wrong := _replaced(step, _steps(before[-2:]), said)):
                 right = step.words[0]
                 yield replace(incident, kind="swap", key=f"{wrong} {right}", subject=f"{right}, not {wrong}")
-            elif CHECKING.search(task) and set(terms(task)) <= words and (edited := _unchecked(step, before)):
-                yield replace(
-                    incident, key=name_of(step), subject=launched, example=edited, fix_turn=turn.number
-                )
+            elif _is_asked_for(task, said, fails=turn.failed and not place) and (
+                edited := _unchecked(step, before)
+            ):
+                yield replace(incident, key=name_of(step), subject=as_launched(step), example=edited)
 
 
 def word_step(incidents: Sequence[Incident]) -> Wording | None:
     """A check that the person had to ask for, or to report as failing, in two sessions."""
     command = incidents[0].subject
-    wording = worded(f"Run {code(command)} before you call a change done: the user keeps having to ask")
+    wording = worded(
+        f"Run {code(command)} before you call a change done: the user keeps having to ask",
+        details=[as_said(each.detail for each in incidents)],
+    )
     ending, times = commonest(incident.example for incident in incidents)
     checks = (f"finish *{ending} needs run {incidents[0].key}",) * (times > 2 and ending != ".")
     return replace(wording, checks=checks) if wording and incidents[1:] else None
+
+
+def word_document(incidents: Sequence[Incident]) -> Wording | None:
+    """A file such as the changelog, which the person had to ask to have brought up to date."""
+    title = f"Update {code(incidents[0].subject)} along with a change: the user keeps having to ask"
+    return worded(title, details=[as_said(each.detail for each in incidents)]) if incidents[1:] else None
 
 
 def word_swap(incidents: Sequence[Incident]) -> Wording | None:
@@ -60,6 +74,22 @@ def word_swap(incidents: Sequence[Incident]) -> Wording | None:
 
 def _steps(turns: Sequence[Turn]) -> list[Command]:
     return [step for turn in turns if turn.action == "shell" for step in workers_of(turn.command)]
+
+
+def _is_asked_for(task: str, said: str, *, fails: bool) -> bool:
+    """Whether the prompt names a check. In another script it cannot, and the check's failure must do."""
+    is_named = set(terms(task)) <= set(terms(said)) or (fails and not said.isascii())
+    return is_named and bool(CHECKING.search(task) or _GENERATES.search(task))
+
+
+def _left_behind(stretch: Stretch, edit: Turn, before: Sequence[Turn], words: set[str]) -> str:
+    """The document that an edit changes, if the person named it after other files were changed."""
+    edited = {path for turn in before if turn.action == "edit" for path in turn.files}
+    for path in edit.files if edited and edited.isdisjoint(edit.files) else ():
+        name = PurePosixPath(path).name
+        if _DOCUMENT.fullmatch(name) and set(terms(name.partition(".")[0])) <= words:
+            return stretch.relative(path, stretch.start)
+    return ""
 
 
 def _replaced(step: Command, earlier: Sequence[Command], said: str) -> str:

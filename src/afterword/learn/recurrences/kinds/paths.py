@@ -60,7 +60,7 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
         return worded(*_not_named(right, [missing]), triggers=[f"missing {missing}"])
     else:
         absent, instead = code(missing), f"that folder holds {beside}" * bool(beside)
-    if not instead and len(incidents) < 3:
+    if not instead.startswith("look") and len(incidents) < 3:
         return None
     return worded(f"There is no {absent}: {instead or 'do not look for it'}", triggers=[f"missing {missing}"])
 
@@ -80,7 +80,7 @@ def word_folder(incidents: Sequence[Incident]) -> Wording | None:
     return Wording(
         title="The shell stays in its folder after a `cd`, and relative paths then fail: use absolute paths",
         details=(
-            f"{code(latest.subject)} was not found, as the shell was in {code(latest.example or '.')}.",
+            f"{code(latest.subject)} was not found: the shell was still in {code(latest.example or '.')}.",
         ),
     )
 

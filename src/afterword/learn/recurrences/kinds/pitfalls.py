@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from afterword.learn.recurrences.commands import workers_of
+from afterword.learn.recurrences.commands import as_launched, workers_of
 from afterword.learn.recurrences.stretch import Stretch, has_run
-from afterword.learn.recurrences.wording import Wording
+from afterword.learn.recurrences.wording import Wording, code, commonest, worded
 from afterword.recall.moments.sentinel.output import plain_lines
 from afterword.store.incidents import Incident
 
@@ -24,6 +24,7 @@ class _Pitfall:
     command: str = ""
     action: str = "shell"
     sessions: int = 1
+    remedy: str = ""
 
 
 def find(stretch: Stretch, position: int) -> Iterator[Incident]:
@@ -40,8 +41,17 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
         is_possible = pitfall.action == turn.action and re.search(pitfall.command, turn.command[:_READ])
         if is_possible and (found := re.search(pitfall.output, text, re.MULTILINE)):
             lesson = pitfall.lesson.format(*found.groups())
+            later = stretch.calls_after(position) if pitfall.remedy else ()
+            steps = (step for call in later if call.action == "shell" for step in workers_of(call.command))
+            fix = next(
+                (as_launched(step) for step in steps if re.search(pitfall.remedy, " ".join(step.core))), ""
+            )
             yield Incident(
-                kind="pitfall", key=" ".join([name, *found.groups()]), turn=turn.number, subject=lesson
+                kind="pitfall",
+                key=" ".join([name, *found.groups()]),
+                turn=turn.number,
+                subject=lesson,
+                fix=fix,
             )
             return
 
@@ -49,7 +59,10 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
 def word(incidents: Sequence[Incident]) -> Wording | None:
     """The pitfall's lesson, once it has happened often enough."""
     pitfall = _pitfalls().get(incidents[0].key.split()[0])
-    return Wording(title=incidents[0].subject) if pitfall and len(incidents) >= pitfall.sessions else None
+    if pitfall is None or len(incidents) < pitfall.sessions:
+        return None
+    lesson, fix = incidents[0].subject, commonest(incident.fix for incident in incidents)[0]
+    return worded(f"{lesson} without {code(fix)}" * bool(fix), lesson)
 
 
 @cache

@@ -14,7 +14,7 @@ from afterword.learn.recurrences.requests import (
     requests_in,
 )
 from afterword.learn.recurrences.stretch import Stretch
-from afterword.learn.recurrences.wording import Wording, worded
+from afterword.learn.recurrences.wording import Wording, as_said, worded
 from afterword.store.incidents import Incident
 
 _LONGEST_PROMPT = 500
@@ -32,14 +32,17 @@ _REPAIRS = re.compile(
     r"(?i)^(?:fix|address|resolve|arregla|corrig|behebe|исправ)|\b(?:fail|error|conflict|broken|fehler|ошибк)"
     r"|修正|直して|エラー|修复|报错|错误|수정|에러|오류"
 )
-_SHIPS = re.compile(r"(?i)(?:commit|push|pull|merge|rebase|deploy|release|publish)\b(?! messages?)")
+_SHIPS = re.compile(
+    r"(?i)(?:commit|push|pull|merge|rebase|deploy|release|publish)\b(?! messages?)"
+    r"|.*(?:コミット|プッシュ|マージ|提交|推送|合并|커밋|푸시|머지|коммит|запуш)(?!メッセージ|信息| 메시지)"
+)
 _COMPLETES = re.compile(
     r"(?i)(?:add|write|update|include|document|bump|(?:re)?generate|mirror|sync|translate|simplify"
     r"|clean|remove"
     r"|log|record|cover|format|verify)\b(?!.*\bplan)"
 )
 _ENGLISH = re.compile(r"(?i)\b(?:the|you|we|is|are|to|and|for|please|it|this|add|update|fix|run)\b")
-_SAME_WORDS = 0.6
+_SOME_WORDS, _SAME_WORDS = 0.45, 0.6
 REFUSAL, AFTER_CHANGE = "on refusing a call", "after a change"
 _EDITED, _OUTWARD_WORK = "edit", "outward"
 
@@ -66,26 +69,28 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
     """The person's own words, where they say how to work, or keep asking for the same thing with a change."""
     general = [each for each in incidents if not _POINTS.search(each.subject)] if incidents[1:] else []
     general.sort(key=lambda incident: -_typicality(incident, incidents))
-    if rule := next((each.subject for each in general if _is_rule(each, incidents)), ""):
-        return worded(rule[0].upper() + rule[1:])
-    if general and _is_habit(general[0], incidents):
-        return worded(f"With each change, without being asked: {general[0].subject}")
-    detailed = (each.subject for each in general if _is_detailed(each, incidents))
-    return worded(*(f"The user keeps having to say: “{request}”" for request in detailed))
+    if said := next((each.subject for each in general if _is_rule(each, incidents)), ""):
+        title = said[0].upper() + said[1:]
+    elif said := next((each.subject for each in general[:1] if _is_habit(each, incidents)), ""):
+        title = f"With each change, without being asked: {said}"
+    elif said := next((each.subject for each in general if _is_detailed(each, incidents)), ""):
+        title = f"The user keeps having to say: “{said}”"
+    else:
+        return None
+    closest = sorted(incidents, key=lambda each: -overlap(said, each.subject))
+    return worded(title, details=[as_said(each.detail for each in closest)])
 
 
 def _is_rule(said: Incident, incidents: Sequence[Incident]) -> bool:
     """Whether it says how to work, and the person said so again, or stopped the agent to say it."""
+    if not is_standing(said.subject) or _is_errand(said.subject):
+        return False
     is_often = len(incidents) > 2 and not said.subject.endswith("first")
-    return (
-        is_standing(said.subject)
-        and not _is_errand(said.subject)
-        and any(
-            overlap(said.subject, other.subject) >= _SAME_WORDS
-            and (is_standing(other.subject) or REFUSAL in (said.example, other.example) or is_often)
-            for other in incidents
-            if other is not said
-        )
+    return any(
+        overlap(said.subject, other.subject) >= (_SOME_WORDS if is_standing(other.subject) else _SAME_WORDS)
+        and (is_standing(other.subject) or REFUSAL in (said.example, other.example) or is_often)
+        for other in incidents
+        if other is not said
     )
 
 
@@ -109,7 +114,13 @@ def _is_detailed(said: Incident, incidents: Sequence[Incident]) -> bool:
     """Whether three sessions share more of it than the name of a task."""
     words, needed = set(content(said.subject)), 4 if said.subject.isascii() else 9
     sharing = sum(len(words & {*content(each.subject)}) >= needed for each in incidents)
-    return sharing > 2 and is_imperative(said.subject) and not _is_errand(said.subject)
+    is_outward = 2 * sum(each.fix == _OUTWARD_WORK for each in incidents) > len(incidents)
+    return (
+        sharing > 2
+        and (said.subject.isascii() or not is_outward)
+        and is_imperative(said.subject)
+        and not _is_errand(said.subject)
+    )
 
 
 def _is_errand(request: str) -> bool:
@@ -135,4 +146,7 @@ def _response(calls: Sequence[Turn]) -> str:
 def _typicality(incident: Incident, incidents: Sequence[Incident]) -> float:
     """The mean number of the requests that have each of its words."""
     words, others = content(incident.subject), [content(other.subject) for other in incidents]
-    return sum(word in other for word in words for other in others) / max(len(words), 1) - len(words) / 100
+    return (
+        sum(word in other for word in words for other in others) / max(len(words), 1)
+        - len(incident.subject) / 500
+    )

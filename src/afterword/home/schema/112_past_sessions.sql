@@ -1,0 +1,4 @@
+-- How much an old session promises to teach, or NULL for a session that was captured as it happened.
+-- Old sessions go to the model in this order, and share half of the daily cap.
+ALTER TABLE captures ADD COLUMN promise REAL;
+UPDATE captures SET promise = 0 WHERE due = 0 AND ruled = 0;
