@@ -66,10 +66,11 @@ def trials(data: Path, work: Path, *, vectors: bool) -> Iterator[Trial]:
         yield Trial(data.name, row["session"], prompt, bool(needed), case, unscored)
 
 
-def given(trial: Trial, weights: Weights) -> set[int]:
+def given(trial: Trial, weights: Weights, *, midway: bool = False) -> set[int]:
     if trial.case is None:
         return set()
-    chosen, _ = choose(rank(trial.case.gathered, weights)[: 2 * PLACES], PLACES, 1.0, lambda _: "")
+    ranked = rank(trial.case.gathered, weights)[: 2 * PLACES]
+    chosen, _ = choose(ranked, PLACES, 1.0, lambda _: "", midway=midway)
     return {candidate.key for candidate in chosen} - trial.unscored
 
 
@@ -129,6 +130,7 @@ def main() -> None:
             report(name, "on other projects", held_out(everything, name, [t.project for t in everything]))
         weights = fit(everything, name)
         report(name, "on all", [(trial, given(trial, weights)) for trial in everything])
+        report(name, "on all, midway", [(trial, given(trial, weights, midway=True)) for trial in everything])
         if arguments.write:
             SHIPPED.write_text(json.dumps(weights, indent=2) + "\n")
 

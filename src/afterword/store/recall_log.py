@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Literal
 
 from afterword.home import Home
@@ -75,7 +75,9 @@ class Use:
 
 def insert(db: sqlite3.Connection, entry: Entry) -> int:
     """Store an entry, redacted and cut short, and return its new number."""
-    values = (entry.time, entry.session, entry.project, entry.moment, _kept(entry.query), _kept(entry.reason))
+    query = _kept(entry.query)
+    is_clean = query == entry.query  # a note's reason quotes the query's words, and redacting takes time
+    values = (entry.time, entry.session, entry.project, entry.moment, query, _kept(entry.reason))
     entry_id = db.execute("INSERT INTO recalls VALUES (NULL, ?, ?, ?, ?, ?, ?, '', 0)", values).lastrowid
     db.executemany(
         "INSERT INTO recall_notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, NULL)",
@@ -84,11 +86,11 @@ def insert(db: sqlite3.Connection, entry: Entry) -> int:
                 entry_id,
                 at,
                 note.id,
-                _kept(note.title),
+                _kept_title(note.title),
                 visible(note.path),
                 note.score,
                 note.injected,
-                _kept(note.reason),
+                note.reason if is_clean else _kept(note.reason),
             )
             for at, note in enumerate(entry.notes)
         ],
@@ -279,6 +281,9 @@ def prune(home: Home) -> None:
 def _kept(text: str) -> str:
     # Redaction sees well past the cut, so that the cut cannot leave half of a secret unrecognised.
     return redact(visible(text[: 4 * MAX_QUERY_CHARACTERS]))[:MAX_QUERY_CHARACTERS]
+
+
+_kept_title = lru_cache(maxsize=500)(_kept)
 
 
 def _entry(home: Home, row: sqlite3.Row) -> Entry:

@@ -17,6 +17,8 @@ from afterword.text.plain import digest, plural
 
 _NOTHING_CLOSE = f"{OPEN}No saved note is close to this prompt.{CLOSE}"
 _MAY_BE_WRAPPED = 60  # characters
+_SURE = 0.75
+"""The score that a note needs if only the agent's words called it up."""
 _HANDED_OVER = "handed over"
 
 
@@ -76,7 +78,7 @@ def _recall(recaller: Recaller, session: Session, prompt: str) -> tuple[str, Rec
     if found.verdict in ("trivial", "nothing_close") and (query := with_last_words(session.event)):
         known.update(hit.note.id for hit in found.passed_over if hit.mark == "wrong")
         in_context = recaller.recall(query, session.scope, exclude=known, documents=False, limit=1)
-        if in_context.hits:
+        if in_context.hits and in_context.hits[0].score >= _SURE:
             return query, in_context
     return prompt, found
 

@@ -54,15 +54,16 @@ def add_signals(candidates: Sequence[Candidate], query: Query, rarity: Mapping[s
     strengths = []
     for candidate in candidates:
         header = _header_of(candidate)
-        held = weights.keys() & {*header.mentions, *" ".join(candidate.lines).split()}
+        held = (weights.keys() & header.mentions.keys()).union(*candidate.held) & weights.keys()
         strengths.append(sum(weights[term] * log(2 + header.mentions.get(term, 0)) for term in held) / scale)
         overlap, candidate.phrasing = _closest_phrasing(header, masses, rarity)
-        title = next(iter(header.phrasings.values()))
         candidate.signals |= {
             "phrasing": overlap,
             "occasion": max((verbs[verb] for verb in header.occasions & verbs.keys()), default=0.0),
-            "quoted": _mass(title & weights.keys(), rarity) / (_mass(title, rarity) or 1.0),
         }
+        if candidate.captured and "recurrence" in candidate.captured.extra:
+            title = header.phrasings[candidate.captured.title]
+            candidate.signals["quoted"] = _mass(title & held, rarity) / (_mass(title, rarity) or 1.0)
     usual, best = sum(sorted(strengths)[-_PEERS:]) / _PEERS, max([_GOOD_MATCH, *strengths])
     for candidate, strength in zip(candidates, strengths, strict=True):
         candidate.signals |= {"wording": strength - usual, "relative": strength / best}

@@ -9,6 +9,8 @@ from afterword.recall.ranking.weights import probability
 PLACES = 4
 _TRAIL = 3.5
 """How far in log-odds a note may trail one that passed the gate, and still be worth a place."""
+_MIDWAY = log(2)
+"""What more a captured note needs once the work is under way: most prompts then only talk about that work."""
 _MOST_ALONE = 2
 _SECOND = 2.0
 """How far a second captured note may trail the first, besides passing the gate itself."""
@@ -26,15 +28,22 @@ def arranged(ranked: Sequence[Candidate], places: int) -> list[Candidate]:
 
 
 def choose(
-    ranked: Sequence[Candidate], places: int, strictness: float, held_back: Callable[[Candidate], str]
+    ranked: Sequence[Candidate],
+    places: int,
+    strictness: float,
+    held_back: Callable[[Candidate], str],
+    *,
+    midway: bool = False,
 ) -> tuple[list[Candidate], dict[int, str]]:
     """The candidates to inject, and by key why each candidate is or is not one of them.
 
-    `held_back` says why a note may not be given however close it is, or gives "".
+    `held_back` says why a note may not be given however close it is, or gives "". `midway` is for a session's
+    later prompts.
     """
-    needed = log(max(strictness, 1e-9))
+    usual = log(max(strictness, 1e-9))
     reasons, close = {}, list[Candidate]()
     for candidate in ranked:
+        needed = usual + _MIDWAY * bool(midway and candidate.captured and not candidate.called_for)
         if why := held_back(candidate):
             reasons[candidate.key] = why
         elif candidate.odds < needed and not _follows(candidate, close):
@@ -50,7 +59,7 @@ def choose(
     chosen = arranged([candidate for candidate in close if candidate.key not in copies], places)
     chosen = _with_one_page(chosen[:places])
     for candidate in close:
-        reasons[candidate.key] = _reason_for(candidate, chosen, copies, needed)
+        reasons[candidate.key] = _reason_for(candidate, chosen, copies, usual)
     return chosen, reasons
 
 

@@ -10,13 +10,14 @@ from afterword.store.index.records import note_with_key
 _MOST_PATHS = 3
 """A prompt that names more is a log or a plan, which is about none of them in particular."""
 _MOST_NOTES = 30
+_INDENTED = re.compile(r"\n[ \t]{2,}.*")  # as the lines of a stack trace are
 _WORD = re.compile(r"[\w./-]+")
 _PATH = re.compile(r".*(?:\w/\w.*|\w\.[A-Za-z]\w{0,9}|\b[A-Z][a-z]+file)|\.\w{3,}")
 
 
 def notes_about_paths(db: sqlite3.Connection, prompt: str, left_out: frozenset[int]) -> dict[int, str]:
     """By key, each note whose `files` has a path that the prompt names, with that path."""
-    words = (word.rstrip("./") for word in _WORD.findall(prompt) if len(word) < 300)
+    words = (word.rstrip("./") for word in _WORD.findall(_INDENTED.sub("", prompt)) if len(word) < 300)
     paths = list(dict.fromkeys(word for word in words if _PATH.fullmatch(word)))
     if not 0 < len(paths) <= _MOST_PATHS:
         return {}

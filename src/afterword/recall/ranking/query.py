@@ -34,6 +34,8 @@ class Query:
     terms: dict[str, float]
     pairs: frozenset[tuple[str, str]]
     """Terms that stand side by side."""
+    is_whole: bool = True
+    """Whether `text` has all of the prompt, as that of a long paste has not."""
 
     @classmethod
     def of(cls, prompt: str, previous: str = "") -> "Query":
@@ -45,7 +47,7 @@ class Query:
             previous = gist(previous, _FOR_VECTOR // 2)
             emphasis = dict.fromkeys(terms(previous), _BORROWED) | emphasis
             prompt = f"{previous}\n{prompt}"
-        return cls(gist(prompt, _FOR_VECTOR), emphasis, frozenset(pairwise(own)))
+        return cls(gist(prompt, _FOR_VECTOR), emphasis, frozenset(pairwise(own)), size(prompt) <= _FOR_VECTOR)
 
 
 def gist(text: str, limit: int) -> str:

@@ -97,8 +97,9 @@ class Recaller:
     ) -> Recall:
         """The notes to put in front of an agent, if any are close.
 
-        Notes whose ids are in `exclude` are left out, and no weaker ones take their places. Without
-        `documents`, only the vault's and captured notes are given. Without `marks`, a person's are ignored.
+        Notes whose ids are in `exclude` are left out, and no weaker ones take their places. `previous` is the
+        session's last prompt. Without `documents`, only the vault's and captured notes are given. Without
+        `marks`, a person's are ignored.
         """
         if is_trivial(prompt):
             if not (words := command_words(prompt)):
@@ -121,6 +122,7 @@ class Recaller:
             settings.max_notes,
             settings.strictness,
             lambda each: why_held_back(self.home, each, hits[each.key].note),
+            midway=bool(previous),
         )
         fates |= {each.key: _TOLD for each in chosen if hits[each.key].note.id in exclude}
         matches = Matches(asked.text, found.weights)

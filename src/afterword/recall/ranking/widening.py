@@ -13,9 +13,11 @@ from afterword.recall.ranking.rarity import OwnRarity, PromptCounts
 from afterword.store.index.index import Index
 from afterword.store.index.records import note_with_key
 from afterword.store.index.selection import Selection
+from afterword.store.vault.note import Note
 
 _NEAREST_QUESTIONS = 12
 _MOST_BY_OCCASION = 12
+_MOST_KEPT = 500
 _CAPTURED = "SELECT key FROM labels WHERE kind = 'field' AND value = 'captured'"
 _LISTED = "IN (SELECT value FROM json_each(?))"
 
@@ -29,6 +31,7 @@ class Widener:
     def __init__(self, index: Index, gatherer: Gatherer, *, counts_prompts: bool) -> None:
         self._index, self._gatherer, self._counts_prompts = index, gatherer, counts_prompts
         self._prompts = PromptCounts()
+        self._notes: dict[tuple[object, ...], Note] = {}
 
     def widen(
         self,
@@ -40,7 +43,7 @@ class Widener:
     ) -> None:
         """Fill in `found.added`, and the signals of the captured notes. `marks` are by note id."""
         left_out, _ = self._gatherer.select(db, selection)
-        about = notes_about_paths(db, query.text, left_out)
+        about = notes_about_paths(db, query.text, left_out) if query.is_whole else {}
         marked = {
             key: marks[id_] for key, id_ in _rows(db, f"SELECT key, id FROM notes WHERE id {_LISTED}", marks)
         }
@@ -60,12 +63,27 @@ class Widener:
                 candidate.called_for = "You marked it helpful for a prompt like this one."
             elif candidate.key in about:
                 candidate.called_for = f"It is about {about[candidate.key]}."
-        if has_captured and (mine := _captured_among(db, everything)):
+        if has_captured and (mine := self._captured_among(db, everything)):
             if self._counts_prompts:
                 self._prompts.follow(self._index.home)
             captured.add_signals(mine, query, OwnRarity(self._gatherer.keywords.current(db), self._prompts))
             if found.meaning and questions and (embedded := [each for each in mine if each.cosines]):
                 found.meaning.add_subjects(embedded, questions)
+
+    def _captured_among(self, db: sqlite3.Connection, candidates: list[Candidate]) -> list[Candidate]:
+        """Give each captured candidate its note. The same few come at every prompt, so they are kept."""
+        by_key, found = {candidate.key: candidate for candidate in candidates}, []
+        query = (
+            f"SELECT key, path, revision, generation FROM notes WHERE key IN ({_CAPTURED} AND key {_LISTED})"
+        )
+        for key, *state in _rows(db, query, by_key):
+            if (note := self._notes.get(tuple(state))) is None:
+                if len(self._notes) >= _MOST_KEPT:
+                    self._notes.clear()
+                note = self._notes[tuple(state)] = note_with_key(db, key)
+            by_key[key].captured = note
+            found.append(by_key[key])
+        return found
 
 
 def _by_occasion(db: sqlite3.Connection, query: Query, left_out: frozenset[int]) -> list[int]:
@@ -85,14 +103,6 @@ def _add(db: sqlite3.Connection, query: Query, found: Gathered, keys: set[int]) 
                 found.meaning.add_cosines(candidate, rows[candidate.key])
     if found.added:
         wording.add_signals(found.added, query, found.weights)
-
-
-def _captured_among(db: sqlite3.Connection, candidates: list[Candidate]) -> list[Candidate]:
-    by_key = {candidate.key: candidate for candidate in candidates}
-    rows = _rows(db, f"{_CAPTURED} AND key {_LISTED}", by_key)
-    for (key,) in rows:
-        by_key[key].captured = note_with_key(db, key)
-    return [by_key[key] for (key,) in rows]
 
 
 def _rows(db: sqlite3.Connection, query: str, values: Collection[object]) -> list[sqlite3.Row]:
