@@ -135,3 +135,9 @@ def test_past_sessions_stay_silent_on_other_subjects_and_when_a_note_answers(age
     agent.note("Rotate the signing key", "To rotate the signing key, run make rotate.")
     context = agent.ask("how did we rotate the signing key?").context
     assert "make rotate" in context and HOW not in context
+
+
+def test_the_recall_command_shows_what_sessions_give(agent, past, cli):
+    set_config(agent.home.config_file, "encoder.model", "none")
+    assert HOW in cli("recall", "how did we rotate the signing key?", cwd=agent.project).stdout
+    assert "Hand-over" in json.loads(cli("recall", "--json", GO_ON, cwd=agent.project).stdout)["from_sessions"]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from afterword.home.config import set_config
 from afterword.home.projects import Scope
 from afterword.recall.ranking.fitting import tune
 from afterword.recall.ranking.weights import load_weights, save_weights
@@ -118,6 +119,7 @@ def test_documents_keep_their_order_and_odds_beside_the_new_gate(shelf):
         ("rename db/steps/0042_rooms.sql", True),
         ("tidy up src/mail/hooks.py", False),
         ("tidy up src/pay/webhooks.py", False),
+        ("it crashed:\n    File src/pay/hooks.py, line 88", False),
         ("tidy up docs/index.md", False),
         ("compare a.py, b.py, c.py and src/pay/hooks.py", False),
     ],
@@ -189,3 +191,11 @@ def test_tuning_fits_the_captured_gate_and_an_older_fit_stays_in_use(shelf):
     older = {"gate": shipped["gate"] | {"bias": -9.0}}
     save_weights(shelf.home, older)
     assert load_weights(shelf.home) == shipped | older
+
+
+def test_midway_through_a_session_a_captured_note_needs_twice_the_odds(shelf):
+    prompt = "is demo-a redeployed?"
+    (hit,) = save(shelf, demo=DEMO).recaller.search(prompt, Scope())
+    set_config(shelf.home.config_file, "recall.strictness", hit.score / (1 - hit.score) / 1.5)
+    assert shelf.injected(prompt) == ["demo"]
+    assert shelf.injected(prompt, previous="Rename the basket class") == []

@@ -20,6 +20,7 @@ from afterword.interfaces.cli.common import (
     say,
     warn,
 )
+from afterword.recall.moments.past import from_sessions
 from afterword.recall.ranking.hits import Hit, Recall
 from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import render
@@ -86,12 +87,13 @@ def recall(
     recaller, scope = _recaller(home), scope_at(home, os.getcwd())
     for text in prompts:
         found = recaller.recall(text, scope)
+        earlier = "" if found.hits else from_sessions(home, text, os.getcwd())
         if as_json or batch:
-            print_json(_recall_json(found, explain))
+            print_json(_recall_json(found, explain) | ({"from_sessions": earlier} if earlier else {}))
         elif explain:
             _explain(found)
         else:
-            say(render(found.hits) if found.hits else found.reason)
+            say(render(found.hits) if found.hits else earlier or found.reason)
 
 
 def _prompts(words: list[str] | None, batch: bool) -> Iterator[str]:

@@ -8,6 +8,7 @@ from afterword.interfaces.mcp.access import Access
 from afterword.recall.ask import answer as asking
 from afterword.recall.moments.last_session import calling_session, last_handover
 from afterword.recall.moments.session import last_prompted
+from afterword.recall.moments.past import from_sessions
 from afterword.recall.ranking.render import render, wrap
 from afterword.recall.tool_shapes import Document, SearchResult, SearchResults
 from afterword.store.archive import Archive
@@ -62,7 +63,9 @@ def recall(access: Access, prompt: str) -> str:
     """The text that a hook would inject, or why there is none."""
     found = access.recaller.recall(prompt, access.scope)
     hits = access.reachable(found.hits)
-    return render(hits) if hits else found.reason or "No note is close to that."
+    if hits:
+        return render(hits)
+    return from_sessions(access.home, prompt, access.folder) or found.reason or "No note is close to that."
 
 
 def ask(access: Access, question: str) -> str:

@@ -18,12 +18,10 @@ _GOING_ON = re.compile(
     r"|^\W*(?:(?:please|ok|okay|let's|lets)\W+)*(?:continue|carry on|resume|keep going)(?:\W+please)?\W*$"
     r"|\bwo wir (?:\w+ )?(?:aufgehört|stehen ?geblieben)|\boù (?:on|nous) (?:s'est|nous sommes|en éta?i)"
     r"|\bdonde (?:lo dejamos|nos quedamos)|\bгде мы остановились|继续上次|前回の続き",
-    re.IGNORECASE,
 )
 _LAST_SESSION = re.compile(
     rf"\b(?:{_RESUME}|left off|leave off|catch me up|recap)\b.{{0,40}}?\b{_EARLIER}"
     rf"|\bwhat (?:were we|was i|did we|did i) (?:working on|work on|doing|do) (?:in )?{_EARLIER}",
-    re.IGNORECASE,
 )
 _ABOUT_THE_PAST = re.compile(
     r"\b(?:what (?:else )?(?:do|did) (?:you|we) (?:already |still )?"
@@ -32,14 +30,12 @@ _ABOUT_THE_PAST = re.compile(
     r"|(?:how|why|when|where|what) did (?:we|i)|how did you(?=.*\b(?:last|before))"
     r"|how (?:have we|were we able to)|have we (?:ever|already|previously)|remind me (?:how|what|why|about))"
     r"\b(?P<subject>[^?!\n]+)",
-    re.IGNORECASE,
 )
 # When it was, and verbs that an account of the work need not use.
 _BESIDE_THE_SUBJECT = re.compile(
     rf"\b(?:(?:in )?{_EARLIER}|last \w+|before|previously|earlier|again|the other day|back then|so far"
     r"|did|do|about|end(?:ed)? up|(?:decid|choo?s|(?:re)?solv|handl|manag)(?:e|ed|ing)|pick(?:ed)?"
     r"|dealt?|say|said|figured? out|sort(?:ed)? out|our|my)\b",
-    re.IGNORECASE,
 )
 
 
@@ -60,4 +56,5 @@ def past_subject(prompt: str) -> str:
 
 
 def _found(pattern: re.Pattern[str], prompt: str) -> re.Match[str] | None:
-    return pattern.search(prompt.replace("’", "'")) if len(prompt) <= _LONGEST else None
+    # In lower case, since a pattern that ignores case is slow to compile.
+    return pattern.search(prompt.lower().replace("’", "'")) if len(prompt) <= _LONGEST else None

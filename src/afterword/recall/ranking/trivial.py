@@ -24,7 +24,7 @@ _STEERING = frozenset(
 _WORD = re.compile(r"\w+(?:['+#]+\w*)?")
 _SLASH_COMMAND = re.compile(r"\s*/[\w:-]+\s*")
 _LONGEST = 200
-_STEERING_TERMS = frozenset(terms(" ".join(_STEERING)))
+_STEERING_TERMS = _STEERING.union(terms(" ".join(filter(str.isascii, _STEERING))))
 # Commands that work the host itself, and ask nothing of the agent.
 _HOST_COMMANDS = frozenset(
     """
