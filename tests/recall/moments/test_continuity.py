@@ -140,4 +140,6 @@ def test_past_sessions_stay_silent_on_other_subjects_and_when_a_note_answers(age
 def test_the_recall_command_shows_what_sessions_give(agent, past, cli):
     set_config(agent.home.config_file, "encoder.model", "none")
     assert HOW in cli("recall", "how did we rotate the signing key?", cwd=agent.project).stdout
-    assert "Hand-over" in json.loads(cli("recall", "--json", GO_ON, cwd=agent.project).stdout)["from_sessions"]
+    assert (
+        "Hand-over" in json.loads(cli("recall", "--json", GO_ON, cwd=agent.project).stdout)["from_sessions"]
+    )

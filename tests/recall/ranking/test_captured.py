@@ -193,7 +193,7 @@ def test_tuning_fits_the_captured_gate_and_an_older_fit_stays_in_use(shelf):
     assert load_weights(shelf.home) == shipped | older
 
 
-def test_midway_through_a_session_a_captured_note_needs_twice_the_odds(shelf):
+def test_midway_through_a_session_a_captured_note_needs_better_odds(shelf):
     prompt = "is demo-a redeployed?"
     (hit,) = save(shelf, demo=DEMO).recaller.search(prompt, Scope())
     set_config(shelf.home.config_file, "recall.strictness", hit.score / (1 - hit.score) / 1.5)

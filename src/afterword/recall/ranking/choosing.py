@@ -9,7 +9,7 @@ from afterword.recall.ranking.weights import probability
 PLACES = 4
 _TRAIL = 3.5
 """How far in log-odds a note may trail one that passed the gate, and still be worth a place."""
-_MIDWAY = log(2)
+_MIDWAY = log(3)
 """What more a captured note needs once the work is under way: most prompts then only talk about that work."""
 _MOST_ALONE = 2
 _SECOND = 2.0
