@@ -7,8 +7,8 @@ from afterword.hosts.registry import HOSTS
 from afterword.interfaces.mcp.access import Access
 from afterword.recall.ask import answer as asking
 from afterword.recall.moments.last_session import calling_session, last_handover
-from afterword.recall.moments.session import last_prompted
 from afterword.recall.moments.past import from_sessions
+from afterword.recall.moments.session import last_prompted
 from afterword.recall.ranking.render import render, wrap
 from afterword.recall.tool_shapes import Document, SearchResult, SearchResults
 from afterword.store.archive import Archive

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from afterword.home import Home
 from afterword.home.projects import Scope, scope_at
 from afterword.recall.moments.fitting import clipped
-from afterword.recall.moments.requests import asks_to_go_on, past_subject
 from afterword.recall.moments.last_session import calling_session, last_handover
+from afterword.recall.moments.requests import asks_to_go_on, past_subject
 from afterword.recall.ranking.rarity import is_common
 from afterword.recall.ranking.render import wrap
 from afterword.store.archive import Archive
