@@ -113,7 +113,7 @@ class Replay:
                 if (said := last_words(entry, entries[number : number + 1])) is not None:
                     fire(number, "Stop", {"stop_hook_active": False, "last_assistant_message": said})
         capture.capture_transcripts(self.recaller, [transcript])
-        study_archive(self.recaller.store)
+        study_archive(self.recaller.index)
         self.recaller.index.embed_pending()
 
     def _answer(self, name: str, fields: Row) -> Row:

@@ -27,6 +27,8 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.manage.evals.question_file import read_questions
     from afterword.manage.transfer.json_stream import objects
     from afterword.models.llm.exchange import find_object
+    from afterword.recall.moments.actions.paths import matches
+    from afterword.recall.moments.command_words import run_by
     from afterword.recall.moments.sentinel.diagnosis import diagnose
     from afterword.recall.moments.shell import commands
     from afterword.runtime.events import read_event
@@ -37,6 +39,7 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.store.vault.conflicts import has_markers, sides
     from afterword.store.vault.header import set_fields
     from afterword.store.vault.parse import parse_note
+    from afterword.store.vault.triggers import valid_checks, valid_triggers
     from afterword.text.plain import decode
     from afterword.text.secrets import redact
     from afterword.text.terms import terms
@@ -71,6 +74,14 @@ def incidents(data: bytes) -> None:
     stretch = Stretch(RECALLER.home, "fuzz", turns, str(SCRATCH), str(SCRATCH))
     for incident in (found for position in range(3) for found in incidents_at(stretch, position)):
         WORDERS[incident.kind]([incident] * 3)
+
+
+def triggers(data: bytes) -> None:
+    line, _, subject = decode(data).partition("\n")
+    for valid in (valid_triggers, valid_checks):
+        assert valid(valid([line])) == valid([line])
+    matches(line, subject)
+    run_by(commands(subject), [line])
 
 
 def secrets(data: bytes) -> None:
@@ -119,7 +130,7 @@ def _saved(data: bytes) -> Path:
 def main() -> None:
     targets = {
         target.__name__: target
-        for target in (note, shell, incidents, secrets, transcript, settings, streams, repository)
+        for target in (note, shell, incidents, triggers, secrets, transcript, settings, streams, repository)
     }
     if len(sys.argv) < 2 or sys.argv[1] not in targets:
         sys.exit(f"Name one of {', '.join(targets)}.")

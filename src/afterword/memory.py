@@ -220,7 +220,7 @@ def remember(
     with recaller.store.batch():
         outcome = settle(recaller, draft, actor=channel, scope=scope, use_model=use_model)
     if checks:
-        try_checks(recaller.store)
+        try_checks(recaller.index)
     if audience and outcome.path:
         from afterword.team.sharing import obstacle  # loads pydantic
 

@@ -46,7 +46,7 @@ def wired(machine, home, rig):
     store = open_store(home)
     for draft in NOTES:
         store.write(Add(draft), actor="test")
-    try_checks(store)
+    try_checks(store.index)
     for name, text in {"cart.py": "x = 1", "ship.sh": "echo SHIPPED $1", "test.sh": "echo TESTED"}.items():
         (machine.project / name).write_text(text)
     for edit in plan_setup(home, list(HOSTS)):

@@ -59,7 +59,7 @@ JOBS: dict[str, Job] = {
     "repository": lambda recaller: offers.announce_new(recaller.store),
     "team": team.run_due,
     "dream": dream.run_due,
-    "triggers": lambda recaller: study_archive(recaller.store),
+    "triggers": lambda recaller: study_archive(recaller.index),
     "expiry": _prune,
     "embedding": _embed,
     "evaluation": evals.run_due,

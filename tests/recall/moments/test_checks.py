@@ -18,7 +18,7 @@ DONE = Turn(role="assistant", text="Done.")
 
 def checked(agent, line, **fields):
     note = agent.note("A habit", "The user asked for this.", checks=(line,), project=SHOP, **fields)
-    try_checks(agent.recaller.store)
+    try_checks(agent.recaller.index)
     return note
 
 
@@ -84,11 +84,16 @@ def test_nothing_is_stopped_that_cannot_be_recorded(agent):
         assert agent.try_command("gh pr create") == Reply()
 
 
+def test_a_new_home_has_no_trial_to_wait_for(agent):
+    agent.note("Drafts", "Always.", checks=(DRAFT,))
+    assert agent.try_command("gh pr create").decision == "deny"
+
+
 def test_a_check_waits_for_its_trial_and_one_setting_turns_all_off(agent):
     agent.past_session()
     agent.note("Drafts", "Always.", checks=(DRAFT,))
     assert agent.try_command("gh pr create") == Reply()
-    try_checks(agent.recaller.store)
+    try_checks(agent.recaller.index)
     set_config(agent.home.config_file, "moments.checks", False)
     assert agent.try_command("gh pr create") == Reply()
     set_config(agent.home.config_file, "moments.checks", True)
@@ -112,10 +117,10 @@ def test_the_trial_passes_what_matches_the_incidents_and_little_else(agent, line
     assert (trial(note).rightly, trial(note).wrongly, trial(note).passed) == (2, 0, True)
     for _ in range(5):
         agent.past_session(calls=bad)
-    try_checks(agent.recaller.store)
+    try_checks(agent.recaller.index)
     assert (trial(note).wrongly, trial(note).passed) == (5, False)
     unfounded = agent.note("Guess", "No.", checks=("run tox needs -p",), sources=(Source(innocent[0], 1),))
-    try_checks(agent.recaller.store)
+    try_checks(agent.recaller.index)
     assert not check_records.find(agent.home, unfounded.id, parse_check("run tox needs -p")).trial.passed
 
 

@@ -8,6 +8,7 @@ from afterword.home.config import set_config
 from afterword.hosts.events import Reply
 
 FULL = "cp: error writing 'a.iso': No space left on device"
+WORKSPACE = "Run `cargo test` at the root, or it fails with “package ID specification did not match”"
 WARNING = "It loads a 1.28 GB model on every call."
 
 
@@ -82,6 +83,40 @@ def test_a_note_is_found_by_the_telling_line(agent):
     agent.note("cryptography wheel needs rustc", "Failed building wheel for cryptography: can't find rustc.")
     output = "Collecting cryptography\nERROR: Failed building wheel for cryptography\n"
     assert "can't find rustc" in agent.ran("pip install cryptography", 1, output).context
+
+
+@pytest.mark.parametrize(
+    ("title", "kind", "command", "output", "is_given"),
+    [
+        (WORKSPACE, "option", "cargo test -p shop", "error: package ID specification did not match", True),
+        (
+            WORKSPACE,
+            "option",
+            "cargo test -p shop",
+            "error: test failed, to rerun pass `-p shop --lib`",
+            False,
+        ),
+        (
+            "Avoid lint error `E501`: “line too long”",
+            "rule",
+            "ruff check",
+            "error: E501 line too long",
+            False,
+        ),
+        (
+            "`cargo test` needs the database of crates/shop",
+            "",
+            "cargo test",
+            "error: crates/shop failed",
+            False,
+        ),
+    ],
+)
+def test_a_note_must_be_about_the_error_and_add_to_it(agent, title, kind, command, output, is_given):
+    agent.note(title, "", type="gotcha", extra={"recurrence": kind} if kind else {})
+    assert bool(agent.ran(command, 1, output).context) is is_given
+    agent.start(session="claude/briefed")
+    assert agent.ran(command, 1, output, session="claude/briefed") == Reply()
 
 
 def test_a_commonplace_code_alone_brings_no_note(agent):

@@ -105,7 +105,7 @@ def test_a_file_that_most_sessions_touch_brings_only_what_bears_on_the_work(agen
     for _ in range(10):
         agent.past_session(calls=[agent.project / "cart.py"])
     agent.note("Money", f"`roundPrice` is exact. {LESSON}", files=("cart.py", "tax.py"), type="decision")
-    study_archive(agent.recaller.store)
+    study_archive(agent.recaller.index)
     assert agent.used("read", "cart.py") == agent.used("edit", "cart.py") == Reply()
     assert LESSON in agent.used("edit", "cart.py", arguments={"new_string": "roundPrice(x)"}).context
     assert LESSON in agent.used("read", "tax.py", session="claude/two").context
@@ -116,7 +116,7 @@ def test_a_busy_file_brings_a_note_that_a_prompt_came_near_to(agent, score, is_g
     for _ in range(10):
         agent.past_session(calls=[agent.project / "cart.py"])
     note = agent.note("Money", LESSON, files=("cart.py",))
-    study_archive(agent.recaller.store)
+    study_archive(agent.recaller.index)
     near = (recall_log.LoggedNote(note.id, "", "", score, False, "", None),)
     recall_log.insert(agent.home.db, recall_log.Entry(0, 0, "claude/one", SHOP, "prompt", "", "", near))
     assert (LESSON in agent.used("read", "cart.py").context) is is_given

@@ -17,7 +17,7 @@ from afterword.interfaces.cli.common import (
     warn,
 )
 from afterword.interfaces.cli.opening import open_memory
-from afterword.recall.moments.failure import explaining
+from afterword.recall.moments.explaining import explaining
 from afterword.recall.moments.sentinel import diagnose
 from afterword.recall.moments.sentinel.failure_rules import user_rules
 from afterword.recall.ranking.recaller import Recaller

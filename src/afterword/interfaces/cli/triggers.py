@@ -35,7 +35,7 @@ def triggers(
     if retry:
         check_records.clear(home, store.note(retry).id)
     if home.is_writable():
-        try_checks(store)
+        try_checks(store.index)
     table = Table(store.index, scope_at(home, os.getcwd()))
     listed = table.with_notes(store.index.listed("triggers", table.scope))
     found = [{"trigger": line, **_named(note)} for line, note in listed]

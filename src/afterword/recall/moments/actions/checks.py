@@ -94,6 +94,8 @@ class Checks:
     ) -> Reply | None:
         session = self._session
         unused = [(check, id_) for check, id_ in entries if _key("stop", check, id_) not in self._kept]
+        if any(check_records.find(session.home, id_, check) is None for check, id_ in unused):
+            self._try_if_quick()
         on = self._table.with_notes(
             entry for entry in unused if not why_off(session.home, entry[1], entry[0])
         )
@@ -110,6 +112,14 @@ class Checks:
         return Reply(
             decision=decision, context=wrap("\n".join(lines)), message=f"Afterword {did}: {titles(notes)}"
         )
+
+    def _try_if_quick(self) -> None:
+        """A trial is the worker's job, but on an empty archive it need not be waited for."""
+        from afterword.recall.moments.actions.trial import try_checks  # the archive is slow to import
+        from afterword.store.archive import Archive
+
+        if not Archive(self._session.home).count():
+            self._session.write(lambda _: try_checks(self._table.index))
 
     def _settle(self, check: Check, note_id: str, *, obeyed: bool) -> None:
         session, key = self._session, _key("stop", check, note_id)

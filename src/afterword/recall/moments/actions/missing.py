@@ -27,6 +27,8 @@ def at_missing_path(table: Table, session: Session, call: Call) -> Reply:
         key, shown = f"missing {digest(path)}", clipped(path, 300)
         found = table.missing(path)[:1]
         worked = path_that_worked(session.home, session.scope, path)
+        if worked and _is_suggested(worked, path, session.event.output):
+            continue
         lines = [rule_line(note) for _, note in found]
         if worked and os.path.exists(os.path.join(call.root, worked)) and worked not in "".join(lines):
             lines.append(f"Earlier sessions that tried it went on to {clipped(worked, 300)}.")
@@ -38,6 +40,11 @@ def at_missing_path(table: Table, session: Session, call: Call) -> Reply:
             log.record(session, path, "The path does not exist, and another worked before.", hits)
             return Reply(context=wrap(" ".join([f"{shown} does not exist.", *lines])))
     return Reply()
+
+
+def _is_suggested(worked: str, missing: str, output: str) -> bool:
+    """Whether the host's own error already points to the file."""
+    return "did you mean" in output.lower() and os.path.basename(worked) in output.replace(missing, "")
 
 
 def _missing(session: Session, call: Call) -> list[str]:

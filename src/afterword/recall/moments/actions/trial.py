@@ -12,19 +12,19 @@ from afterword.recall.moments.need import sessions_of
 from afterword.store import check_records
 from afterword.store.archive import Archive
 from afterword.store.check_records import Record, Trial
-from afterword.store.store import Store
+from afterword.store.index.index import Index
 from afterword.store.vault.note import Note
 from afterword.store.vault.triggers import Check
 
 SESSIONS = 100
-WRONG_SHARE = 0.15
+WRONG_SHARE = 0.1
 """Of the sessions tried, the share that a check may stop although its note did not come from them."""
 _RETRY_SESSIONS = 20
 
 
-def try_checks(store: Store) -> None:
+def try_checks(index: Index) -> None:
     """Try the checks that are new, and those whose archive has grown well beyond their last trial."""
-    home, archive, table = store.home, Archive(store.home), Table(store.index, EVERYWHERE)
+    home, archive, table = index.home, Archive(index.home), Table(index, EVERYWHERE)
     archived = archive.count() if table.checks else 0
     due = defaultdict(list)
     for check, note in table.with_notes(table.checks):
