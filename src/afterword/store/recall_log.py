@@ -168,12 +168,12 @@ def use_counts(home: Home, since: float = 0.0) -> dict[str, Use]:
     return {note: Use(*counts) for note, *counts in found}
 
 
-def given_to(home: Home, session: str) -> list[str]:
+def given_to(home: Home, session: str, *, with_brief: bool = True) -> list[str]:
     """The notes that a session was given, latest first. The brief's come last: most were never relevant."""
     found = home.db.execute(
         "SELECT note FROM recall_notes JOIN recalls ON recalls.id = recall WHERE session = ? AND injected "
-        "ORDER BY moment = 'start', time DESC, position",
-        (session,),
+        "AND (? OR moment != 'start') ORDER BY moment = 'start', time DESC, position",
+        (session, with_brief),
     )
     return list(dict.fromkeys(note for (note,) in found))
 

@@ -1,4 +1,4 @@
-"""Reading the start of a period, as people give it to `--since`."""
+"""Dates, and the start of a period as people give it to `--since`."""
 
 import re
 import time
@@ -7,6 +7,14 @@ from datetime import date, datetime, timedelta
 _SPAN = re.compile(r"(\d{1,6}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.ASCII)
 _SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _DAYS_BACK = {"today": 0, "yesterday": 1}
+
+
+def day_of(moment: str) -> str:
+    """The local date of an ISO 8601 time, never later than today. Empty for other text."""
+    try:
+        return str(min(datetime.fromisoformat(moment).astimezone().date(), date.today()))
+    except (ValueError, OverflowError, OSError):
+        return ""
 
 
 def start_of(period: str) -> float | None:

@@ -1,10 +1,11 @@
 """The one model call that a session gets."""
 
 from afterword.learn.capture import backlog, digest, steps
-from afterword.learn.capture.prompt import context_for, write_prompt
+from afterword.learn.capture.nearby import context_for
+from afterword.learn.capture.prompt import write_prompt
 from afterword.learn.capture.reply import Lessons
 from afterword.learn.capture.report import Report
-from afterword.learn.capture.vetting import MOST_LESSONS, Vetter
+from afterword.learn.capture.vetting import Vetter
 from afterword.learn.moves.prompt import with_moves
 from afterword.models import llm
 from afterword.models.llm.prompts import read_prompt
@@ -26,7 +27,7 @@ def distil_session(recaller: Recaller, session: Session, report: Report) -> None
         report.reason = report.reason or f"The model was not asked about {session.key}: {new.pointless}."
         backlog.finish(home, session.key)
         return
-    context = context_for(recaller, session, new)
+    context = context_for(recaller, session, progress.distilled, new)
     prompt = write_prompt(session, progress.distilled, new, context)
     purpose = "capture" if progress.promise is None else backlog.PAST
     try:
@@ -38,9 +39,7 @@ def distil_session(recaller: Recaller, session: Session, report: Report) -> None
         report.calls, report.reason, report.failed = report.calls + 1, str(error), True
         return
     vetter = Vetter(home, session, progress.distilled, new, context)
-    lessons = reply.lessons[:MOST_LESSONS]
-    vetted = list(zip(lessons, vetter.steps_for(lessons), strict=True))
-    steps.save(home, session.key, [step for _, step in vetted if step], session.turns)
+    steps.save(home, session.key, vetter.steps_for(reply.lessons), session.turns)
     report.calls += 1
-    report.dropped += sum(step is None and lesson.move != "skip" for lesson, step in vetted)
+    report.dropped += vetter.dropped
     report.outcomes += steps.apply_stored(recaller, session)

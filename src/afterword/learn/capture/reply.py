@@ -18,6 +18,13 @@ class Quote(BaseModel):
     quote: str
 
 
+class Renamed(BaseModel):
+    """A name that has been replaced."""
+
+    old: str
+    new: str
+
+
 class Lesson(BaseModel):
     """One thing to keep."""
 
@@ -28,10 +35,15 @@ class Lesson(BaseModel):
     scope: Literal["project", "everywhere"] = "project"
     title: _Text
     description: _Text = ""
+    rule: _Text = ""
     body: _Text
     history: _Text = ""
+    outdates_title: Annotated[bool, BeforeValidator(bool)] = False
+    renames: Annotated[list[Renamed], BeforeValidator(lambda value: value or [])] = []
     asked_as: _Texts = []
     guard: _Texts = []
+    triggers: _Texts = []
+    checks: _Texts = []
     errors: _Texts = []
     files: _Texts = []
 

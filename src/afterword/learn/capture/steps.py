@@ -5,7 +5,7 @@ the one in between was made.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import date
@@ -17,12 +17,13 @@ from afterword.home.errors import ChangedError, InputError, NotFoundError
 from afterword.learn.capture import backlog
 from afterword.learn.capture.without_model import scope_of
 from afterword.learn.moves.proposal import Proposal
+from afterword.learn.moves.renames import Rename, rename_everywhere
 from afterword.learn.moves.settle import settle_proposed
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Session, captures
 from afterword.store.store import Store
 from afterword.store.vault import compose, journal
-from afterword.store.vault.changes import Outcome, Remove, Rewrite
+from afterword.store.vault.changes import Outcome, Remove, Rewrite, Skip
 from afterword.store.vault.note import Draft, Note, Source
 from afterword.text.secrets import redact_json
 
@@ -51,6 +52,7 @@ class Step:
     proposal: Proposal
     target: Target | None = None
     replaces: tuple[Target, ...] = ()
+    renames: tuple[Rename, ...] = ()
 
 
 def save(home: Home, key: str, steps: Sequence[Step], until: int) -> None:
@@ -77,6 +79,7 @@ def apply_stored(recaller: Recaller, session: Session, *, was_interrupted: bool 
         outcome = Outcome(made[-1].move, made[-1].note) if made else _make(recaller, session, step)
         outcomes += [outcome] if outcome and not made else []
         outcomes += _retire(recaller.store, session.key, step, outcome)
+        outcomes += _rename(recaller, session, step)
         save(home, session.key, rest, plan["until"])
     return outcomes
 
@@ -88,8 +91,10 @@ def _make(recaller: Recaller, session: Session, step: Step) -> Outcome | None:
         rough = step.replaces[0]
         with suppress(ChangedError, NotFoundError):
             # The rule knows this note by its own quote when it meets the lesson again.
-            by_turn = {s.turn: s for s in (*step.draft.sources, *recaller.store.vault.get(rough.id).sources)}
-            draft = replace(step.draft, sources=tuple(by_turn.values()))
+            old = recaller.store.vault.get(rough.id)
+            by_turn = {s.turn: s for s in (*step.draft.sources, *old.sources)}
+            triggers = tuple(dict.fromkeys(old.triggers + step.draft.triggers))
+            draft = replace(step.draft, sources=tuple(by_turn.values()), triggers=triggers, extra=old.extra)
             text = compose.new_text(draft, rough.id, date.today())
             refined = Rewrite(rough.id, text, rough.revision, verb="refine")
             return recaller.store.write(refined, actor=ACTOR, batch=session.key)
@@ -97,7 +102,7 @@ def _make(recaller: Recaller, session: Session, step: Step) -> Outcome | None:
     if step.target:
         note = recaller.index.at(Path(step.target.path))
         if note is None or note.id != step.target.id:
-            return None  # deleted or forgotten since; the draft may carry its text
+            return _dropped(recaller.store, session.key, "its note was deleted meanwhile")
         shown = [replace(note, revision=step.target.revision)]
     scope = scope_of(recaller.home, session)
     try:
@@ -105,7 +110,19 @@ def _make(recaller: Recaller, session: Session, step: Step) -> Outcome | None:
             recaller, step.draft, step.proposal, shown, actor=ACTOR, scope=scope, batch=session.key
         )
     except InputError as error:  # this lesson is unusable, and must not hold up the others for ever
-        return Outcome("skip", reason=str(error))
+        return _dropped(recaller.store, session.key, str(error))
+
+
+def _dropped(store: Store, key: str, why: str) -> Outcome:
+    """The draft is not named, since it may carry the text of a forgotten note."""
+    return store.write(Skip(Draft(title="", body=""), f"dropped a lesson: {why}"), actor=ACTOR, batch=key)
+
+
+def _rename(recaller: Recaller, session: Session, step: Step) -> Iterator[Outcome]:
+    if step.draft:
+        scope = scope_of(recaller.home, session)
+        for rename in step.renames:
+            yield from rename_everywhere(recaller.store, rename, step.draft, scope, session.key)
 
 
 def _retire(store: Store, key: str, step: Step, outcome: Outcome | None) -> list[Outcome]:
@@ -125,4 +142,6 @@ def _step_from(stored: dict[str, Any]) -> Step:
         values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
         draft = replace(Draft(**values), sources=tuple(Source(**source) for source in given["sources"]))
     target = Target(**stored["target"]) if stored["target"] else None
-    return Step(draft, Proposal(**stored["proposal"]), target, tuple(Target(**t) for t in stored["replaces"]))
+    replaces = tuple(Target(**rough) for rough in stored["replaces"])
+    renames = tuple(Rename(**rename) for rename in stored.get("renames", ()))
+    return Step(draft, Proposal(**stored["proposal"]), target, replaces, renames)

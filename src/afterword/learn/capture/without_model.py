@@ -10,8 +10,10 @@ from afterword.home.errors import NotFoundError
 from afterword.home.marks import set_mark
 from afterword.home.projects import Scope, scope_at
 from afterword.hosts.commands import REMEMBER
+from afterword.hosts.transcripts import Turn
 from afterword.learn.capture import backlog
 from afterword.learn.capture.dictated import dictated, was_taken_back
+from afterword.learn.capture.renamed import apply_renames
 from afterword.learn.capture.report import Report
 from afterword.learn.capture.statements import stated
 from afterword.learn.capture.taken_back import withdraw
@@ -27,6 +29,7 @@ from afterword.store.vault import journal
 from afterword.store.vault.changes import Confirm, Outcome
 from afterword.store.vault.note import Draft, Note
 from afterword.store.vault.store import Vault
+from afterword.text.periods import day_of
 from afterword.text.plain import plural
 
 ACTOR = "rules"
@@ -59,6 +62,7 @@ def apply_rules(recaller: Recaller, session: Session, report: Report) -> None:
             report.outcomes.append(_save(recaller, draft, scope, session.key))
         scan(recaller, session)
         report.outcomes += update_notes(recaller.store, session.key, session.key, after - REACH)
+        report.outcomes += apply_renames(recaller.store, session, after, scope)
     captures.update(home, session.key, ruled=session.turns)
 
 
@@ -84,13 +88,17 @@ def scope_of(home: Home, session: Session) -> Scope:
 
 def _drafts(home: Home, session: Session, after: int) -> Iterator[Draft]:
     for turn in Archive(home).turns(session.key, after, session.turns):
-        if (turn.role, turn.command) == ("user", REMEMBER):
-            drafts = dictated(turn, session.key, project_of(home, session, turn))
-            yield from (draft for draft in drafts if not was_taken_back(home, draft, session.key))
-        elif turn.role == "user":
-            is_script = session.headless and turn.origin != "user"
-            said = replace(turn, text=own_words(home, turn.text, session.key))
-            yield from stated(said, session.key, project_of(home, session, turn), headless=is_script)
+        if turn.role == "user":
+            yield from (replace(draft, day=day_of(turn.time)) for draft in _drafts_of(home, session, turn))
+
+
+def _drafts_of(home: Home, session: Session, turn: Turn) -> Iterator[Draft]:
+    project = project_of(home, session, turn)
+    if turn.command == REMEMBER:
+        drafts = dictated(turn, session.key, project)
+        return (draft for draft in drafts if not was_taken_back(home, draft, session.key))
+    said = replace(turn, text=own_words(home, turn.text, session.key))
+    return stated(said, session.key, project, headless=session.headless and turn.origin != "user")
 
 
 def _save(recaller: Recaller, draft: Draft, scope: Scope, key: str) -> Outcome:

@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from afterword.home.errors import ChangedError, LimitError, NotFoundError
+from afterword.learn.capture import steps
 from afterword.learn.dream.backlog import Backlog, Stage, Task
 from afterword.learn.dream.neighbours import Neighbours
 from afterword.learn.dream.report import Report
 from afterword.learn.moves.proposal import BadProposalError
+from afterword.learn.recurrences import notes as recurrences
 from afterword.models import llm
+from afterword.store import incidents
 from afterword.store.flags import substance
 from afterword.store.vault import journal
 from afterword.store.vault.changes import Change, SetFields
@@ -127,6 +130,18 @@ class DreamRun:
         else:
             return None
         return note if note and note.id == note_id and note.status == "active" else None
+
+    def model_wording(self, note: Note) -> Entry | None:
+        """The entry in which a model gave the note its present text, having seen the notes around it."""
+        for entry in journal.entries(self.home, note=note.id):
+            before, after = (
+                text and substance(parse_note(text, note.path)) for text in (entry.before, entry.after)
+            )
+            if before != after:
+                was_asked = any(each.asked for each in incidents.of_note(self.home, note.id))
+                is_models = entry.actor == steps.ACTOR or (entry.actor == recurrences.ACTOR and was_asked)
+                return entry if is_models and after == substance(note) else None
+        return None
 
     def _is_ours(self, note: Note) -> bool:
         return note.place == "vault" and not note.path.is_relative_to(self.home.vault / _AGENTS_FILES)

@@ -26,6 +26,7 @@ from afterword.store.vault.note import STANDING_TYPES, Note, is_opted_out
 from afterword.store.vault.parse import revision_of
 from afterword.store.vault.sections import history_span
 from afterword.text.links import repointed
+from afterword.text.periods import day_of
 from afterword.text.statements import as_markdown, holds, literals, statements
 
 # Below both, two notes are too far apart to be worth a model call.
@@ -50,14 +51,16 @@ def merge_note(run: DreamRun, note_id: str) -> None:
 
 
 def _merge_into(run: DreamRun, note: Note, earlier: list[Note]) -> None:
-    move = decide(note, earlier, run.ask if run.has_model else None)
+    was_judged = run.model_wording(note) is not None
+    dated = replace(note, day=day_of(note.updated))
+    move = decide(dated, earlier, run.ask if run.has_model and not was_judged else None)
     if isinstance(move, Confirm | Extend | Revise | Conflict):
         target = next(other for other in earlier if other.id == move.target)
         _carry_out(run, move, note, target)
     elif isinstance(move, Skip):
         if not note.vouched:  # a model's opinion deletes nothing
             run.flag(note, SetFields(note.id, {"stale": "it may be of no lasting use"}, "flag"))
-    elif run.has_model:
+    elif run.has_model or was_judged:
         _withdraw_doubt(run, note, earlier)
     else:
         for other in earlier:
@@ -145,6 +148,8 @@ def _fold(run: DreamRun, move: Move, note: Note, target: Note) -> None:
     """The earlier note takes all that the later one has before that goes, so a kill loses nothing."""
     if isinstance(move, Confirm) and not clear_case(note, [target]):
         move = _keeping_literals(move, note, target)
+    if isinstance(move, Extend) and journal.edited_by_person(run.home, target.id):
+        move = replace(move, retitle=False)
     if isinstance(move, Extend | Confirm):
         move = replace(move, revision=target.revision)
     if run.vault.preview(move).note != target.id:
@@ -160,7 +165,7 @@ def _fold(run: DreamRun, move: Move, note: Note, target: Note) -> None:
 def _keeping_literals(move: Confirm, note: Note, target: Note) -> Move:
     known = f"{target.title}\n{target.body}"
     news = [line for line in statements(note.body) if not all(holds(known, word) for word in literals(line))]
-    return Extend(target.id, replace(note, body=as_markdown(news))) if news else move
+    return Extend(target.id, replace(move.draft, body=as_markdown(news))) if news else move
 
 
 def _absorbing(text: str, note: Note, target: Note) -> str:

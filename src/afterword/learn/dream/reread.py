@@ -17,12 +17,13 @@ from afterword.learn.moves.prompt import shown
 from afterword.learn.moves.proposal import BadProposalError, Proposal
 from afterword.models.llm.prompts import as_data, read_prompt
 from afterword.store import recall_log
-from afterword.store.archive import Archive, Session
+from afterword.store.archive import Archive, Session, captures
 from afterword.store.archive.consent import is_excluded
 from afterword.store.archive.evidence import Evidence
 from afterword.store.vault import journal
 from afterword.store.vault.changes import Conflict, Move, Revise
 from afterword.store.vault.note import Draft, Note, Source
+from afterword.text.periods import day_of
 from afterword.text.plain import one_line
 from afterword.text.statements import invented, topic_words
 
@@ -75,7 +76,14 @@ def _notes_in_play(run: DreamRun, session: Session, after: int) -> list[Note]:
     ]
     notes = (run.note(note_id) or _read_only(run, note_id) for note_id in dict.fromkeys(ids))
     fit = (note for note in notes if note and note.type != "page" and _predates(run, note, session))
-    return list(islice(fit, _MAX_NOTES))
+    return list(islice((note for note in fit if not _was_just_written(run, note, session)), _MAX_NOTES))
+
+
+def _was_just_written(run: DreamRun, note: Note, session: Session) -> bool:
+    """Whether the model has worded the note after reading all that there is of this very session."""
+    entry = run.model_wording(note)
+    is_read = captures.progress(run.home, session.key).distilled >= session.turns
+    return entry is not None and entry.batch == session.key and is_read
 
 
 def _read_only(run: DreamRun, note_id: str) -> Note | None:
@@ -127,7 +135,8 @@ def _move(
     target = target_of(proposal, notes)
     written = "\n\n".join([fix.title, fix.description, fix.body, fix.history])
     evidence = Evidence(run.home, session.key, after)
-    traced = evidence.trace([(quote.turn, quote.quote) for quote in fix.evidence], written)
+    stored = "\n".join([target.title, target.description, target.body])
+    traced = evidence.trace([(quote.turn, quote.quote) for quote in fix.evidence], written, stored)
     known = [target.title, target.description, target.body, target.updated, session.ended]
     if not fix.body.strip() or traced is None or invented(written, "\n".join(known + _texts(turns))):
         raise BadProposalError("The model's correction does not rest on the session, so nothing was changed.")
@@ -141,6 +150,7 @@ def _move(
         type=target.type,
         project=target.project,
         origin=traced.origin,
+        day=day_of(traced.turn.time),
         sources=tuple(Source(session.key, number, quote) for number, quote in traced.sources),
     )
     if repeats(draft, target) and repeats(target, draft):

@@ -55,7 +55,8 @@ def _changing_text(proposal: Proposal, draft: Draft, target: Note) -> Move:
     if proposal.move == "extend":
         if draft.type in STANDING_TYPES and target.type not in STANDING_TYPES:
             return Add(_linked(draft, target))  # it is about the person, and a team rule may share the other
-        return permitted(Extend(target.id, draft), target)
+        retitle = proposal.retitle and not outranks(target, draft)
+        return permitted(Extend(target.id, draft, retitle=retitle), target)
     if len(target.body) > MAX_SHOWN:
         return Conflict(target.id, draft, "the note is too long for a model to rewrite safely")
     history = _history(target, draft, proposal.history.strip())

@@ -12,8 +12,9 @@ from afterword.learn.moves.clear_cases import clear_case, contradicts
 from afterword.learn.moves.prompt import decision_prompt, with_moves
 from afterword.learn.moves.proposal import BadProposalError, Proposal
 from afterword.models.llm.prompts import read_prompt
+from afterword.store.flags import outranks
 from afterword.store.repository.offers import offering
-from afterword.store.vault.changes import Add, Move, Revise
+from afterword.store.vault.changes import Add, Extend, Move, Revise
 from afterword.store.vault.note import Draft, Note
 from afterword.text.plain import one_line
 from afterword.text.statements import (
@@ -60,7 +61,19 @@ def decide(draft: Draft, candidates: Sequence[Note], ask: Ask | None = None) -> 
     if isinstance(move, Revise):
         rewritten = _rewritten(verdict, draft, target_of(proposal, candidates))
         return checked_move(proposal, rewritten, candidates)
+    if isinstance(move, Extend) and (verdict.title or verdict.description):
+        return _with_new_headline(verdict, move, target_of(proposal, candidates))
     return move
+
+
+def _with_new_headline(verdict: Verdict, move: Extend, target: Note) -> Extend:
+    """The extension under the title that the model gave the whole note, if that makes nothing up."""
+    draft = move.draft
+    evidence = "\n".join(_all_text(source) for source in (draft, target))
+    if outranks(target, draft) or invented(f"{verdict.title}\n\n{verdict.description}", evidence):
+        return move
+    title, description = one_line(verdict.title) or target.title, one_line(verdict.description, 300)
+    return replace(move, draft=replace(draft, title=title, description=description, rule=""), retitle=True)
 
 
 def _rewritten(verdict: Verdict, draft: Draft, target: Note) -> Draft:

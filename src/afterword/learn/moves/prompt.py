@@ -32,6 +32,8 @@ def shown(draft: Draft) -> dict[str, str]:
         "date": (draft.updated or draft.created) if isinstance(draft, Note) else "",
         "project": draft.project,
         "title": draft.title,
+        "description": draft.description,
+        "rule": draft.rule,
         "body": body,
     }
     return {key: redact(visible(value)) for key, value in fields.items() if value}

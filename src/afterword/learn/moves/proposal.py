@@ -16,6 +16,8 @@ class Proposal:
     target: str = ""
     history: str = ""
     reason: str = ""
+    retitle: bool = False
+    """An `extend` outdates the note's title or description."""
 
 
 class BadProposalError(AfterwordError):

@@ -145,8 +145,10 @@ def _expiry(home: Home, note: Note) -> str:
     if note.status != "proposed" or note.origin == "user" or not days or not start or start > date.today():
         return ""
     for entry in journal.entries(home, note=note.id):
-        if entry.move in ("conflict", "undo") and entry.before != entry.after and not _is_new(entry):
-            start = max(start, date.fromtimestamp(entry.time))  # an old note that has only now come here
+        is_back = entry.move in ("conflict", "undo") and entry.before != entry.after and not _is_new(entry)
+        # An old note, or the lesson of an old session, may have only now come here.
+        if is_back or (_is_new(entry) and any(source.turn for source in note.sources)):
+            start = max(start, date.fromtimestamp(entry.time))
     return (start + timedelta(days)).isoformat()
 
 

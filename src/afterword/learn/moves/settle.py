@@ -17,7 +17,7 @@ from afterword.models import llm
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.flags import doubt
 from afterword.store.store import Store
-from afterword.store.vault.changes import Add, Confirm, Conflict, Move, Outcome, Revise
+from afterword.store.vault.changes import Add, Confirm, Conflict, Move, Outcome, Revise, Skip
 from afterword.store.vault.clean import cleaned
 from afterword.store.vault.copies import parse_at
 from afterword.store.vault.note import MAX_NOTE_BYTES, Draft, Note
@@ -146,5 +146,7 @@ def _apply_judged(
         return recaller.store.write(late, actor=actor, batch=batch)
     # The target is gone. A rewrite carries its text, which must not come back by this route.
     if isinstance(move, Revise | Confirm):
-        return Outcome("skip", reason="the note was deleted meanwhile")
+        return recaller.store.write(
+            Skip(move.draft, "the note was deleted meanwhile"), actor=actor, batch=batch
+        )
     return _settle_by_rule(recaller, move.draft, actor, scope, batch, warn=False)

@@ -19,6 +19,7 @@ from afterword.store.vault import compose, journal, ledger
 from afterword.store.vault.changes import Add, Change, Confirm, Outcome, Rewrite
 from afterword.store.vault.clean import cleaned
 from afterword.store.vault.note import Draft, Note, Source
+from afterword.text.periods import day_of
 from afterword.text.plain import digest
 from afterword.text.terms import terms
 
@@ -125,6 +126,7 @@ def _draft(recurrence: Recurrence, found: Sequence[Incident], wording: Wording) 
         type="feedback" if is_said else "gotcha",
         project=None if is_plain_folder and recurrence.kind not in _ABOUT_FILES else project or None,
         origin="user" if is_said else "agent",
+        day=day_of(recurrence.last),
         asked_as=wording.asked_as,
         triggers=wording.triggers,
         checks=wording.checks,

@@ -65,10 +65,15 @@ class Moments:
         if session.event.source == "compact":
             from afterword.recall.moments.compaction import after_compaction
 
-            return Reply(context=after_compaction(self.recaller.store, session), message=news(session))
+            return Reply(
+                context=after_compaction(self.recaller.store, session),
+                message=news(self.recaller.store, session),
+            )
         if session.event.source == "clear":
             session.reset()
-        return Reply(context=give_brief(self.recaller.store, session), message=news(session))
+        return Reply(
+            context=give_brief(self.recaller.store, session), message=news(self.recaller.store, session)
+        )
 
     def _at_prompt(self, session: Session) -> Reply:
         from afterword.recall.moments.prompt import at_prompt

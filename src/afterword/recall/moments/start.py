@@ -1,16 +1,21 @@
 """At a session's start: the brief for the agent, and news for the person."""
 
+import time
 from dataclasses import replace
 
 from afterword.home import notices
+from afterword.home.marks import get_mark, set_mark
 from afterword.recall.moments import log
 from afterword.recall.moments.brief import MAX_BYTES, Brief, build_brief
 from afterword.recall.moments.last_session import last_session_line
 from afterword.recall.moments.session import Session
 from afterword.recall.ranking.render import hit_of
 from afterword.store.store import Store
+from afterword.text.plain import plural
 
 _MOST_NEWS = 8
+_REMINDED = "moments.proposals_told"
+_WEEK = 7 * 86_400
 
 
 def give_brief(store: Store, session: Session, budget: int = MAX_BYTES) -> str:
@@ -48,11 +53,26 @@ def record_brief(session: Session, brief: Brief, earlier: str = "") -> None:
         )
 
 
-def news(session: Session) -> str:
+def news(store: Store, session: Session) -> str:
     """The faults and notices that the person has not heard, which then count as heard."""
     untold: list[str] = []
-    if session.is_self_check or not session.write(lambda _: untold.extend(notices.take_untold(session.home))):
+
+    def take(_: object) -> None:
+        untold.extend([*notices.take_untold(session.home), *_reminder_of_proposals(store)])
+
+    if session.is_self_check or not session.write(take):
         return ""
     if (more := len(untold) - _MOST_NEWS) > 0:  # as when a vault is copied into a new home
         untold[_MOST_NEWS:] = [f"{more:,} more notices: see `afterword doctor` and `afterword log`."]
     return f"Afterword: {' '.join(untold)}" if untold else ""
+
+
+def _reminder_of_proposals(store: Store) -> list[str]:
+    """At most once a week, that notes wait for review. Their text is not shown: nobody has vouched for it."""
+    if abs(time.time() - get_mark(store.home, _REMINDED, 0)) < _WEEK or not (
+        waiting := store.index.proposals()
+    ):
+        return []
+    set_mark(store.home, _REMINDED, time.time())
+    verb = "waits" if len(waiting) == 1 else "wait"
+    return [f"{plural(len(waiting), 'proposed note')} {verb} for you in `afterword review`."]

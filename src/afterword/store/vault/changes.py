@@ -23,7 +23,7 @@ class Add:
 
 @dataclass(frozen=True)
 class Confirm:
-    """Already known: adds the draft's sources, its header lists and today's date, and leaves the text."""
+    """Already known: adds the draft's sources, its header lists and date, and leaves the text."""
 
     target: str
     draft: Draft
@@ -37,6 +37,8 @@ class Extend:
     target: str
     draft: Draft
     revision: str | None = None
+    retitle: bool = False
+    """The news outdates the title, description or rule, and the draft has the ones to put there."""
 
 
 @dataclass(frozen=True)

@@ -51,8 +51,8 @@ def new_text(draft: Draft, note_id: str, today: date, **more: Any) -> str:
         "origin": draft.origin,
         "status": "proposed" if draft.origin == "external" else "active",
         **{key: getattr(draft, key) for key in (*_LISTS, "audience")},
-        "created": today,
-        "updated": today,
+        "created": _day(draft, today),
+        "updated": _day(draft, today),
         **draft.extra,
         **more,
         "sources": [_source_field(source) for source in draft.sources[:MAX_SOURCES]],
@@ -62,7 +62,7 @@ def new_text(draft: Draft, note_id: str, today: date, **more: Any) -> str:
 
 
 def confirmed(text: str, draft: Draft, today: date) -> str:
-    """The note with the draft's sources and today's date, and its lists if they may go there."""
+    """The note with the draft's sources and date, and its lists if they may go there."""
     note = _parse(text)
     may_add = draft.origin != "external" and set(draft.audience) == set(note.audience)
     fields = _merged_lists(note, draft) if may_add else {}
@@ -71,10 +71,15 @@ def confirmed(text: str, draft: Draft, today: date) -> str:
     return _stamped(set_fields(text, fields) if fields else text, draft, today)
 
 
-def extended(text: str, draft: Draft, today: date) -> str:
-    """The note with the draft as a dated section, above History."""
-    note = _parse(text)
-    heading = f"## {today}" if draft.title in ("", note.title) else f"## {today}: {draft.title}"
+def extended(text: str, draft: Draft, today: date, *, retitle: bool = False) -> str:
+    """The note with the draft as a dated section, above History.
+
+    With `retitle`, the draft's title, description and rule are those of the whole note from now on.
+    """
+    if retitle:
+        text = _retitled(text, draft, _day(draft, today))
+    note, day = _parse(text), _day(draft, today)
+    heading = f"## {day}" if draft.title in ("", note.title) else f"## {day}: {draft.title}"
 
     def append(rest: str) -> str:
         span = history_span(rest)
@@ -95,7 +100,7 @@ def revised(text: str, draft: Draft, today: date, history: str = "") -> str:
     title = draft.title or note.title
     replaced = [text for text in (note.title, note.description) if text not in (title, draft.description)]
     past = history or "\n".join([*(text for text in replaced if text not in note.body), note.body])
-    entry = f"- {today}: {textwrap.indent(closed(past.strip()), '  ').lstrip()}"
+    entry = f"- {_day(draft, today)}: {textwrap.indent(closed(past.strip()), '  ').lstrip()}"
     if re.match(r"```|~~~", past.strip()):
         entry = entry.replace(": ", ":\n  ", 1)
     sections = (f"# {title}", draft.body, "\n".join(filter(None, ("## History", entry, note.history))))
@@ -130,8 +135,38 @@ def _is_retyped(note: Note, draft: Draft) -> bool:
     return said[0] == said[1] and set(heading) <= {*said[1], *re.findall(r"\w+", draft.title.casefold())}
 
 
+def _day(draft: Draft, today: date) -> date:
+    return date.fromisoformat(draft.day) if draft.day else today
+
+
 def _stamped(text: str, draft: Draft, today: date) -> str:
-    return set_fields(text, {"updated": today, **_with_sources(text, draft)})
+    """Old evidence that is read late does not make a note older."""
+    day = _day(draft, today)
+    is_older = str(day) < _parse(text).updated[:10] <= str(today)
+    return set_fields(text, {**({} if is_older else {"updated": day}), **_with_sources(text, draft)})
+
+
+def _retitled(text: str, draft: Draft, day: date) -> str:
+    note = _parse(text)
+    title = draft.title or note.title
+    heading = re.compile(rf"^# +{re.escape(note.title)}[ #]*$", re.MULTILINE)
+
+    def change(rest: str) -> str:
+        rest = heading.sub(lambda _: f"# {title}", rest, count=1)
+        span = history_span(rest)
+        end, opening = (span[1], "\n") if span else (len(rest), "\n\n## History\n")
+        return f"{closed(rest[:end].rstrip())}{opening}- {day}: {note.title}\n\n{rest[end:]}".rstrip() + "\n"
+
+    text = text if title == note.title else _edit_below_header(text, change)
+    fields: dict[str, Any] = {"title": title} if _parse(text).title != title else {}
+    # What the old title said, its description and its rule said too.
+    stale = ("description", "rule") if title != note.title else ()
+    fields |= {
+        key: getattr(draft, key) or None
+        for key in ("description", "rule")
+        if getattr(draft, key) or key in stale
+    }
+    return set_fields(text, fields)
 
 
 def _edit_below_header(text: str, change: Callable[[str], str]) -> str:

@@ -60,6 +60,8 @@ class Draft:
     files: tuple[str, ...] = ()
     audience: tuple[str, ...] = ()
     sources: tuple[Source, ...] = ()
+    day: str = ""
+    """The date of its evidence, where that is not today. The note is dated by it."""
     supersedes: tuple[str, ...] = ()
     """Paths of notes that this one corrects but cannot rewrite, such as a folder's."""
     extra: dict[str, Any] = field(default_factory=dict, hash=False)

@@ -114,8 +114,9 @@ class Planner:
         match move:
             case Confirm(draft=draft):
                 return self._edit("confirm", note, text, compose.confirmed(text, draft, self._today))
-            case Extend(draft=draft):
-                return self._edit("extend", note, text, compose.extended(text, draft, self._today))
+            case Extend(draft=draft, retitle=retitle):
+                after = compose.extended(text, draft, self._today, retitle=retitle)
+                return self._edit("extend", note, text, after)
             case Revise(draft=draft, history=history):
                 after = compose.revised(text, draft, self._today, clean_text(history))
                 return self._edit("revise", note, text, after)
