@@ -131,11 +131,15 @@ def test_someone_who_left_a_group_can_still_withdraw_from_it(team, laptop):
     assert team.visible("bob") == []
 
 
-def test_a_vault_on_a_missing_disk_withdraws_nothing(team, laptop, tmp_path):
+@pytest.mark.parametrize("leaves_a_folder", [False, True])
+def test_a_vault_on_a_missing_disk_withdraws_nothing(team, laptop, tmp_path, leaves_a_folder):
     ann = laptop("ann")
     ann.remember(LESSON, "eng")
     ann.sync()
     ann.home.vault.rename(tmp_path / "unmounted")
+    if leaves_a_folder:
+        ann.home.vault.mkdir()
+        ann.sync()  # the first would have put the overviews there
     ann.sync()
     assert len(team.visible("bob")) == 1
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -110,7 +111,8 @@ class Store:
     def follow(self, folder: str | Path) -> None:
         """Take in the notes of the repository that holds a folder. It is quick while nothing has changed."""
         if folder:
-            with suppress(BusyError):  # the notes stay as they were last checked
+            # With a busy lock or a full disk, the notes stay as they were last checked.
+            with suppress(BusyError, OSError, sqlite3.OperationalError):
                 following.follow(self.home, folder, self.index.refresh)
 
     def rebuild(self, progress: Progress | None = None) -> Refreshed:

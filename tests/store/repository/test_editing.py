@@ -213,3 +213,23 @@ def test_the_block_refuses_a_link_that_leads_out_and_a_lone_marker(ann, tmp_path
     with pytest.raises(InputError, match="marker"):
         rules_block.write(ann.folder, path, [RULE])
     assert not outside.exists() and path.read_text().endswith("Mine\n")
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Use `--draft`, as the user keeps asking: “ugh, a draft please”",
+        "The user keeps having to say: “Use `--draft`”",
+    ],
+)
+def test_a_lesson_goes_without_the_words_that_taught_it(ann, title):
+    note = ann.learn(title, "Said again: “I told you, Dave”")
+    assert ann.publish(note).read_text().endswith("---\n# Use `--draft`\n")
+
+
+def test_a_strangers_note_stays_out_of_the_block(ann, cli):
+    ann.write()
+    ann.publish(ann.learn("Cache", CACHE, type="decision"), by_person=False)
+    written = json.loads(cli("repo", "rules", "--json", cwd=ann.folder).stdout)
+    assert (len(written["rules"]), len(written["left_out"])) == (1, 1)
+    assert CACHE in (text := (ann.folder / "AGENTS.md").read_text()) and RULE not in text

@@ -7,7 +7,10 @@ import pytest
 
 from afterword.home.config import set_config
 from afterword.home.notices import faults, take_untold
+from afterword.home.projects import scope_at
+from afterword.learn.moves.settle import settle
 from afterword.store.repository import editing
+from afterword.store.vault.note import Draft
 from tests.git import clone, commit, git, push
 from tests.store.repository.people import NOTE, RULE
 
@@ -81,16 +84,16 @@ def test_each_worktree_has_its_own_branchs_notes(pulled, tmp_path):
 def test_changes_to_the_default_branch_apply_and_are_announced_once(ann, pulled):
     pulled.trust()
     assert pulled.start().message == ""
-    ann.write("force.md", NOTE.replace(FORCE, "git push -f"))
+    ann.write("force.md", NOTE.replace(FORCE, "make nuke"))
     ann.write("fact.md", "The office closes at six.")
     push(ann.folder)
     git(pulled.folder, "pull")
-    assert pulled.is_stopped("git push -f") and not pulled.is_stopped(FORCE)
+    assert pulled.is_stopped("make nuke") and not pulled.is_stopped(FORCE)
     assert "changed force.md" in (news := pulled.start().message) and "fact.md" not in news
     git(ann.folder, "rm", ".agents/memory/force.md")
     push(ann.folder)
     git(pulled.folder, "fetch")
-    assert "dropped force.md" in pulled.start().message and not pulled.is_stopped("git push -f")
+    assert "dropped force.md" in pulled.start().message and not pulled.is_stopped("make nuke")
     assert pulled.start().message == ""
 
 
@@ -166,3 +169,10 @@ def test_a_lost_index_and_an_added_folder_change_nothing(pulled):
     pulled.store.refresh()
     assert pulled.is_stopped(FORCE) and pulled.store.refresh().changed == 0
     assert take_untold(pulled.home) == []
+
+
+def test_a_persons_own_word_is_kept_beside_a_note_that_grants_nothing(pulled):
+    scope = scope_at(pulled.home, pulled.folder)
+    draft = Draft(title="Force pushes", body="A force push once lost a week.", type="feedback", origin="user")
+    assert [settle(pulled.recaller, draft, actor="cli", scope=scope).move for _ in "12"] == ["add", "confirm"]
+    assert "lost a week" in pulled.start().context

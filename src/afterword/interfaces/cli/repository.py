@@ -130,7 +130,8 @@ def rules(
     store, project = _here()
     notes = [note for note in editing.notes_in(store, project) if speaks(note)]
     has_default_branch = default_branch.notes(project) is not None
-    left_out = [note for note in notes if note.review == "unreviewed" and has_default_branch]
+    unreviewed = [note for note in notes if note.review == "unreviewed" and has_default_branch]
+    left_out = [note for note in unreviewed if not editing.was_added_here(store, project, note)]
     stated = sorted((note for note in notes if note not in left_out), key=lambda note: note.path.name)
     lines = list(dict.fromkeys(map(rule_line, stated)))
     path = project.worktree / file if file else rules_block.usual_file(project.worktree)

@@ -79,6 +79,9 @@ def _history(target: Note, draft: Draft, summary: str) -> str:
 
 def _beside_read_only(proposal: Proposal, draft: Draft, target: Note) -> Move:
     """Only the vault is written to. A repository is offered the change."""
+    is_unapproved = target.place == "repository" and not target.approved
+    if proposal.move == "confirm" and is_unapproved:
+        return Add(draft)  # that note grants nothing, and may go with the next checkout
     draft = offering(draft, target, "revise" if proposal.move in ("revise", "conflict") else "extend")
     if proposal.move == "confirm":
         if {*draft.guard, *draft.checks} - {*target.guard, *target.checks}:
@@ -89,7 +92,7 @@ def _beside_read_only(proposal: Proposal, draft: Draft, target: Note) -> Move:
     correction = replace(draft, supersedes=(*draft.supersedes, str(target.path)))
     if proposal.move == "revise" and draft.origin == "user":
         # A teammate's words must not reach the brief as the person's own.
-        is_borrowed = target.place == "team" and _carries_forward(target, draft)
+        is_borrowed = (target.place == "team" or is_unapproved) and _carries_forward(target, draft)
         return Add(replace(correction, project=target.project, origin="agent" if is_borrowed else "user"))
     # A person wrote that file, so a person decides. It stays visible while the correction is a proposal.
     return Add(replace(correction, project=draft.project or target.project), proposed=True)

@@ -46,7 +46,8 @@ def clear_case(draft: Draft, candidates: Sequence[Note]) -> tuple[Proposal, Draf
     """The move that needs no judgement, with the draft to apply; None if this case needs some."""
     if reason := nothing_to_keep(draft):
         return Proposal("skip", reason=reason), draft
-    if note := next((note for note in candidates if repeats(draft, note)), None):
+    ours_first = sorted(candidates, key=lambda note: note.place == "repository")
+    if note := next((note for note in ours_first if repeats(draft, note)), None):
         return Proposal("confirm", note.id), draft
     for note in candidates:
         if news := _continuation(draft, note):

@@ -4,7 +4,6 @@ import json
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -116,8 +115,7 @@ def _files_under(start: Path, trees: list[Root], plan: _Plan) -> Iterator[tuple[
     for root in trees:
         if isinstance(root, RepositoryRoot):
             if root.path.is_relative_to(start) or root.path == start.parent:
-                with suppress(PermissionError):
-                    yield from ((root, path) for path in note_paths(root.path) if path.is_relative_to(start))
+                yield from ((root, path) for path in note_paths(root.path) if path.is_relative_to(start))
         elif root.path.is_relative_to(start):
             yield from ((root, path) for path in note_files(root, report))
         elif os.path.isdir(start) and is_note_path(root, start / "note.md"):

@@ -22,6 +22,7 @@ _START = r"(?<![\w.~/-])(?:file://)?"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _SESSION = re.compile(rf"(?i)\b(?:[a-z]+/|(?<=session )|(?<=session: )|(?<=session `)){_UUID}\b")
 _SEE_ALSO = re.compile(r"\s{0,4}See also \[\[[^\n\]]{1,300}\]\]\.")
+_CITED = re.compile(r"(?i)(?:,? as )?\bthe user [^“”:\n]{1,40}: “([^”\n]{1,500})”\.?")
 _OF_SESSIONS = ("/.afterword/", "/.claude/projects/", "/.codex/sessions/", "/.gemini/tmp/")
 _SHORTEST_QUOTE = 12
 
@@ -66,6 +67,8 @@ class Cleaner:
     def text(self, text: str) -> str:
         """Any text of the note, with paths made relative and names of private things left out."""
         text = WIKILINK.sub(lambda link: link["alias"] or "a private note", _SEE_ALSO.sub("", text))
+        # Where the cited words are all there is, they are the lesson, and stay without their speaker.
+        text = _CITED.sub(lambda cited: cited[1] if cited[0] == cited.string else "", text)
         text = self._inside.sub(lambda match: "" if match[0].endswith("/") else ".", text)
         text = self._outside.sub(_without_folders, text)
         for key in self._sessions:
@@ -79,6 +82,7 @@ class Cleaner:
         if said.startswith(">"):
             return any(said.lstrip("> ").strip('"“”') in quote or quote in said for quote in self._quotes)
         is_cited = any(f"{mark}{quote}" in said for quote in self._quotes for mark in '"“')
+        is_cited |= ": “" in said and said.endswith("”") and not _CITED.search(said)
         return is_cited and bool(re.search(r"(?i)\b(?:said|asked|wrote|told|words|user|person)\b", said))
 
 

@@ -144,6 +144,11 @@ def write(store: Store, edit: Edit, text: str | None) -> None:
     store.follow(edit.worktree)
 
 
+def was_added_here(store: Store, project: Project, note: Note) -> bool:
+    """Whether this home wrote the note's file as it is, with or without a person behind it."""
+    return _own_edit(store, project, note.path, files.text_digest(files.read(note.path))) is not None
+
+
 def substance(note: Note) -> str:
     """A digest of all that a copy takes from its original, which a further source does not change."""
     said = (note.type, note.title, note.description, note.body, note.rule)

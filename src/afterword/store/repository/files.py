@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from afterword.home.errors import InputError
-from afterword.home.files import read_text
+from afterword.home.files import read_text, stamp
 from afterword.text.plain import digest
 
 FOLDER = ".agents/memory"
@@ -19,14 +19,12 @@ def is_note_name(name: str) -> bool:
 
 def note_paths(folder: Path) -> list[Path]:
     """The notes in a folder, by name, up to `MAX_NOTES`."""
-    if _is_linked(folder):
-        return []
-    try:
-        with os.scandir(folder) as entries:
-            names = [e.name for e in entries if is_note_name(e.name) and e.is_file(follow_symlinks=False)]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    return [folder / name for name in sorted(names)[:MAX_NOTES]]
+    return [folder / name for name in _names(folder)]
+
+
+def stamps(folder: Path) -> list[str]:
+    """Something that changes whenever one of `note_paths` does. Hooks call this, so it makes no `Path`."""
+    return [f"{name} {stamp(f'{folder}/{name}')}" for name in _names(folder)]
 
 
 def is_plain(path: Path) -> bool:
@@ -49,6 +47,17 @@ def read(path: Path) -> str:
 def text_digest(text: str) -> str:
     """Names a text, whichever line ends git checked it out with."""
     return digest(text.replace("\r\n", "\n"))
+
+
+def _names(folder: Path) -> list[str]:
+    if _is_linked(folder):
+        return []
+    try:
+        with os.scandir(folder) as entries:
+            names = [e.name for e in entries if is_note_name(e.name) and e.is_file(follow_symlinks=False)]
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []
+    return sorted(names)[:MAX_NOTES]
 
 
 def _is_linked(folder: Path) -> bool:
