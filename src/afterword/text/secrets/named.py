@@ -27,8 +27,9 @@ _LINKS = (
     rf"(?P<sign>{_QUOTE}?(?:\]|\*\*)?(?:(?:: ?| )&?(?:str|[Ss]tring)(?= =))?[ \t]{{0,40}}+"
     r"(?:=>|[:?]=|:-|=(?!=)|:(?!:)|：|%3[Dd])(?:\*\*)?[ \t]{0,40}+)",
     rf"(?P<says>{_QUOTE}?"
-    rf"(?: (?:for|of|to|on|at|in|from|I|we|you|that|für|de|del|du)(?: [^\s:]{{1,60}}+){{1,8}}?)?"
-    r"(?:(?: (?:is|was|are|ist|es|est|é|should be|will be|to|as)|'s)"
+    rf"(?: (?:for|of|to|on|at|in|from|I|we|you|that|für|de|del|du|da|do|di|della|voor|van|dla)"
+    rf"(?: [^\s:]{{1,60}}+){{1,8}}?)?"
+    r"(?:(?: (?:is|was|are|ist|lautet|es|est|é|è|är|er|jest|should be|will be|to|as)|'s)"
     r"(?: (?:now|still|just|currently|always|set to|changed to|reset to))?:?|:| =| ->| →| [-–—]) )",
     rf"(?P<space>{_QUOTE}?(?:[ \t]{{1,40}}+(?:\| ++)?|は))",
 )
@@ -55,13 +56,13 @@ _NAMING_WORDS = frozenset(
 def find(text: str, lower: str) -> Iterator[Span]:
     """The work for each name is bounded, and names inside a secret are passed over."""
     done = 0
-    for keyword in matches(rf"(?:{KEYWORDS})(?:\?a\b)?[\w.-]{{0,60}}+", lower):
+    for keyword in matches(rf"(?:{KEYWORDS})(?:\?\w{1, 2}\b)?[\w.-]{{0,60}}+", lower):
         if keyword.start() < done or not (link := pattern("|".join(_LINKS)).match(text, keyword.end())):
             continue
         head = text[max(keyword.start() - 80, 0) : keyword.start()]
         before = head.rstrip(_NAME_CHARACTERS)
         name = head[len(before) + before.endswith("\\") :] + text[keyword.start() : keyword.end()]
-        kind = kind_of(_with_qualifier(name, before))
+        kind = kind_of(_with_qualifier(name.replace("ñ", "n"), before))
         is_name = not name.endswith(".") and not pattern(r"arn:\S*\Z").search(before)
         if kind and is_name and (span := _secret_after(text, link, name, kind, before)):
             done = span[1]
@@ -173,10 +174,12 @@ def _is_password(value: str, name: str, setting: Setting) -> bool:
         return setting != "beside" and value.isdecimal() and 4 <= len(value) <= 8
     if name in ("PWD", "OLDPWD") and value.startswith("/"):
         return False
-    if name in ("PASS", "pass") and setting in ("loose", "beside"):  # a test's verdict, or the verb
+    if name.lower() == "pass" and setting in ("loose", "beside"):  # a test's verdict, or the verb
         return setting == "loose" and values.is_chosen(value) and not pattern(r"Test|.*[/_.]").match(value)
     if values.is_generated(value, 8) or values.is_chosen(value):
-        return setting != "beside" or not pattern(r"[(\[]|[a-z]+[-_/.\]][a-z(]|[\w./-]+:\d").match(value)
+        return setting != "beside" or not pattern(r"[(\[]|[a-z_]+=|[a-z]+[-_/.\]][a-z(]|[\w./-]+:\d").match(
+            value
+        )
     if setting in ("loose", "beside"):
         return setting == "loose" and pattern(r"[a-z]+(?:-[a-z]+){3,}|\d{6,}").fullmatch(value) is not None
     is_label = setting == "literal" and value.istitle() and value.isalpha()

@@ -8,7 +8,8 @@ Kind = Literal["password", "secret", "maybe"]
 """A password may be chosen, a secret is mostly generated, and `maybe` counts only if it plainly is."""
 
 KEYWORDS = (
-    r"pass|pw|secret|token|key|auth|cred|psk|pin|pat\b|salt|pepper|sess|sid\b|sig|senha|contrase|hmac|bearer"
+    r"pass|pw|secret|token|key|auth|cred|psk|pin|pat\b|salt|pepper|sess|sid\b|sig"
+    r"|senha|contrase|wachtwoord|kennwort|senord|hmac|bearer"
 )
 """Some part of each name that `kind_of` accepts, in lower case."""
 
@@ -20,7 +21,7 @@ def _set(words: str) -> frozenset[str]:
 _PASSWORD = (
     r"[a-z]*pass(?:words?|wd|wort|phrase|code)"
     r"|(?:db|ssh|store|key|require|user|admin|root|smtp|ftp)?(?:pass|pwd?)"
-    r"|(?:root|bind)pw|masterauth|psk|pin|senha|contrase"
+    r"|(?:root|bind)pw|masterauth|psk|pin|senha|contrasena|passe|wachtwoord|kennwort|senord"
 )
 _SECRET = (
     r"[a-z]*(?:secrets?|token)|cred(?:ential)?s?|auth|authorization|pat|bearer|pepper|[a-z]*sess(?:ion)?id"

@@ -66,6 +66,8 @@ _PLACES: tuple[tuple[str, str, Callable[[str], bool]], ...] = (
     ("\ttrue\t|\tfalse\t", r"\t(?:TRUE|FALSE)\t\d++\t\S++\t(?P<secret>\S++)", _is_token),
     ("auth ", r"\bAUTH (?:[a-z]{1,20} |PLAIN )?(?P<secret>[^\s\"']{6,200}+)", _is_chosen),
     ("vault ", r"\bvault (?:login|operator unseal) (?P<secret>[\w.+/=-]{16,}+)", _is_token),
+    ("securestring", rf"(?i)ConvertTo-SecureString (?:-String )?{_IN_QUOTES}", is_password),
+    (".dockerc", rf"\.dockerc(?:onfigjson|fg){_Q}?: ?{_Q}?(?P<secret>[A-Za-z0-9+/]{{20,}}+=*)", bool),
     ("unseal key", r"Unseal Key \d++: (?P<secret>\S++)", _is_token),
     (
         "password|passphrase|api key",
