@@ -5,6 +5,8 @@ A parser may refuse its input with an `AfterwordError`. Anything else that it ra
 
 import io
 import json
+import os
+import shutil
 import sys
 import tempfile
 from contextlib import suppress
@@ -15,11 +17,13 @@ import atheris
 from afterword.recall.opening import open_recaller
 
 with atheris.instrument_imports(include=["afterword"]):
-    from afterword.home import Home
+    from afterword.home import Home, ssh_aliases
     from afterword.home.errors import AfterwordError
     from afterword.home.projects import Project
     from afterword.hosts import json_edit
+    from afterword.hosts.file_list import settings_files
     from afterword.hosts.registry import HOSTS
+    from afterword.hosts.settings_file import SettingsFile
     from afterword.hosts.transcripts import read_transcript
     from afterword.hosts.transcripts.turn import Turn, clean
     from afterword.learn.recurrences.kinds import WORDERS, incidents_at
@@ -45,8 +49,16 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.text.terms import terms
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="afterword-fuzz-"))
+os.environ["HOME"] = str(SCRATCH)
+SEEDS = Path(__file__).with_name("seeds")
 RECALLER = open_recaller(Home(SCRATCH / "home"), vectors=False)
 PROJECT = Project("shop", SCRATCH / "shop", "", SCRATCH / "shop", SCRATCH / "shop/.git", ())
+SETTINGS_FILES = [
+    file
+    for host in HOSTS.values()
+    for file in settings_files(RECALLER.home, host, allow_reading=True)
+    if isinstance(file, SettingsFile)
+]
 
 
 def note(data: bytes) -> None:
@@ -96,6 +108,12 @@ def transcript(data: bytes) -> None:
 
 
 def settings(data: bytes) -> None:
+    """Our entries go into any file that a host could read, once, and come out again."""
+    for file in SETTINGS_FILES:
+        with suppress(AfterwordError):
+            wired = file.with_ours(data)
+            assert file.with_ours(wired) == wired
+            assert not file.has_ours(file.without_ours(RECALLER.home, wired))
     try:
         value = json_edit.loads(text := decode(data), comments=True, last_commas=True)
     except (ValueError, RecursionError):
@@ -103,6 +121,13 @@ def settings(data: bytes) -> None:
     if isinstance(value, dict) and "NaN" not in text:
         wanted = {**value, "hooks": {"Stop": [1]}}
         assert json_edit.loads(json_edit.rewrite(text, wanted), comments=True, last_commas=True) == wanted
+
+
+def ssh(data: bytes) -> None:
+    (SCRATCH / ".ssh").mkdir(exist_ok=True)
+    (SCRATCH / ".ssh" / "config").write_bytes(data.replace(b"/", b"").replace(b"..", b""))  # stay in there
+    entries = ssh_aliases.read_entries()
+    ssh_aliases.aliases_of(ssh_aliases.real_host("work", entries), entries)
 
 
 def streams(data: bytes) -> None:
@@ -130,11 +155,24 @@ def _saved(data: bytes) -> Path:
 def main() -> None:
     targets = {
         target.__name__: target
-        for target in (note, shell, incidents, triggers, secrets, transcript, settings, streams, repository)
+        for target in (
+            note,
+            shell,
+            incidents,
+            triggers,
+            secrets,
+            transcript,
+            settings,
+            ssh,
+            streams,
+            repository,
+        )
     }
     if len(sys.argv) < 2 or sys.argv[1] not in targets:
         sys.exit(f"Name one of {', '.join(targets)}.")
     target = targets[sys.argv.pop(1)]
+    if (seeds := SEEDS / target.__name__).is_dir():  # random bytes are almost never a settings file
+        sys.argv.append(str(shutil.copytree(seeds, SCRATCH / "corpus")))
 
     def attempt(data: bytes) -> None:
         with suppress(AfterwordError):
