@@ -60,7 +60,7 @@ class Rig:
 
     def command(self, event):
         # Without `|| true`, so that the hook's own exit status shows.
-        return hook_command(self.home, "claude", event).removesuffix(" || true")
+        return hook_command(self.home, "claude", event).partition(" || ")[0]
 
     def payload(self, event, **fields):
         session = fields.setdefault("session_id", str(uuid.uuid4()))

@@ -7,16 +7,36 @@ from collections.abc import Iterator
 from afterword.home import Home
 from afterword.hosts.client import SERVER_NAME, Client, Settings, member
 from afterword.hosts.host import Host
+from afterword.hosts.registry import HOSTS
 
-_OUR_HOOK = re.compile(r"/bin/afterword-hook'? \w+ \w+ 2>/dev/null \|\| true$")
+_OUR_HOOK = re.compile(r"/bin/afterword-hook'? \w+ \w+ 2>/dev/null (?:\|\| echo '[^']*' )?\|\| true$")
+_HOME_GONE = "Afterword: its home was moved or deleted, so memory is off. Run afterword setup again."
 
 
 def hook_command(home: Home, host: str, event: str) -> str:
-    """The registered command. It must never change: Codex would withdraw its trust.
+    """The command to register.
 
     `|| true` is there because exit status 2, or a missing program, makes a host block the prompt.
     """
-    return f"{shlex.quote(str(home.root / 'bin' / 'afterword-hook'))} {host} {event} 2>/dev/null || true"
+    warning = start_warning(HOSTS[host], event, _HOME_GONE)
+    return _command(home, host, event, f"|| {warning} " if warning else "")
+
+
+def is_current(home: Home, host: str, event: str, command: str) -> bool:
+    """Whether a registered command leads to this home. The first release's has no warning."""
+    return command in (hook_command(home, host, event), _command(home, host, event, ""))
+
+
+def start_warning(host: Host, event: str, message: str) -> str:
+    """A shell command that shows the person a message, if the event is a start that can carry one."""
+    output = host.message_output(message) if host.events.get(event) == "start" else {}
+    lines = host.printed(output).splitlines() if output else []
+    return f"echo {shlex.quote(lines[0])}" if lines else ""
+
+
+def _command(home: Home, host: str, event: str, on_failure: str) -> str:
+    launcher = shlex.quote(str(home.root / "bin" / "afterword-hook"))
+    return f"{launcher} {host} {event} 2>/dev/null {on_failure}|| true"
 
 
 def our_hooks(settings: Settings) -> Iterator[tuple[str, Settings]]:
@@ -69,7 +89,9 @@ def add_hooks(home: Home, host: Host, settings: Settings) -> None:
     for event, hook in surplus:
         _drop_hook(settings, event, hook)
     for event, hook in our_hooks(settings):
-        hook["command"] = hook_command(home, host.name, event)
+        # Any change to a command makes Codex withdraw its trust.
+        if not (host.trust_step and is_current(home, host.name, event, hook["command"])):
+            hook["command"] = hook_command(home, host.name, event)
     for event, matcher in missing:
         group = _hook_group(home, host, event, matcher)
         member(member(settings, "hooks", dict), event, list).append(group)

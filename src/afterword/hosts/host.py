@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Payload = Mapping[str, Any]
 HOOK_SECONDS = 5
+_UNSET = ("", "0", "false")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _INDEX_LINES, _INDEX_CHARACTERS = 200, 25_000
 
@@ -67,6 +68,14 @@ def listed_rules(file: Path, rules: Sequence[str]) -> AllowRules:
                 del settings["permissions"]
 
     return AllowRules(file, "rules that allow our read-only tools and reading the vault", add, remove)
+
+
+class Obstacle(NamedTuple):
+    """Something that keeps our hooks from running, as a sentence with the fix."""
+
+    sentence: str
+    is_certain: bool = True
+    """False if the host will ask the person first."""
 
 
 class MemoryFolder(NamedTuple):
@@ -208,6 +217,10 @@ class Host(Client):
         """The setting that switches all hooks off."""
         return None
 
+    def obstacles(self, cwd: Path) -> Iterable[Obstacle]:
+        """What else, in any of its settings, keeps our hooks from running in a folder."""
+        return ()
+
     def hook_entry(self, event: str, command: str) -> Settings:
         """Our hook for an event, as its settings spell it."""
         return {"type": "command", "command": command, "timeout": HOOK_SECONDS}
@@ -245,6 +258,20 @@ class Host(Client):
     @abstractmethod
     def command_texts(self, name: str, command: Command) -> dict[Path, str]:
         """The files that install a command under this name."""
+
+    # As the writing model
+
+    provider_variables: tuple[str, ...] = ()
+    """The environment variables that send its requests to another provider or account."""
+
+    def model_variables(self) -> set[str]:
+        """The variables that it signs in or chooses a provider with, and does not get from its own files."""
+        return set(self.provider_variables)
+
+    def provider_choices(self) -> set[str]:
+        """Those of them that are set here, and choose a provider."""
+        chosen = {name for name in self.provider_variables if os.environ.get(name, "").lower() not in _UNSET}
+        return chosen and chosen & self.model_variables()
 
     # Transcripts
 

@@ -47,6 +47,12 @@ class HostFile(ABC):
         except FileNotFoundError:
             return None
 
+    def is_read_only(self) -> bool:
+        """Whether the file or its folder may not be written, as when Nix or an administrator manages it."""
+        real = Path(os.path.realpath(self.path))
+        folder = next(parent for parent in real.parents if parent.exists())
+        return not os.access(folder, os.W_OK) or (real.exists() and not real.stat().st_mode & 0o222)
+
     def backup(self, home: Home, kind: str) -> Path:
         """Where a copy is kept: the `original` from before our entries, or the `previous` content."""
         place = hashlib.sha256(os.fsencode(self.path)).hexdigest()[:8]

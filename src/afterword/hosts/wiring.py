@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import InputError
@@ -26,11 +27,30 @@ class Edit:
     diff: str
 
     def apply(self, home: Home) -> None:
-        """Make the change, to the file as it is now: a running host may have saved it meanwhile."""
+        """Make the change, to the file as it is now: a running host may have saved it meanwhile.
+
+        Raises `InputError`, with the change to make by hand, if the file cannot be written.
+        """
         with home.lock("setup"):
             before, after = _before_and_after(home, self.file, adding=self.adding)
+            if before != after and self.file.is_read_only():
+                raise InputError(
+                    f"{self.file.path} is read-only, so it was left alone; make this change wherever "
+                    f"that file comes from:\n{self.diff}"
+                )
             if before != after:
                 self.file.write(home, before, after)
+
+
+def apply_all(home: Home, edits: Iterable[Edit]) -> list[str]:
+    """Make every edit that can be made, and return what to say of each that cannot."""
+    refusals = []
+    for edit in edits:
+        try:
+            edit.apply(home)
+        except InputError as error:
+            refusals.append(str(error))
+    return refusals
 
 
 def plan_setup(home: Home, clients: Iterable[str], *, allow_reading: bool = False) -> list[Edit]:
@@ -84,6 +104,7 @@ def _problems(home: Home, client: Client) -> Iterator[str]:
         yield from (f"{problem}; {fix}" for problem in _hook_problems(home, client))
         if (switch := client.hooks_off) and _is_set(client, switch):
             yield f"{switch.key} in {switch.file} switches all hooks off; remove that setting."
+        yield from (found.sentence for found in client.obstacles(Path.cwd()) if found.is_certain)
     if has_server:  # a person may well want hooks and no MCP server
         settings = server.parse(server.read())
         current = copy.deepcopy(settings)
@@ -97,7 +118,7 @@ def _hook_problems(home: Home, host: Host) -> Iterator[str]:
     data = file.read()
     if missing := _missing_events(host, file):
         yield f"{file.path} lacks a hook of ours for {', '.join(missing)}"
-    if any(command != entries.hook_command(home, host.name, event) for event, command in registered.items()):
+    if not all(entries.is_current(home, host.name, event, command) for event, command in registered.items()):
         yield f"The hooks in {file.path} lead to a home other than {home.root}"
     elif isinstance(file, OwnFile) and file.has_ours(data) and file.with_ours(data) != data:
         yield f"{file.path} is not the one that this version of Afterword writes"

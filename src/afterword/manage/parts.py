@@ -97,5 +97,6 @@ PARTS = (
     Part(owner="home.marks", tables=("marks",), erase=None, exported=True, restore=marks.restore),
     Part(owner="home.projects", tables=("project_names",), erase=None, exported=True),
     Part(owner="home.state", tables=("migrations",), files=("state.db*",), erase=None, exported=False),
+    Part(owner="home.kept_environment", files=("environment.json",), erase=None, exported=False),
     Part(owner="home.config", files=("config.toml",), erase=None, exported=True),
 )

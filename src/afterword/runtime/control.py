@@ -4,26 +4,16 @@ Each holds a lock file for its whole life. Whoever starts it takes that lock fir
 so fifty hooks at once start one process.
 """
 
-import os
 import sys
 import time
 from contextlib import suppress
 from pathlib import Path
 
 from afterword.home import Home
-from afterword.home.errors import AfterwordError
 from afterword.home.system import end_process, lock_holder, spawn_holding
-from afterword.hosts.registry import HOSTS
+from afterword.runtime.environment import background_environment
 
 HUNG_SECONDS = 60
-_INHERITED = (
-    *("HOME", "USER", "LOGNAME", "PATH", "SHELL", "TMPDIR", "TZ", "LANG", "LC_ALL", "LC_CTYPE"),
-    *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"),
-    *("HF_HOME", "HF_HUB_CACHE", "AFTERWORD_API_KEY"),
-    *(name for host in HOSTS.values() for name in host.variables),
-    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
-    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
-)
 
 
 def start_service(home: Home) -> None:
@@ -57,16 +47,6 @@ def end_hung_service(home: Home) -> None:
     with suppress(FileNotFoundError):
         if time.time() - heartbeat(home).stat().st_mtime > HUNG_SECONDS:
             end_process(_lock(home, "service"), patience=0)
-
-
-def background_environment(home: Home) -> dict[str, str]:
-    """The few variables that background processes inherit, so that a project's API key is never used."""
-    names: tuple[str, ...] = _INHERITED
-    with suppress(AfterwordError):
-        names += home.config.service.pass_env
-    inherited = {name: os.environ[name] for name in names if name in os.environ}
-    # Our matrices are small, and idle BLAS threads would spin on the user's cores.
-    return {**inherited, "AFTERWORD_HOME": str(home.root), "OPENBLAS_NUM_THREADS": "1"}
 
 
 def _lock(home: Home, name: str) -> Path:

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 
 BACKENDS = ("none", "claude", "codex", "gemini", "anthropic", "openai", "command")
+KEY_VARIABLES = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
+WITHHELD_VARIABLE = "AFTERWORD_WITHHELD"
+"""Lists, as `backend:NAME`, the choices of provider that a background process was not given."""
 MODEL_CALL_FOLDER = "afterword-model-calls"
 """Our own model calls run in a folder of this name, and sessions there are never captured."""
 MODEL_CALL_LINE = "Afterword internal request."

@@ -2,15 +2,17 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from afterword.home.projects import project_at
-from afterword.hosts.claude.memory import project_of_memory, slug
+from afterword.hosts.claude import settings
+from afterword.hosts.claude.memory import known_folders, project_of_memory, slug
 from afterword.hosts.client import SERVER_NAME, Settings, folder_in
 from afterword.hosts.commands import Command
 from afterword.hosts.events import COMMON_EVENTS, Action, HookEvent
-from afterword.hosts.host import AllowRules, Host, MemoryFolder, Payload, Switch, listed_rules
+from afterword.hosts.host import AllowRules, Host, MemoryFolder, Obstacle, Payload, listed_rules
 from afterword.hosts.reading import file_end, json_file, text_at, with_imports
 
 _TOOL_ACTIONS: Mapping[str, Action] = {
@@ -24,6 +26,21 @@ _TOOL_MATCHERS = {
     "PostToolUse": "^(?!Bash$).*",
     "PostToolUseFailure": "^(?!Bash$).*",
 }
+_SIGN_IN = ("ANTHROPIC_", "CLAUDE_CODE_OAUTH_TOKEN", "CLAUDE_CODE_CLIENT_")
+_AWS, _GOOGLE = ("AWS_",), ("GOOGLE_", "GCLOUD_", "CLOUD_ML_", "VERTEX_")
+_CLOUDS = {
+    f"CLAUDE_CODE_USE_{cloud}": (f"CLAUDE_CODE_SKIP_{cloud}_AUTH", *starts)
+    for cloud, starts in {
+        "BEDROCK": _AWS,
+        "MANTLE": _AWS,
+        "ANTHROPIC_AWS": _AWS,
+        "VERTEX": _GOOGLE,
+        "ANTHROPIC_GOOGLE_CLOUD": _GOOGLE,
+        "FOUNDRY": ("AZURE_",),
+        "GATEWAY": (),
+    }.items()
+}
+"""Each switch to another provider, and how the variables start that it then reads."""
 
 
 class Claude(Host):
@@ -36,6 +53,7 @@ class Claude(Host):
     tool_actions = _TOOL_ACTIONS
     tool_matchers = _TOOL_MATCHERS
     taken_commands = ("memory",)
+    provider_variables = ("ANTHROPIC_BASE_URL", *_CLOUDS)
     transcript_globs = ("projects/*/*.jsonl",)
     transcript_format = "claude-code"
 
@@ -51,9 +69,25 @@ class Claude(Host):
     def skills_folder(self) -> Path:
         return self.folder / "skills"
 
-    @property
-    def hooks_off(self) -> Switch:
-        return Switch(self.hooks_file, "disableAllHooks", True)
+    def obstacles(self, cwd: Path) -> Iterator[Obstacle]:
+        managed = settings.managed_files(self.folder)
+        for files in (settings.files_at(self.folder, str(cwd)), settings.files_at(self.folder, "")):
+            is_off, where = settings.setting(files, "disableAllHooks")
+            if is_off is True:
+                yield Obstacle(f"disableAllHooks in {where} switches all hooks off; remove that setting.")
+                break
+        only_managed, where = settings.setting(managed, "allowManagedHooksOnly")
+        if only_managed is True:
+            yield Obstacle(f"allowManagedHooksOnly in {where} keeps our hooks off; ask your administrator.")
+
+    def model_variables(self) -> set[str]:
+        tables = (json_file(path).get("env") for path in settings.files_at(self.folder, ""))
+        own = {name for table in tables if isinstance(table, dict) for name in table}
+        clouds = (start for switch, start in _CLOUDS.items() if switch in os.environ or switch in own)
+        starts = (*_SIGN_IN, *self.provider_variables, *chain.from_iterable(clouds))
+        is_default = os.environ.get("ANTHROPIC_BASE_URL", "").rstrip("/") == "https://api.anthropic.com"
+        own |= {"ANTHROPIC_BASE_URL"} if is_default else set()
+        return {name for name in os.environ if name.startswith(starts)} - own
 
     def fill_server(self, entry: Settings, command: str) -> None:
         entry["type"] = "stdio"
@@ -88,24 +122,27 @@ class Claude(Host):
         return [with_imports(path) for path in (self.folder / "CLAUDE.md", *local)]
 
     def memory_folder(self, cwd: str) -> Path | None:
-        settings = json_file(self.hooks_file)
+        files = settings.files_at(self.folder, cwd)
         is_off = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1"
-        if not cwd or is_off or settings.get("autoMemoryEnabled") is False:
+        if not cwd or is_off or settings.setting(files, "autoMemoryEnabled")[0] is False:
             return None
         project = project_at(cwd)
         default = self.folder / "projects" / slug(str(project.root) if project else cwd) / "memory"
-        return _chosen_folder(settings) or default
+        return _chosen_folder(files) or default
 
     def memory_folders(self) -> tuple[list[MemoryFolder], list[Path]]:
-        placed, unplaced = [], []
-        chosen = _chosen_folder(json_file(self.hooks_file))
-        if chosen and chosen.is_dir():
-            placed.append(MemoryFolder(chosen, None))
+        everywhere = _chosen_folder(settings.files_at(self.folder, ""))
+        chosen: dict[Path | None, str | None] = {everywhere: None}
+        for cwd in (os.getcwd(), *known_folders(self.folder)):
+            if project := project_at(cwd):
+                chosen.setdefault(_chosen_folder(settings.files_at(self.folder, cwd)), project.name)
+        placed = [MemoryFolder(path, name) for path, name in chosen.items() if path and path.is_dir()]
+        unplaced = []
         for memory in sorted((self.folder / "projects").glob("*/memory")):
             if not any(memory.glob("*.md")):
                 continue
-            if project := project_of_memory(memory):
-                placed.append(MemoryFolder(memory, project))
+            if name := project_of_memory(memory):
+                placed.append(MemoryFolder(memory, name))
             else:
                 unplaced.append(memory)
         return placed, unplaced
@@ -114,6 +151,6 @@ class Claude(Host):
         return project_of_memory(memory)
 
 
-def _chosen_folder(settings: Settings) -> Path | None:
-    chosen = settings.get("autoMemoryDirectory")
+def _chosen_folder(files: list[Path]) -> Path | None:
+    chosen, _ = settings.setting(files, "autoMemoryDirectory")
     return Path(os.path.expanduser(chosen)) if chosen and isinstance(chosen, str) else None

@@ -17,6 +17,12 @@ def project_of_memory(memory: Path) -> str | None:
     return _project_of(memory.parent) if memory.parent.parent.name == "projects" else None
 
 
+def known_folders(claude: Path) -> Iterator[str]:
+    """A folder in which it has worked, for each of its projects."""
+    for folder in sorted((claude / "projects").glob("*")):
+        yield from islice(_working_folders(folder), 1)
+
+
 def slug(path: str) -> str:
     """Claude Code's folder name for a path. It works on UTF-16 units, as JavaScript does."""
     data = path.encode("utf-16-le", "surrogatepass")

@@ -81,6 +81,16 @@ class Codex(Host):
         )
         return {file.parent / "agents" / "openai.yaml": policy, file: command.skill(name)}
 
+    def model_variables(self) -> set[str]:
+        """Each provider in its config names its own."""
+        import tomllib
+
+        names = {"CODEX_API_KEY", "OPENAI_BASE_URL"}
+        with suppress(tomllib.TOMLDecodeError, AttributeError):
+            for provider in tomllib.loads(file_start(self.mcp_file)).get("model_providers", {}).values():
+                names |= {str(provider.get("env_key", "")), *provider.get("env_http_headers", {}).values()}
+        return names - {""}
+
     def untrusted_events(self) -> list[str] | None:
         from afterword.hosts.codex.trust import untrusted_events  # no hook should wait for `subprocess`
 

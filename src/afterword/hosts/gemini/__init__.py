@@ -1,14 +1,15 @@
 """Gemini CLI. It is never asked a question: headless it would wait for ever, and no payload reveals that."""
 
 import json
+import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from afterword.hosts.client import SERVER_NAME, Settings, folder_in
 from afterword.hosts.commands import MARK_LINE, Command
 from afterword.hosts.events import Action, HookEvent, Moment
-from afterword.hosts.host import HOOK_SECONDS, Host, Payload, Switch
+from afterword.hosts.host import HOOK_SECONDS, Host, Obstacle, Payload
 from afterword.hosts.reading import file_start, json_file, text_at, up_to_repository
 
 # No PreCompress: it fires before every model request, whether or not anything is compressed.
@@ -27,6 +28,11 @@ _TOOL_ACTIONS: Mapping[str, Action] = {
     "invoke_agent": "subagent",
 }
 _TOOL_MATCHERS = {"BeforeTool": "^(invoke_agent|mcp_.*)$", "AfterTool": "^(?!run_shell_command$).*"}
+_HOOK_NAME = "afterword"
+_SIGN_IN = (
+    *("GEMINI_API_KEY", "GEMINI_DEFAULT_AUTH_TYPE", "GEMINI_CLI_CUSTOM_HEADERS", "GOOGLE_API_KEY"),
+    *("GOOGLE_APPLICATION_CREDENTIALS", "GOOGLE_CLOUD_", "GOOGLE_GENAI_", "GOOGLE_GEMINI_", "GOOGLE_VERTEX_"),
+)
 _FOOTER = r"(?:\n(?:Exit Code|Signal|Background PIDs|Process Group PGID): [^\n]*)*\Z"
 
 
@@ -44,6 +50,7 @@ class Gemini(Host):
     compacts_silently = True
     agent_variable = "GEMINI_CLI"
     taken_commands = ("memory",)
+    provider_variables = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI")
     transcript_globs = ("tmp/*/chats/session-*.json*",)
 
     @property
@@ -55,12 +62,26 @@ class Gemini(Host):
         return self.hooks_file
 
     @property
-    def hooks_off(self) -> Switch:
-        return Switch(self.hooks_file, "hooksConfig.enabled", False)
+    def _runtime_folders(self) -> tuple[Path, Path]:
+        """Where it keeps sessions and memory: the second under the macOS sandbox."""
+        return self.folder, self.folder.parent / ".cache" / ".gemini"
+
+    def obstacles(self, cwd: Path) -> Iterable[Obstacle]:
+        from afterword.hosts.gemini.settings import obstacles  # no hook should wait for the JSON editor
+
+        return obstacles(self.folder, cwd, _HOOK_NAME)
+
+    def model_variables(self) -> set[str]:
+        own = file_start(self.folder / ".env") or file_start(Path.home() / ".env")
+        names = {name for name in os.environ if name.startswith(_SIGN_IN)}
+        return names - set(re.findall(r"(?m)^\s*(?:export )?(\w+) ?=", own))
+
+    def past_transcripts(self) -> Iterable[Path]:
+        return (path for folder in self._runtime_folders for path in folder.glob(self.transcript_globs[0]))
 
     def hook_entry(self, event: str, command: str) -> Settings:
         # It counts milliseconds, and shows the name where it would show the command.
-        return super().hook_entry(event, command) | {"timeout": HOOK_SECONDS * 1000, "name": "afterword"}
+        return super().hook_entry(event, command) | {"timeout": HOOK_SECONDS * 1000, "name": _HOOK_NAME}
 
     def allow_files(self, tools: Sequence[str]) -> dict[Path, str]:
         """No rule for the vault: it opens a folder outside the project only for writing too."""
@@ -125,6 +146,8 @@ class Gemini(Host):
         return [file_start(folder / "GEMINI.md") for folder in (self.folder, *up_to_repository(cwd))]
 
     def memory_folder(self, cwd: str) -> Path | None:
-        names = json_file(self.folder / "projects.json").get("projects")
-        name = names.get(cwd) if isinstance(names, dict) else None
-        return self.folder / "tmp" / name / "memory" if isinstance(name, str) else None
+        for folder in self._runtime_folders:
+            names = json_file(folder / "projects.json").get("projects")
+            if isinstance(names, dict) and isinstance(name := names.get(cwd), str):
+                return folder / "tmp" / name / "memory"
+        return None

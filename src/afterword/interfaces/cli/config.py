@@ -7,6 +7,7 @@ import typer
 
 from afterword.home import Home
 from afterword.home.config import set_config, unset_config
+from afterword.home.kept_environment import current_path, keep, kept
 from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, say
 from afterword.interfaces.cli.unattended import watching_settings
 from afterword.text.secrets import redact_json
@@ -47,6 +48,8 @@ def set_setting(
     home = Home()
     with home.lock("config"), watching_settings(home):
         set_config(home.config_file, key, value)
+    if key in ("llm.backend", "llm.command"):  # the worker is to find the program that this shell finds
+        keep(home, kept(home)._replace(path=current_path()))
     if as_json:
         print_json({"key": key})
     else:

@@ -2,7 +2,15 @@
 
 from afterword.models.llm.calls import ask, installed_backends, is_configured, problem
 from afterword.models.llm.errors import BadReplyError, CapError, ModelError, NoModelError, UnavailableError
-from afterword.models.llm.ledger import Spend, answered_at, end_wait, estimate_tokens, ready_at, spend
+from afterword.models.llm.ledger import (
+    Spend,
+    answered_at,
+    end_wait,
+    estimate_tokens,
+    has_new_settings,
+    ready_at,
+    spend,
+)
 
 __all__ = [
     "BadReplyError",
@@ -15,6 +23,7 @@ __all__ = [
     "ask",
     "end_wait",
     "estimate_tokens",
+    "has_new_settings",
     "installed_backends",
     "is_configured",
     "problem",

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from afterword.home.settings.capture import LlmSettings
+from afterword.home.settings.capture import KEY_VARIABLES, LlmSettings
 from afterword.models.llm.errors import BadReplyError, UnavailableError, failure, timed_out
 from afterword.models.llm.exchange import REPLY_LIMIT, Request, Response, count, dig, find_object
 from afterword.text.plain import decode
@@ -25,18 +25,17 @@ _FLAWS = {
     "schema_enforcement_failed": "it did not follow the schema",
 }
 """By Anthropic's `stop_reason` or OpenAI's `finish_reason`."""
-_VENDOR_KEYS = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 
 
-def api_key(settings: LlmSettings) -> str:
+def api_key(settings: LlmSettings, environment: Mapping[str, str] = os.environ) -> str:
     """The key for this back end. A vendor's own variable is never sent to another address."""
     if settings.key_file:
         try:
             return decode(Path(settings.key_file).expanduser().read_bytes()).strip()
         except OSError as error:
             raise UnavailableError(settings.backend, "setup", f"llm.key_file: {error}") from error
-    vendor_key = "" if settings.url else os.environ.get(_VENDOR_KEYS[settings.backend], "")
-    return os.environ.get("AFTERWORD_API_KEY", vendor_key).strip()
+    vendor_key = "" if settings.url else environment.get(KEY_VARIABLES[settings.backend], "")
+    return environment.get("AFTERWORD_API_KEY", vendor_key).strip()
 
 
 def ask_anthropic(settings: LlmSettings, request: Request) -> Response:
@@ -49,7 +48,7 @@ def ask_anthropic(settings: LlmSettings, request: Request) -> Response:
         "messages": [{"role": "user", "content": request.prompt}],
         "output_config": {"format": {"type": "json_schema", "schema": request.schema}},
     }
-    headers = {"x-api-key": api_key(settings), "anthropic-version": "2023-06-01"}
+    headers = {"x-api-key": api_key(settings, request.environment), "anthropic-version": "2023-06-01"}
     reply = _checked(settings, *_post(settings, f"{base}/v1/messages", headers, body))
     text = "".join(str(dig(block, "text") or "") for block in dig(reply, "content") or ())
     usage, flaw = dig(reply, "usage"), _FLAWS.get(str(reply.get("stop_reason")), "")
@@ -60,7 +59,7 @@ def ask_openai(settings: LlmSettings, request: Request) -> Response:
     """Chat completions. The schema is in the prompt too, since some servers ignore or refuse the option."""
     url = (settings.url or "https://api.openai.com/v1").rstrip("/").removesuffix("/chat/completions")
     url += "/chat/completions" if url.count("/") > 2 else "/v1/chat/completions"
-    headers = {"authorization": f"Bearer {key}"} if (key := api_key(settings)) else {}
+    headers = {"authorization": f"Bearer {key}"} if (key := api_key(settings, request.environment)) else {}
     messages = [
         {"role": "system", "content": request.system_with_schema},
         {"role": "user", "content": request.prompt},

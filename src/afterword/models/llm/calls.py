@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from afterword.home import Home
+from afterword.home.kept_environment import kept
 from afterword.home.notices import clear_fault, report_fault
-from afterword.home.settings.capture import MODEL_CALL_LINE, LlmSettings
+from afterword.home.settings.capture import MODEL_CALL_LINE, WITHHELD_VARIABLE, LlmSettings
 from afterword.models.llm import apis, ledger, programs
 from afterword.models.llm.errors import BadReplyError, NoModelError, UnavailableError, kind_of
 from afterword.models.llm.exchange import Request, Response, find_object, strict, with_exact_choices
@@ -36,9 +38,9 @@ _BACKENDS: dict[str, Callable[[LlmSettings, Request], Response]] = {
 def ask(home: Home, system: str, prompt: str, schema: type[Model], purpose: str) -> Model:
     """Ask the home's model, within the daily cap. Raises a `ModelError` if there is no valid answer."""
     settings, call = home.config.llm, 0
-    request = _request(system, prompt, schema)
+    request = replace(_request(system, prompt, schema), environment=_environment(home))
     try:
-        _require_usable(settings)
+        _require_usable(settings, request.environment)
         call = ledger.reserve(home, purpose, _input_estimate(request))
         response = _send(settings, request)
         ledger.record(home, call, response.input_tokens, response.output_tokens)
@@ -64,10 +66,10 @@ def installed_backends() -> list[str]:
     return [name for name in _CLIS if shutil.which(name)]
 
 
-def problem(settings: LlmSettings) -> str | None:
+def problem(settings: LlmSettings, environment: Mapping[str, str] = os.environ) -> str | None:
     """What would stop a call, as far as can be told without making one."""
     try:
-        _require_usable(settings)
+        _require_usable(settings, environment)
     except UnavailableError as error:
         return str(error)
     except NoModelError:
@@ -75,17 +77,28 @@ def problem(settings: LlmSettings) -> str | None:
     return None
 
 
-def _require_usable(settings: LlmSettings) -> None:
+def _environment(home: Home) -> dict[str, str]:
+    """A shell that lacks the kept variables must not send sessions to another account."""
+    return kept(home).variables_for(home.config.llm.backend) | dict(os.environ)
+
+
+def _require_usable(settings: LlmSettings, environment: Mapping[str, str]) -> None:
     backend = settings.backend
     if backend not in _BACKENDS:
         raise NoModelError
-    if backend in _CLIS and not shutil.which(backend):
-        raise UnavailableError(backend, "setup", f"`{backend}` is not on the PATH")
+    if backend in _CLIS and not shutil.which(backend, path=environment.get("PATH")):
+        raise UnavailableError(
+            backend, "setup", f"`{backend}` is not on the PATH, which `afterword setup` records"
+        )
+    for owner, _, name in (entry.partition(":") for entry in environment.get(WITHHELD_VARIABLE, "").split()):
+        if owner == backend:
+            detail = f"your agent has {name} and the worker does not; run `afterword setup` where it is set"
+            raise UnavailableError(backend, "setup", detail)
     if backend == "command" and not settings.command.strip():
         raise UnavailableError(backend, "setup", "llm.command is empty")
     if backend == "openai" and not (settings.model or settings.url):
         raise UnavailableError(backend, "setup", "llm.model is empty")
-    if backend in ("anthropic", "openai") and not (apis.api_key(settings) or settings.url):
+    if backend in ("anthropic", "openai") and not (apis.api_key(settings, environment) or settings.url):
         raise UnavailableError(backend, "setup", "neither llm.key_file nor AFTERWORD_API_KEY gives a key")
 
 

@@ -1,7 +1,9 @@
 """What goes to a back end and what comes back, in the same terms for all of them."""
 
 import json
-from dataclasses import dataclass
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 REPLY_LIMIT = 2_000_000
@@ -17,6 +19,7 @@ class Request:
     system: str
     prompt: str
     schema: dict[str, Any]
+    environment: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
 
     @property
     def system_with_schema(self) -> str:

@@ -62,6 +62,12 @@ def ready_at(home: Home) -> float:
     return float(wait["until"]) if wait.get("settings") == _fingerprint(home) else 0.0
 
 
+def has_new_settings(home: Home) -> bool:
+    """Whether the `llm` settings have changed since the last failure."""
+    wait = get_mark(home, "llm.wait")
+    return bool(wait) and wait["settings"] != _fingerprint(home)
+
+
 def reserve(home: Home, purpose: str, input_tokens: int) -> int:
     """Count a call before it is made, so that neither a crash nor a second process gets past the cap."""
     settings = home.config.llm

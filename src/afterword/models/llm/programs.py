@@ -44,7 +44,7 @@ _GEMINI_SETTINGS = {
 def ask_command(settings: LlmSettings, request: Request) -> Response:
     """Any program: the whole prompt on stdin, JSON on stdout."""
     stdin = f"{request.system_with_schema}\n\n{request.prompt}"
-    status, output, errors = _run(settings, ["/bin/sh", "-c", settings.command], stdin, {})
+    status, output, errors = _run(settings, request, ["/bin/sh", "-c", settings.command], stdin, {})
     if status:
         raise failure("command", errors[-1000:] or output[-1000:] or f"exit status {status}")
     return Response(output)
@@ -57,7 +57,7 @@ def ask_claude(settings: LlmSettings, request: Request) -> Response:
     command += ["--output-format", "json", "--json-schema", json.dumps(request.schema)]
     # With attachments on, `@path` in a transcript would upload that file.
     variables = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_RETRIES": "2"}
-    status, output, errors = _run(settings, command, request.prompt, variables)
+    status, output, errors = _run(settings, request, command, request.prompt, variables)
     result = find_object(output) or {}
     if result.get("subtype") == "error_max_structured_output_retries":
         raise BadReplyError("claude", "it did not follow the schema")
@@ -84,7 +84,7 @@ def ask_codex(settings: LlmSettings, request: Request) -> Response:
         command += [word for option in (*_CODEX_OPTIONS, instructions) for word in ("-c", option)]
         # `$name` would pull in the skill of that name.
         prompt = re.sub(r"\$(?=[a-z])", "$\u2060", request.prompt)
-        status, output, errors = _run(settings, [*command, "-"], prompt, {})
+        status, output, errors = _run(settings, request, [*command, "-"], prompt, {})
     events = [find_object(line) for line in output.split("\n") if line]
     if status or not events:
         raise failure("codex", str(dig(events, -1, "error", "message") or errors[-1000:]))
@@ -117,7 +117,7 @@ def ask_gemini(settings: LlmSettings, request: Request) -> Response:
         variables["TMPDIR"] = str(folder)  # after any API error it leaves a report there, prompt included
         try:  # an unescaped `@path` would upload that file
             status, output, errors = _run(
-                settings, command, re.sub(r"\\*@", r"\\@", request.prompt), variables
+                settings, request, command, re.sub(r"\\*@", r"\\@", request.prompt), variables
             )
         finally:
             _remove_gemini_sessions()
@@ -164,13 +164,13 @@ def _process_group() -> Iterator[int]:
 
 
 def _run(
-    settings: LlmSettings, command: list[str], stdin: str, variables: dict[str, str]
+    settings: LlmSettings, request: Request, command: list[str], stdin: str, variables: dict[str, str]
 ) -> tuple[int, str, str]:
     """Exit status, stdout and stderr. Whatever the program started is ended with it."""
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         given.write(stdin.encode(errors="replace"))
         given.seek(0)
-        environment = {**os.environ, **variables, INTERNAL_MARKER: "1"}
+        environment = {**request.environment, **variables, INTERNAL_MARKER: "1"}
         try:
             with _process_group() as group:
                 status = subprocess.run(

@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
@@ -19,9 +20,12 @@ from afterword.models import llm
 from afterword.models.encoder.models import model_problem
 from afterword.recall.moments.sentinel.failure_rules import user_rules
 from afterword.recall.opening import open_store
+from afterword.runtime import environment
 from afterword.runtime.health.canary import check_hooks
 from afterword.runtime.health.check import Check, failed, noted, passed
+from afterword.runtime.health.mended import clear_mended, forget_faults_of_ended_processes
 from afterword.runtime.health.status import ago
+from afterword.runtime.launcher import launcher_problem
 from afterword.runtime.missing import report_missing
 from afterword.runtime.schedule import spooled
 from afterword.store import recall_log
@@ -47,10 +51,12 @@ def run_checks(home: Home, *, canary: bool = True) -> list[Check]:
         home, {"vault": _vault, "model": _model, "index": _index, "triggers": _triggers, "hosts": _hosts}
     )
     if canary:
+        forget_faults_of_ended_processes(home)
         checks += _run(home, {"hook": check_hooks})
     checks += _run(home, {"queue": _queue, "capture": _capture, "llm": _llm})
     checks += _run(home, {"secrets": partial(_secrets, seconds=30 if canary else 2)})
     user_rules(home)  # reading them reports a bad rule, or clears the fault of a mended one
+    clear_mended(home, checks, try_again=canary)
     reported = faults(home)
     said = {check.detail for check in checks}
     kept = [check for check in checks if not (check.ok and check.stage in reported)]
@@ -159,6 +165,11 @@ def _hosts(home: Home) -> Iterator[Check]:
         yield failed("hosts", "No host has Afterword's hooks.", "Run `afterword setup`.")
     elif not problems:
         yield passed("hosts", f"Wired into {', '.join(wired)}.")
+    for found in (found for name in wired for found in HOSTS[name].obstacles(Path.cwd())):
+        if not found.is_certain:
+            yield noted("hosts", found.sentence)
+    if wired and (problem := launcher_problem(home)):
+        yield failed("hook", problem, "Run `afterword setup` again.")
     yield from (_trust(HOSTS[name]) for name in wired if HOSTS[name].trust_step)
 
 
@@ -206,8 +217,11 @@ def _llm(home: Home) -> Iterator[Check]:
     if not llm.is_configured(home):
         fix = "Choose one with `afterword config set llm.backend NAME`."
         yield noted("llm", "No writing model is chosen, so only rules capture.", fix)
-    elif problem := llm.problem(settings):
+    elif problem := llm.problem(settings, worker := environment.background_environment(home)):
         yield failed("llm", problem)
+    elif lacking := [name for name in environment.unanswered(home, settings.backend) if name not in worker]:
+        detail = f"This shell has {', '.join(lacking)}, and background calls to {settings.backend} do not."
+        yield noted("llm", detail, "Run `afterword setup`.")
     else:
         today = llm.spend(home)[0]
         yield passed("llm", f"{settings.backend}; {today.calls} of {settings.daily_calls} calls used today.")

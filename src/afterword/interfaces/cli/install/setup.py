@@ -15,8 +15,9 @@ from afterword.home.marks import set_mark
 from afterword.home.projects import project_at
 from afterword.hosts.host import MemoryFolder
 from afterword.hosts.registry import HOSTS
-from afterword.hosts.wiring import problems
+from afterword.hosts.wiring import apply_all, problems
 from afterword.interfaces.cli.common import confirm, print_json, progress, say, warn
+from afterword.interfaces.cli.install.model import describe_environment, keep_and_try, plan_environment
 from afterword.interfaces.cli.install.plan import (
     OFFERED_PAST_SESSIONS,
     Choices,
@@ -66,17 +67,20 @@ def run_setup(
     plan = replace(plan, needs_model=plan.needs_model and not ci)
     if asking:
         plan = ask_choices(home, plan, choices)
-    for line in describe(home, plan):
+    plan, environment = plan_environment(home, plan, asking=asking)
+    for line in (*describe(home, plan), *describe_environment(home, environment)):
         tell(line)
     for key, value in settings.items():
         tell(f"Setting {key} to {value}.")
     if dry_run:
         tell("\n\n".join([*(edit.diff for edit in plan.edits), "This was a dry run; nothing was written."]))
     else:
-        confirm("Go ahead?", yes=yes or not plan.changes_anything(home))
+        is_change = plan.changes_anything(home) or any(describe_environment(home, environment))
+        confirm("Go ahead?", yes=yes or not is_change)
         for key, value in settings.items():
             set_config(home.config_file, key, value)
         _wire(home, plan, tell)
+        keep_and_try(home, environment, tell)
         note_answers(home, plan, asked=asking)
         has_more_to_embed = _index(home, plan, tell)
         sessions = _archive(home, plan.transcripts, tell)
@@ -107,10 +111,10 @@ def _wire(home: Home, plan: Plan, tell: Tell) -> None:
     install_launchers(home)
     if plan.is_backend_chosen and plan.backend != configured_backend(home):
         set_config(home.config_file, "llm.backend", plan.backend)
-    for edit in plan.edits:
-        edit.apply(home)
-    if plan.edits:
-        tell(f"Updated {plural(len(plan.edits), 'file')}.")
+    for refusal in (refusals := apply_all(home, plan.edits)):
+        warn(refusal)
+    if updated := len(plan.edits) - len(refusals):
+        tell(f"Updated {plural(updated, 'file')}.")
     for folder in (*plan.folders, *(MemoryFolder(path, None) for path in plan.vaults)):
         try:
             add_folder(home, folder.path, folder.project or "")

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import StorageError
+from afterword.home.kept_environment import kept_file
 from afterword.hosts.registry import HOSTS
-from afterword.hosts.wiring import plan_uninstall
+from afterword.hosts.wiring import apply_all, plan_uninstall
 from afterword.interfaces.cli.common import confirm, print_json, say, warn
 from afterword.interfaces.cli.install.plan import edits_in_words
 from afterword.runtime import control
@@ -27,8 +28,9 @@ def run_uninstall(*, dry_run: bool, yes: bool, as_json: bool) -> None:
         tell("This was a dry run; nothing was written.")
     else:
         confirm("Take Afterword out of your agents?", yes=yes)
-        for edit in edits:
-            edit.apply(home)
+        for refusal in apply_all(home, edits):
+            warn(refusal)
+        kept_file(home).unlink(missing_ok=True)  # it may hold a key
         for step in (copies.uninstall(home, path) for path in skills):
             if step.action == "kept":
                 tell(str(step))
