@@ -56,7 +56,7 @@ _NAMING_WORDS = frozenset(
 def find(text: str, lower: str) -> Iterator[Span]:
     """The work for each name is bounded, and names inside a secret are passed over."""
     done = 0
-    for keyword in matches(rf"(?:{KEYWORDS})(?:\?\w{1, 2}\b)?[\w.-]{{0,60}}+", lower):
+    for keyword in matches(rf"(?:{KEYWORDS})(?:\?a\b)?[\w.-]{{0,60}}+", lower):
         if keyword.start() < done or not (link := pattern("|".join(_LINKS)).match(text, keyword.end())):
             continue
         head = text[max(keyword.start() - 80, 0) : keyword.start()]
