@@ -132,7 +132,7 @@ def _index(home: Home, plan: Plan, tell: Tell) -> bool:
     with progress("Indexing") as report:
         store.refresh(progress=report)
     store.follow(Path())
-    try_checks(store)
+    try_checks(store.index)
     if plan.needs_model:
         tell("Fetching the search model…")
         try:
