@@ -26,6 +26,7 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.hosts.settings_file import SettingsFile
     from afterword.hosts.transcripts import read_transcript
     from afterword.hosts.transcripts.turn import Turn, clean
+    from afterword.learn.moves.renames import renames_in
     from afterword.learn.recurrences.kinds import WORDERS, incidents_at
     from afterword.learn.recurrences.stretch import Stretch
     from afterword.manage.evals.question_file import read_questions
@@ -36,6 +37,7 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.recall.moments.sentinel.diagnosis import diagnose
     from afterword.recall.moments.shell import commands
     from afterword.runtime.events import read_event
+    from afterword.store.archive.own_words import own_words
     from afterword.store.index.passages import passages
     from afterword.store.repository import reading
     from afterword.store.repository.cleaning import Cleaner
@@ -101,6 +103,13 @@ def secrets(data: bytes) -> None:
     assert token not in redact(f"{decode(data)} {token}")
 
 
+def prompt(data: bytes) -> None:
+    text = decode(data)
+    own_words(RECALLER.home, text)
+    for rename, _ in renames_in(text):
+        rename.applied(text)
+
+
 def transcript(data: bytes) -> None:
     for host in HOSTS:
         read_event(host, data)
@@ -161,6 +170,7 @@ def main() -> None:
             incidents,
             triggers,
             secrets,
+            prompt,
             transcript,
             settings,
             ssh,

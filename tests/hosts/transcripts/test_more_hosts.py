@@ -178,3 +178,48 @@ _OPENCODE = {
     ],
 }
 _CURSOR = {"role": "assistant", "message": {"content": [{"type": "tool_use", "name": "Shell", "input": {}}]}}
+
+
+def test_a_branch_that_was_left_in_pi_is_rewound(tmp_path):
+    def message(name, parent, role):
+        return {"type": "message", "id": name, "parentId": parent, "message": {"role": role, "content": name}}
+
+    records = [
+        {"type": "session", "id": "s", "cwd": "/srv"},
+        *(message("a", None, "user"), message("b", "a", "assistant")),
+        *(message("c", "b", "user"), message("d", "c", "assistant")),
+        *({"type": "branch_summary", "id": "e", "parentId": "b"}, message("f", "e", "user")),
+    ]
+    (path := tmp_path / "pi.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in records))
+    reader = TranscriptReader(path)
+    assert (len(list(reader.turns())), reader.cursor.rewound) == (5, [(3, 4)])
+
+
+def test_a_prompt_that_opencode_has_undone_is_rewound(opencode):
+    reader = TranscriptReader(opencode)
+    turns = list(reader.turns())
+    assert (list(reader.turns()), reader.cursor.rewound) == ([], [])
+    change(opencode, "DELETE FROM message")
+    assert (list(reader.turns()), reader.cursor.rewound) == ([], [(1, len(turns))])
+
+
+def test_typed_answers_in_opencode_and_copilot(tmp_path):
+    asked = {"questions": [{"question": "Which?", "options": [{"label": "dayjs"}]}]}
+    state = {"input": asked, "output": "Answered.", "metadata": {"answers": [["dayjs", "Pin it."]]}}
+    message = {"info": {"role": "assistant"}, "parts": [{"type": "tool", "tool": "question", "state": state}]}
+    (export := tmp_path / "export.json").write_text(
+        json.dumps({"info": {"id": "ses_1"}, "messages": [message]})
+    )
+    events = {
+        "session.start": {"sessionId": "s"},
+        "tool.execution_start": {
+            "toolCallId": "1",
+            "toolName": "ask_user",
+            "arguments": {"question": "Which?"},
+        },
+        "tool.execution_complete": {"toolCallId": "1", "result": {"content": "User responded: Pin it."}},
+    }
+    lines = (json.dumps({"type": kind, "data": data}) + "\n" for kind, data in events.items())
+    (log := tmp_path / "events.jsonl").write_text("".join(lines))
+    for path in (export, log):
+        assert [turn.text for turn in TranscriptReader(path).turns() if turn.origin == "user"] == ["Pin it."]

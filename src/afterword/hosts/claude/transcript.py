@@ -24,7 +24,6 @@ _SETTING_COMMANDS = (
 )
 _ANSWER = re.compile(r'"="(.{1,20000}?)"(?=, "|\. [A-Z]| notes: | selected preview:|\.?$)', re.DOTALL)
 _FROM_AGENTS = ("peer", "channel", "coordinator")
-_LONGEST_CHAIN = 4
 _TASK_ID = re.compile(r"<task-id>(\w{1,100})</task-id>")
 
 
@@ -39,7 +38,9 @@ class ClaudeParser(Parser):
         if entry.get("type") in ("user", "assistant") and self.is_repeat(string(entry, "uuid")):
             return
         if "parentUuid" in entry and not entry.get("isSidechain"):
-            self._follow_chain(entry)
+            is_message = entry.get("type") in ("user", "assistant") and not entry.get("isMeta")
+            ids = string(entry, "uuid"), string(entry, "parentUuid")
+            self.follow_tree(*ids, is_prompt=_is_prompt(entry), is_message=is_message)
         yield from self._turns(entry)
 
     def _turns(self, entry: Record) -> Iterator[Turn]:
@@ -59,23 +60,6 @@ class ClaudeParser(Parser):
         name = f"agent-{agent_id}.jsonl"
         places = (self.path.with_suffix("") / "subagents" / name, self.path.parent / name)
         return next(filter(Path.is_file, places), None)
-
-    def _follow_chain(self, entry: Record) -> None:
-        """Each record names its parent. After a rewind, a prompt hangs where an earlier prompt did.
-
-        `chain` has the ids since the last message, since bookkeeping records may stand in between.
-        """
-        state, parent, own = self.cursor.host_state, string(entry, "parentUuid"), string(entry, "uuid")
-        chain: list[str] = state.get("chain", [])
-        chain = chain if chain[-1:] == [parent] else [parent] * bool(parent)
-        if _is_prompt(entry):
-            # Some exports give no record a parent, and then none says anything of a rewind.
-            if parent or state.get("has_parent"):
-                self.rewind(*(chain or ["start"]))
-            self.note_prompt(*(chain or ["start"]))
-        is_message = entry.get("type") in ("user", "assistant") and not entry.get("isMeta")
-        state["chain"] = [own] if is_message else [*chain[:1], *chain[1:][2 - _LONGEST_CHAIN :], own]
-        state["has_parent"] = bool(parent)
 
     def _note_session(self, entry: Record) -> None:
         cursor = self.cursor

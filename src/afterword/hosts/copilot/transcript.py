@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from afterword.hosts.copilot import HEADLESS, without_exit_code
+from afterword.hosts.transcripts.answers import typed_answers
 from afterword.hosts.transcripts.parser import Parser
 from afterword.hosts.transcripts.records import Record, record, string
 from afterword.hosts.transcripts.tools import aliased_call, with_result
@@ -25,6 +26,7 @@ _ALIASES = {
 _HOOK_GUIDANCE = re.compile(r'\n\nTool "[^"\n]*" succeeded\. Additional guidance from postToolUse hooks:\n')
 _REFUSALS = ("The user rejected this tool call", "Denied by user via preToolUse hook prompt")
 _FEEDBACK = re.compile(r"User feedback: |The user provided the following feedback: ")
+_ANSWER = "User responded: "
 _PROMPT = "prompt"
 
 
@@ -74,6 +76,8 @@ class CopilotParser(Parser):
         output = error or _HOOK_GUIDANCE.split(string(record(data.get("result")), "content"))[0]
         output, code = without_exit_code(output) if call.action == "shell" else (output, None)
         yield with_result(call, output, failed=data.get("success") is False, exit_code=code)
+        if call.action == "ask" and output.startswith(_ANSWER):
+            yield from self.remark(typed_answers(call, [output.removeprefix(_ANSWER)]))
 
 
 def _call(data: Record) -> Turn:

@@ -53,7 +53,15 @@ def messages(
             is_done = parts if info.get("role") == "user" else "completed" in record(info.get("time"))
             if not (is_done or unfinished or _is_answered_later(db, session, (created, name))):
                 return
-            yield (created, name), {"info": info, "parts": parts}
+            yield (created, name), {"info": info | {"id": name}, "parts": parts}
+
+
+def deleted(database: Path, names: list[str]) -> list[str]:
+    """Those of the messages that are gone, as after `/undo` and a new prompt."""
+    with _opened(database) as db:
+        return [
+            name for name in names if not db.execute("SELECT 1 FROM message WHERE id = ?", (name,)).fetchone()
+        ]
 
 
 def _is_answered_later(db: sqlite3.Connection, session: str, place: Place) -> bool:

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from afterword.hosts.opencode import database
+from afterword.hosts.transcripts.answers import typed_answers
 from afterword.hosts.transcripts.parser import Parser
-from afterword.hosts.transcripts.records import Record, record, records, string, utc
+from afterword.hosts.transcripts.records import Record, record, records, string, texts, utc
 from afterword.hosts.transcripts.tools import aliased_call, with_result
 from afterword.hosts.transcripts.turn import Turn
 
@@ -31,6 +32,8 @@ class OpenCodeParser(Parser):
         file, session, state = self.path.parent, self.path.name, self.cursor.host_state
         if not self.cursor.session_id:
             yield database.session_record(file, session)
+        elif database.session_record(file, session):  # deleting a whole session takes nothing back
+            self.rewind(*database.deleted(file, [name for names, _ in self.cursor.prompts for name in names]))
         created, name = state.get("after", (0, ""))
         for place, message in database.messages(file, session, (created, name), unfinished=final):
             state["after"] = list(place)
@@ -49,6 +52,7 @@ class OpenCodeParser(Parser):
             return  # a fork begins with copies of its parent's messages, which keep their times
         elif info.get("role") == "user":
             if text := "\n".join(filter(None, map(_own_text, parts))):
+                self.note_prompt(string(info, "id"))
                 yield from self.prompt(text)
         elif not info.get("summary"):
             for part in parts:
@@ -81,6 +85,8 @@ class OpenCodeParser(Parser):
         if call.action == "subagent":
             call = replace(call, command=string(details, "sessionId"))
         yield with_result(call, output, failed=failed, exit_code=details.get("exit"))
+        if call.action == "ask" and isinstance(answers := details.get("answers"), list):
+            yield from self.remark(typed_answers(call, (text for picks in answers for text in texts(picks))))
 
 
 def _own_text(part: Record) -> str:

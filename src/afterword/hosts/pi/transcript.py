@@ -1,4 +1,4 @@
-"""pi's session files. A branch that the person left stays in the file, and is read like the rest."""
+"""pi's session files. A branch that the person left stays in the file, and counts as rewound."""
 
 import re
 from collections.abc import Iterator
@@ -24,6 +24,12 @@ class PiParser(Parser):
 
     def parse(self, entry: Record) -> Iterator[Turn]:
         kind, cursor = entry.get("type"), self.cursor
+        if "parentId" in entry:
+            ids, role = (
+                (string(entry, "id"), string(entry, "parentId")),
+                record(entry.get("message")).get("role"),
+            )
+            self.follow_tree(*ids, is_prompt=role == "user", is_message=kind == "message")
         if kind == "session":
             cursor.session_id, cursor.cwd = string(entry, "id"), string(entry, "cwd")
             if string(entry, "parentSession"):

@@ -15,6 +15,7 @@ from afterword.text.machine import is_from_another_agent, is_machine_turn, witho
 
 _REMEMBERED = 200
 _SHORTEST_ID = 8
+_LONGEST_CHAIN = 4
 
 
 @dataclass
@@ -123,6 +124,22 @@ class Parser(ABC):
         if prompts > 0 and (gone := cursor.prompts[-prompts:]):
             cursor.rewound = [*cursor.rewound[-_REMEMBERED:], (gone[0][1] + 1, cursor.turns)]
             cursor.prompts, cursor.calls = cursor.prompts[:-prompts], {}
+
+    def follow_tree(self, own: str, parent: str, *, is_prompt: bool, is_message: bool) -> None:
+        """For records that name their parent. After a rewind, a prompt hangs where an earlier prompt did.
+
+        `chain` has the ids since the last message, since bookkeeping records may stand in between.
+        """
+        state = self.cursor.host_state
+        chain: list[str] = state.get("chain", [])
+        chain = chain if chain[-1:] == [parent] else [parent] * bool(parent)
+        if is_prompt:
+            # Some exports give no record a parent, and then none says anything of a rewind.
+            if parent or state.get("has_parent"):
+                self.rewind(*(chain or ["start"]))
+            self.note_prompt(*(chain or ["start"]))
+        state["chain"] = [own] if is_message else [*chain[:1], *chain[1:][2 - _LONGEST_CHAIN :], own]
+        state["has_parent"] = bool(parent)
 
     def identity(self, entry: Record) -> str:
         """What a fork's copy of this record keeps, and no other record has; empty if nothing is."""
