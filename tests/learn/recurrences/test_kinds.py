@@ -185,6 +185,25 @@ PROVED_ONCE = {
         ),
         call("Grep", path="src", pattern="tax"),
     ],
+    "Run `pytest` with `DATABASE_URL=sqlite://`, or it fails with “KeyError: 'DATABASE_URL'”": [
+        sh("pytest tests/orders", "E   KeyError: 'DATABASE_URL'\n=== 3 failed in 0.1s ===", 1),
+        sh("DATABASE_URL=sqlite:// pytest tests/orders", "3 passed in 0.1s"),
+    ],
+    "Run `npm test` with `TZ=UTC`, or it fails with “AssertionError: expected '…:…' to be '…:…'”": [
+        sh("npm test", "AssertionError: expected '13:00' to be '12:00'\n Tests  1 failed | 8 passed", 1),
+        sh("TZ=UTC npm test", "Tests  9 passed"),
+    ],
+    "`pnpm` has no `e2e` here: run it from `web/`": [
+        sh("pnpm e2e", ' ERR_PNPM_RECURSIVE_EXEC_FIRST_FAIL  Command "e2e" not found', 254),
+        sh("cd web && pnpm e2e"),
+    ],
+    "Run `cargo clippy` from `desktop/`, or it fails with “could not find `Cargo.toml` in `…` or any parent directory”": [
+        sh("cargo clippy", "error: could not find `Cargo.toml` in `/w/shop` or any parent directory", 101),
+        sh("cd desktop && cargo clippy"),
+    ],
+    "Avoid lint error `header-max-length`: “header must not be longer than 72 characters”": [
+        sh("git commit -m x", "✖   header must not be longer than 72 characters [header-max-length]", 1)
+    ],
     "Use `pnpm` here, not `npm`": [refused("npm install zod"), said("pnpmを使って"), sh("pnpm add zod")],
 }
 
@@ -299,6 +318,9 @@ PROVED_TWICE = {
         edit(),
         said("测试挂了"),
         sh("cargo test", "test result: FAILED. 3 passed; 1 failed", 101),
+    ],
+    "`./gradlew build` takes longer than the default timeout: give it a longer one, or run it in the background": [
+        sh("./gradlew build", "Command timed out after 2m 0s", 143)
     ],
     "Run `pnpm lint` before you call a change done: the user keeps having to ask": [
         edit(),

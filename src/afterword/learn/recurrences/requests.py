@@ -59,7 +59,7 @@ _NO_REQUEST = re.compile(
 _REPORTS = re.compile(
     r"(?i)^(?:\S+ ){0,3}(?:is|are|was|were|has|had|will|would|means|should)\b|^\w+(?:ing|ed)\b"
 )
-_NOT_PROSE = re.compile(r"^[\W\d]{2}|[{}=|\t]|^\S+:\d|^/")
+_NOT_PROSE = re.compile(r"^[\W\d]{2}|^[^\"]*\"[^\"]*$|[{}=|\t]|^\S+:\d|^/")
 _POLITE = re.compile(
     r"(?:して)?(?:ください|下さい|もらえますか|くれる)|して$|해$|お願い(?:します)?|해? ?(?:주세요|줘)"
     r"|请你?|帮我|一下"

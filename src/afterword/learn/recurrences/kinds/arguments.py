@@ -23,6 +23,7 @@ _ONE_OFF = re.compile(
     r"|global|staged|cached|merge|run|test|watch|prod|yes|auto|dry|new|update|write|build|debug|verbose"
 )
 _SEARCHES = re.compile(r"(?i)search|list|get|read|find|query|fetch|resolve|view")
+_FREE_TEXT = re.compile(r"(?i)text|title|body|message|query|prompt|content|description|element|^name$")
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never|without|stop)\b|n['’]t\b")
 
 
@@ -78,5 +79,10 @@ def _arguments(turn: Turn) -> Iterator[tuple[str, str, str]]:
                     yield name_of(part), word, word[2:].replace("-", " ")
     elif turn.action == "other" and turn.origin == "external" and not _SEARCHES.match(short_name(turn.tool)):
         for name, value in arguments_of(turn).items():
-            if is_plain(name) and is_plain(value) and re.fullmatch(r"[^\W\d][^\d\s]+", str(value)):
+            if (
+                not _FREE_TEXT.search(name)
+                and is_plain(name)
+                and is_plain(value)
+                and re.fullmatch(r"[^\W\d][^\d\s]+", str(value))
+            ):
                 yield turn.tool, f"{name}: {value}", str(value)

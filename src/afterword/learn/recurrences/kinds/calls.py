@@ -69,6 +69,8 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
     fix, times = commonest(incident.fix for incident in incidents)
     if _TOO_LARGE.search(latest.detail) and latest.example and (times or incidents[1:]):
         titles = (f"{code(latest.example)} is too large for one {tool}: read it in parts, or search it", "")
+    elif _TOO_LARGE.search(latest.detail) and incidents[1:] and times < 2:
+        titles = (f"The result of {tool} is often too large to be read: ask it for less", "")
     elif times > 1 or (times and not latest.example and ", not " in fix):
         titles = (f"Call {call} with {fix}, or it {fails}", f"Call {call} with {fix}")
     elif len(incidents) > 1 and error and latest.example and "parameter" not in error:

@@ -12,7 +12,6 @@ from afterword.learn.recurrences.commands import CHECKING, as_launched, workers_
 from afterword.learn.recurrences.stretch import Stretch, has_run
 from afterword.learn.recurrences.wording import Wording, code, commonest, quotable, worded
 from afterword.recall.moments.sentinel.output import plain_lines
-from afterword.recall.moments.sentinel.programs import CommandLine
 from afterword.store.incidents import Incident
 from afterword.text.plain import one_line
 
@@ -56,8 +55,10 @@ _BROKEN = re.compile(
 _STRICTNESS = re.compile(
     r"'[a-z]+(?:[A-Z][a-z]+)+(?:: true'|' is enabled)"
 )  # names the setting that forbids it
+# Any agent knows these, so one slip says nothing about the project. So do most of a compiler's own errors.
 _OBVIOUS = re.compile(
     r"(?i)unused|never (?:used|read)|not used|dead.code|redundant|ineffect|whitespace|blank line"
+    r"|^(?:TS|CS)\d(?!.*(?:possibl|: true'|is enabled))"
 )
 _VALUE = re.compile(r"`[^`]*`?|'[^' ]*'|\"[^\"]*\"|‘[^’]*’")
 _WORD = re.compile(r"`[^`]*`|'[^' ]*'|\"[^\"]*\"|‘[^’]*’|\S+")
@@ -69,7 +70,7 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
     if turn.action != "shell" or not has_run(turn) or not re.search(r":\d+\b|\d,\d|line \d|✖", turn.text):
         return
     found = {rule: rest for rule, *rest in reversed(list(broken_rules(turn.text)))}
-    if not found or len(found) > _MOST_RULES or CommandLine.parse(turn.command).only_reads:
+    if not found or len(found) > _MOST_RULES or not workers_of(turn.command):
         return
     for rule, (message, file, source) in found.items():
         edit = _edit_of(file, stretch.calls_after(position))

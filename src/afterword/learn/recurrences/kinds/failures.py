@@ -20,18 +20,20 @@ from afterword.store.incidents import Incident
 from afterword.text.plain import one_line
 from afterword.text.terms import terms
 
-# The state of the work, which changes by itself: version control's everyday answers, failing tests and slips.
+# The state of the work, which changes by itself: version control's everyday answers, and slips.
 _PASSING = re.compile(
     r"(?i)conflict|could not apply|failed to push|\[rejected\]|non-fast-forward|nothing to commit|no changes"
-    r"|would be overwritten|(?:unstaged|uncommitted) changes|index\.lock|already exists"
-    r"|did not match any|^hint:"
-    r"|unexpected EOF|unmatched|unknown revision|assert|not equal|^\W*FAIL"
-    r"|\b[1-9]\d* (?:failed|failing|issues?)"
-    r"|task failed|command not found|\b(?:pass|fail) \d|^\$ |^\S+\.\w{1,4}:\d+: "
+    r"|would be overwritten|(?:unstaged|uncommitted) changes|index\.lock|already exists|did not match any"
+    r"|^hint:|unexpected EOF|unmatched|unknown revision|command not found|\b(?:pass|fail) \d+[ms]"
+)
+_TESTS_FAIL = re.compile(
+    r"(?i)assert|not equal|^\W*FAIL\b|^FAILED |\b[1-9]\d* (?:failed|failing|issues?)|task failed|^\$ "
+    r"|^\S+\.\w{1,4}:\d+: "
 )
 _STATUS = re.compile(r"\b(?:HTTP(?:/[\d.]+)?|status code|\"status\")\W{1,3}(4\d\d)\b")
 _SAID_STATUS = re.compile(r"(?m)^[a-z]+: [^\n]{0,80}\(HTTP 4\d\d\)$")
 _LONG_PLACE = re.compile(r"^(?:\w+ )?\S*/\S{20,}: | (?:in|at|from) \S*/\S{20,}$")
+_CLIENTS = ("gh", "glab")
 _SAYS_NOTHING = frozenset(terms("error failed cannot could not run the no to is in for of a with command"))
 _LONGEST_SHOWN = 200
 
@@ -45,7 +47,7 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
     said = _SAID_STATUS.search(turn.text[:2000])  # a pipe may hide it
     complaint = diagnosis.line or (said[0] if said else "")
     line, steps = stretch.shortened(complaint), workers_of(turn.command) or parts_of(turn.command)[:1]
-    if not (line and steps) or is_about_code(line) or _PASSING.search(line) or "assertion" in diagnosis.name:
+    if not (line and steps) or _PASSING.search(line):
         return
     step = next((step for step in steps if _is_named(step, line)), steps[-1])
     if status := _STATUS.search(diagnosis.evidence or line):  # says nothing without the address
@@ -54,6 +56,11 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
         key = f"{step.core[0]} {signature(line)}"
     retry = retry_of(stretch, position, step, complaint)
     fix = _fix(stretch, retry, is_status=bool(status)) if retry else ""
+    if is_about_code(line) or _TESTS_FAIL.search(line) or "assertion" in diagnosis.name:
+        if not re.match(r"with `[A-Z_]+=|as |after ", fix):  # else the code was sound after all
+            return
+        key = f"{step.core[0]} {fix}"
+    is_own_message = step.core[0] in _CLIENTS and turn.failed and turn.text.count("\n") < 2
     yield Incident(
         kind="failure",
         key=key[:300],
@@ -65,7 +72,7 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
         ),
         fix=fix,
         fix_turn=retry.turn.number if retry else None,
-        external=turn.origin == "external" and not status,
+        external=turn.origin == "external" and not (status or is_own_message),
     )
 
 
@@ -81,6 +88,8 @@ def find_blocked(stretch: Stretch, position: int) -> Iterator[Incident]:
 def word(incidents: Sequence[Incident]) -> Wording | None:
     """A fix that worked twice, or once where nothing else can explain it. Else a command that only fails."""
     latest = incidents[0]
+    if not workers_of(latest.subject) and not latest.example.startswith(_CLIENTS):
+        return None  # a look at something that was not there
     error = "" if latest.external else quoted_error(_LONG_PLACE.sub("", latest.detail), 60)
     fails = f"fails with {error}" if error else "fails"
     fix, times = commonest(incident.fix for incident in incidents)
@@ -140,14 +149,10 @@ def _fix(stretch: Stretch, retry: Retry, *, is_status: bool) -> str:
 
 def _is_proof(incident: Incident) -> bool:
     """Whether one session shows that the fix was the cause, and that it will be needed again."""
-    if (
-        not incident.fix
-        or incident.external
-        or not workers_of(incident.subject)
-        or incident.subject[:4] == "git "
-    ):
+    if not incident.fix or incident.external or incident.subject[:4] == "git ":
         return False
-    is_astray = incident.fix.startswith("from ") and re.search(r"(?i)not found|no such", incident.detail)
+    # A relative path works from some folder, which says nothing about where the command belongs.
+    is_astray = incident.fix.startswith("from ") and re.search(r" \.\.?/", incident.example)
     if is_astray or incident.fix.startswith(("like ", "without ")):
         return False
     if incident.fix.startswith("after "):

@@ -87,11 +87,7 @@ def word_program(incidents: Sequence[Incident]) -> Wording | None:
     program, fix = incidents[0].key, commonest(incident.fix for incident in incidents)[0]
     if not fix and len(incidents) < 2:
         return None
-    advice = (
-        f"run it {fix}"
-        if fix.startswith(("after", "with", "from"))
-        else re.sub("^as ", "use ", fix) or "do not call it"
-    )
+    advice = _advice(fix) or "do not call it"
     return worded(f"{code(program)} is not installed or not on the PATH here: {advice}")
 
 
@@ -103,7 +99,7 @@ def word_option(incidents: Sequence[Incident]) -> Wording | None:
         return None
     names = list(dict.fromkeys(incident.subject.removesuffix(f" {unknown}") for incident in incidents))[:2]
     lesson = f"{' and '.join(map(code, names))} {'have' if names[1:] else 'has'} no {code(unknown)}"
-    advice = f"use {fix}" if fix else "do not pass it" if is_option else "do not call it"
+    advice = _advice(fix) or ("do not pass it" if is_option else "do not call it")
     return worded(f"{lesson}{' option' * is_option} here: {advice}")
 
 
@@ -113,8 +109,14 @@ def word_name(incidents: Sequence[Incident]) -> Wording | None:
     fix = commonest(incident.fix for incident in incidents)[0]
     if not fix and len(incidents) < 2:
         return None
-    advice = "do not use it" if not fix else f"use {fix}" if fix.startswith("`") else f"run it {fix}"
+    advice = _advice(fix) or "do not use it"
     return worded(f"{code(program)} finds no {thing} {code(name)} here: {advice}")
+
+
+def _advice(fix: str) -> str:
+    if fix.startswith(("`", "as ")):
+        return f"use {fix.removeprefix('as ')}"
+    return f"run it {fix}" if fix.startswith(("after", "with", "from")) else fix
 
 
 def _fix(stretch: Stretch, incident: Incident, retry: Retry) -> str:
@@ -122,7 +124,7 @@ def _fix(stretch: Stretch, incident: Incident, retry: Retry) -> str:
         return code(instead)
     if incident.kind == "program" and incident.key != retry.failed.core[0] == retry.step.words[0]:
         return "leave it out"  # it only wrapped another
-    fix = "" if incident.kind == "option" else fix_of(stretch, retry)
+    fix = fix_of(stretch, retry) if incident.kind != "option" or incident.example in retry.step.core else ""
     return "" if fix.startswith(("like", "without")) else fix
 
 

@@ -40,7 +40,10 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
     for name, pitfall in _pitfalls().items():
         is_possible = pitfall.action == turn.action and re.search(pitfall.command, turn.command[:_READ])
         if is_possible and (found := re.search(pitfall.output, text, re.MULTILINE)):
-            lesson = pitfall.lesson.format(*found.groups())
+            names = [
+                as_launched(step) for step in workers_of(turn.command)[-1:] if "{command}" in pitfall.lesson
+            ]
+            lesson = pitfall.lesson.format(*found.groups(), command="".join(names) or "the shell")
             later = stretch.calls_after(position) if pitfall.remedy else ()
             steps = (step for call in later if call.action == "shell" for step in workers_of(call.command))
             fix = next(
@@ -48,7 +51,7 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
             )
             yield Incident(
                 kind="pitfall",
-                key=" ".join([name, *found.groups()]),
+                key=" ".join([name, *found.groups(), *names]),
                 turn=turn.number,
                 subject=lesson,
                 fix=fix,

@@ -19,7 +19,8 @@ from afterword.store.incidents import Incident
 
 _LONGEST_PROMPT = 500
 _POINTS = re.compile(
-    r"(?i)\b(?:this|that|these|those|it|them|here|yet|now|above|anything)\b|\d|https?:|\S/\S|これ|それ"
+    r"(?i)\b(?:this|that|these|those|it|them|here|yet|now|above|anything)\b|\d|https?:|\S/\S|これ|今回"
+    r"|这次|이번|(?:dieses|eine) Mal|diesmal|esta vez|cette fois|それ"
     r"|这个|那个|이거|그거|^\W"
 )
 # When to do these is the person's to say.
