@@ -239,7 +239,8 @@ def _reworded(note: Note, draft: Draft) -> Rewrite:
     sources = {source.session: source for source in (*draft.sources, *note.sources)}
     triggers = tuple(dict.fromkeys(draft.triggers + note.triggers))
     whole = replace(draft, sources=tuple(sources.values()), triggers=triggers)
-    text = compose.new_text(cleaned(whole), note.id, date.today(), created=date.fromisoformat(note.created))
+    day = date.fromisoformat(draft.day) if draft.day else date.today()
+    text = compose.new_text(cleaned(whole), note.id, day, created=date.fromisoformat(note.created))
     return Rewrite(note.id, text, note.revision, verb="refine")
 
 
@@ -256,4 +257,5 @@ def _is_borrowed(store: Store, found: Sequence[Incident]) -> bool:
 
 
 def _spans(text: str) -> list[str]:
-    return re.findall(r"`([^`]{6,})`", text)
+    """The code in a fix, less what it says not to use."""
+    return [span for span in re.findall(r"`([^`]*)`", re.sub(r", not `[^`]*`", "", text)) if len(span) > 5]

@@ -62,8 +62,11 @@ def add_signals(candidates: Sequence[Candidate], query: Query, rarity: Mapping[s
             "occasion": max((verbs[verb] for verb in header.occasions & verbs.keys()), default=0.0),
         }
         if candidate.captured and "recurrence" in candidate.captured.extra:
-            title = header.phrasings[candidate.captured.title]
-            candidate.signals["quoted"] = _mass(title & held, rarity) / (_mass(title, rarity) or 1.0)
+            note = candidate.captured
+            sayings = (header.phrasings.get(text, frozenset()) for text in (note.title, *note.asked_as))
+            candidate.signals["quoted"] = max(
+                _mass(s & held, rarity) / (_mass(s, rarity) or 1.0) for s in sayings
+            )
     usual, best = sum(sorted(strengths)[-_PEERS:]) / _PEERS, max([_GOOD_MATCH, *strengths])
     for candidate, strength in zip(candidates, strengths, strict=True):
         candidate.signals |= {"wording": strength - usual, "relative": strength / best}

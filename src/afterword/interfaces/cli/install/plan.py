@@ -148,7 +148,7 @@ def edits_in_words(edits: list[Edit], verb: str) -> Iterator[str]:
 def _spending(home: Home, backend: str) -> Iterator[str]:
     settings = replace(home.config.llm, backend=backend)
     if backend == "none":
-        yield 'Nothing. With no model, only rules write notes: "remember that…", a failure and its fix.'
+        yield 'Nothing. With no model, only rules write notes: "remember that…", and what recurs.'
         return
     where = {
         "anthropic": "the Anthropic API, billed to your key",

@@ -114,7 +114,8 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
     else:
         return None
     codes = () if latest.external else error_codes([latest.detail])[:3]
-    return wording and replace(wording, details=tuple(details), errors=codes)
+    asked_as = (f"{latest.subject} fails with {error[1:-1]}",) * bool(error)
+    return wording and replace(wording, details=tuple(details), errors=codes, asked_as=asked_as)
 
 
 def word_blocked(incidents: Sequence[Incident]) -> Wording | None:
