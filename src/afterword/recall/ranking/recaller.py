@@ -122,7 +122,7 @@ class Recaller:
             settings.max_notes,
             settings.strictness,
             lambda each: why_held_back(self.home, each, hits[each.key].note),
-            midway=bool(previous),
+            midway=bool(previous) and not prompt.startswith("/"),  # a command starts a new task
         )
         fates |= {each.key: _TOLD for each in chosen if hits[each.key].note.id in exclude}
         matches = Matches(asked.text, found.weights)
