@@ -93,6 +93,8 @@ def test_a_lesson_is_counted_before_and_since(cli, recaller):
     assert [(step["action"], step["note"]) for step in found["next"]] == [("mend", note), ("write", None)]
     shown = cli("report").stdout
     assert "█·██·|··█·█·····  3 of 5 sessions before, 2 of 10 since" in shown and "%" not in shown
+    store.write(Add(Draft(title="The path fails", body="When the path fails, look in src.")), actor="cli")
+    assert [step.action for step in build_report(store, 0).next] == ["mend"]
 
 
 def test_a_lesson_is_retired_by_sessions_and_not_by_the_clock(recaller):
@@ -102,6 +104,9 @@ def test_a_lesson_is_retired_by_sessions_and_not_by_the_clock(recaller):
     found = build_report(store, time.time() - DAY)
     assert found.next == [] and found.recurring[0].is_current and found.lessons[0].since.sessions == 0
     play(store, "." * 61, days_ago=2)
+    assert build_report(store, 0).next == []  # with no log, nobody knows that it was not given
+    with store.home.transaction() as db:
+        recall_log.insert(db, recall_log.Entry(0, time.time() - 3 * DAY, "a/b", None, "prompt", "", "", ()))
     found = build_report(store, time.time() - DAY)
     assert [(step.action, step.note) for step in found.next] == [("retire", note)]
     (lesson,) = found.lessons

@@ -11,7 +11,7 @@ from afterword.home.projects import EVERYWHERE
 from afterword.interfaces.cli.common import JsonFlag, SinceOption, print_json, say, since_time
 from afterword.manage.report import wording
 from afterword.manage.report.build import USUAL_PERIOD, Report, build_report
-from afterword.manage.report.lessons import Bar
+from afterword.manage.report.lessons import Lesson, Stretch
 from afterword.recall.opening import open_store
 from afterword.store.projects import project_named
 from afterword.text.plain import one_line, plural
@@ -63,7 +63,7 @@ def _show_recurring(found: Report, limit: int) -> None:
     for each in found.recurring[:limit]:
         latest = ", ".join(str(seen["session"])[:20] for seen in each.seen_in[:_FEW])
         say(f"  {each.sessions:3} sessions  {one_line(each.title, _TITLE)}")
-        note = f"note {each.note}" if each.note else "no note"
+        note = f"note {each.note}" if each.note else "not learned"
         say(f"{'':16}{note}; last on {each.last[:10]}; in {latest}{', …' * (each.sessions > _FEW)}")
     _say_rest(found.recurring, limit)
 
@@ -73,7 +73,7 @@ def _show_lessons(found: Report, limit: int) -> None:
         say("\nBefore and since each lesson (sessions in order; | is where it was learned)")
     for lesson in found.lessons[:limit]:
         say(f"  {one_line(lesson.title, _TITLE)}")
-        chart = f"{_chart(lesson.before.bars)}|{_chart(lesson.since.bars)}"
+        chart = f"{_chart(lesson, lesson.before)}|{_chart(lesson, lesson.since)}"
         say(f"    {chart}  {wording.before_and_since(lesson)}")
     _say_rest(found.lessons, limit)
 
@@ -87,8 +87,8 @@ def _show_next(found: Report) -> None:
         say(f"    {step.reason}\n    {step.command}")
 
 
-def _chart(bars: Sequence[Bar]) -> str:
-    return "".join(_HEIGHTS[math.ceil(bar.happened / bar.sessions * (len(_HEIGHTS) - 1))] for bar in bars)
+def _chart(lesson: Lesson, side: Stretch) -> str:
+    return "".join(_HEIGHTS[math.ceil(lesson.height(bar) * (len(_HEIGHTS) - 1))] for bar in side.bars)
 
 
 def _say_rest(items: Sequence[object], limit: int) -> None:

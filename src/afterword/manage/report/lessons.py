@@ -15,7 +15,8 @@ from afterword.store.vault.note import Note
 
 LATELY = 30
 """Sessions of a project. What has not happened in so many no longer counts as going on."""
-_MOST_RECURRING = 100
+_MOST_LISTED = 100
+_MOST_TAUGHT = 500
 _MOST_BARS = 32
 _EVERY = -1
 
@@ -68,13 +69,18 @@ class Lesson:
     is_current: bool
     """It happened in the project's latest sessions."""
     unneeded_for: int
-    """The latest sessions in a row in which it neither happened nor was given."""
+    """The latest sessions in a row in which it neither happened nor was given, as far as the log goes."""
+
+    def height(self, bar: Bar) -> float:
+        """From 0 to 1, against the chart's highest bar."""
+        highest = max(each.happened / each.sessions for each in (*self.before.bars, *self.since.bars))
+        return bar.happened / bar.sessions / highest
 
 
 def recurring(store: Store, scope: Scope, timelines: Timelines, since: float) -> list[Recurring]:
     """What is still going on comes first, and then the most frequent."""
     found = []
-    for each in incidents.recurrences(store.home, scope, limit=_MOST_RECURRING):
+    for each in incidents.recurrences(store.home, scope, limit=_MOST_LISTED):
         seen, timeline = incidents.occurrences(store.home, each), timelines.of(each.project)
         latest = max(timeline.places(incident.session for incident in seen), default=-math.inf)
         note = store.index.get(each.note) if each.note else None
@@ -101,13 +107,16 @@ def recurring(store: Store, scope: Scope, timelines: Timelines, since: float) ->
 
 
 def lessons(store: Store, scope: Scope, timelines: Timelines) -> list[Lesson]:
-    """The most frequent first. A note that one session taught, and that nothing watches for, is left out."""
+    """The most frequent first. A lesson is a mistake or rule that a session taught, or what came up again."""
     home = store.home
     watched = [each.note for each in incidents.recurrences(home, scope) if each.note]
-    ids = dict.fromkeys([*watched, *journal.notes_moved(home, ("confirm", "extend", "merge"))])
+    taught = store.index.notes(scope, places=["vault"], types=["gotcha", "feedback"], limit=_MOST_TAUGHT)
+    ids = dict.fromkeys(
+        [*watched, *(note.id for note in taught), *journal.notes_moved(home, ("confirm", "extend", "merge"))]
+    )
     notes = filter(None, (store.index.get(note_id, scope) for note_id in ids))
     found = filter(None, (_lesson(store, note, timelines) for note in notes))
-    return sorted(found, key=lambda lesson: -lesson.before.happened - lesson.since.happened)
+    return sorted(found, key=lambda lesson: -lesson.before.happened - lesson.since.happened)[:_MOST_LISTED]
 
 
 def _lesson(store: Store, note: Note, timelines: Timelines) -> Lesson | None:
@@ -116,7 +125,7 @@ def _lesson(store: Store, note: Note, timelines: Timelines) -> Lesson | None:
     for recurrence in incidents.of_note(home, note.id):
         sessions.update(incident.session for incident in incidents.occurrences(home, recurrence, _EVERY))
     happened, learned = timeline.places(sessions), journal.first_time(home, note.id)
-    if len(happened) < 2 or not learned:
+    if not happened or not learned:
         return None
     given, cut = timeline.places(recall_log.sessions_given(home, note.id)), timeline.before(learned)
     width = math.ceil(len(timeline) / _MOST_BARS)
@@ -129,7 +138,9 @@ def _lesson(store: Store, note: Note, timelines: Timelines) -> Lesson | None:
         since=_stretch(happened, [*range(cut, len(timeline), width), len(timeline)]),
         although_given=sum(place >= cut for place in set(happened).intersection(given)),
         is_current=happened[-1] >= len(timeline) - LATELY,
-        unneeded_for=len(timeline) - 1 - max([cut - 1, *happened, *given]),
+        unneeded_for=len(timeline)
+        - 1
+        - max([cut - 1, timeline.before(timelines.logged_from) - 1, *happened, *given]),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from afterword.home.projects import Scope
 from afterword.manage.report.lessons import LATELY, Lesson, Recurring
 from afterword.recall.ranking.muting import is_muted
+from afterword.recall.ranking.recaller import Recaller
 from afterword.store.recall_log import use_counts
 from afterword.store.repository.suggestions import worth_adding
 from afterword.store.store import Store
@@ -48,7 +49,7 @@ def next_steps(
         *_for_marks(store, scope),
         *_for_lessons(lessons),
         *_for_stale(store, scope),
-        *_unwritten(recurring),
+        *_unwritten(store, recurring),
     ):
         if (step.note or step.title) not in seen:
             seen.add(step.note or step.title)
@@ -104,13 +105,11 @@ def _for_repository(store: Store, scope: Scope) -> Iterator[Step]:
         yield _about(note, "add_to_repository", f"{proof}, and belongs to {note.project}.")
 
 
-def _unwritten(recurring: Sequence[Recurring]) -> Iterator[Step]:
+def _unwritten(store: Store, recurring: Sequence[Recurring]) -> Iterator[Step]:
+    """A note that a person wrote is not tied to the recurrence, so it is looked for by its words."""
+    recaller = Recaller(store, vectors=False)
     for each in recurring:
-        if each.is_current and each.sessions >= _OFTEN and not each.has_had_note:
-            yield _step(
-                "write",
-                each.title,
-                None,
-                each.project,
-                f"It came up in {each.sessions} sessions, and has no note.",
-            )
+        is_open = each.is_current and each.sessions >= _OFTEN and not each.has_had_note
+        if is_open and not recaller.recall(each.title, Scope.of(each.project)).hits:
+            reason = f"It came up in {each.sessions} sessions, and no note was found for it."
+            yield _step("write", each.title, None, each.project, reason)

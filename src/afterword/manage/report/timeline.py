@@ -1,5 +1,6 @@
 """A project's sessions in order, which is the clock that the report measures by."""
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
@@ -36,6 +37,8 @@ class Timelines:
     def __init__(self, store: Store, scope: Scope) -> None:
         heard = recall_log.session_starts(store.home)
         self.sessions = {s.key: s for s in store.archive.sessions(scope) if scope.everywhere or s.project}
+        self.logged_from = min(heard.values(), default=math.inf)
+        """How far back the recall log goes."""
         starts = defaultdict(list)
         for key, session in self.sessions.items():
             starts[session.project].append((heard.get(key) or _seconds(session.started), key))
