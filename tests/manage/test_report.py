@@ -36,7 +36,7 @@ def play(store, marks, days_ago, key="lint"):
         stamp, session = datetime.fromtimestamp(moment, UTC).isoformat(), f"claude/{number}"
         store.archive.add_conversation(session, [Turn(role="user", text="Go", time=stamp)], project=SHOP)
         found = [Incident(kind="rule", key=key, turn=1, subject=f"{key} fails", time=stamp)] * (mark != ".")
-        incidents.record(store.home, SHOP, session, found, 1)
+        incidents.record(store.home, session, [(SHOP, each) for each in found], 1)
         if mark == "X":
             note = recall_log.LoggedNote(store.index.listing()[0].id, "", "", None, True, "", None)
             with store.home.transaction() as db:

@@ -102,7 +102,7 @@ def _for_repository(store: Store, scope: Scope) -> Iterator[Step]:
         sessions = len({source.session for source in note.sources if source.turn is not None})
         proof = "You stand behind it" if note.vouched else "You marked it helpful"
         proof = f"It came up in {sessions} sessions" if sessions > 1 else proof
-        yield _about(note, "add_to_repository", f"{proof}, and belongs to {note.project}.")
+        yield _about(note, "add_to_repository", f"{proof}. Its project is {note.project}.")
 
 
 def _unwritten(store: Store, recurring: Sequence[Recurring]) -> Iterator[Step]:
@@ -111,5 +111,5 @@ def _unwritten(store: Store, recurring: Sequence[Recurring]) -> Iterator[Step]:
     for each in recurring:
         is_open = each.is_current and each.sessions >= _OFTEN and not each.has_had_note
         if is_open and not recaller.recall(each.title, Scope.of(each.project)).hits:
-            reason = f"It came up in {each.sessions} sessions, and no note was found for it."
+            reason = f"It came up in {each.sessions} sessions. No note was found."
             yield _step("write", each.title, None, each.project, reason)

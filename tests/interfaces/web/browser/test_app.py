@@ -137,12 +137,20 @@ def test_a_double_click_or_a_failed_request_shows_what_is_stored(visit, home, st
     expect(page.locator("#failure")).to_contain_text("Not saved")
     assert [button.get_attribute("aria-pressed") for button in (helpful, wrong)] == ["true", "false"]
     assert recall_log.entries(home)[0].notes[0].mark == "helpful"
+    approve = visit("/inbox").locator("[name=answer]").first
+    approve.click()
+    expect(page.locator("main")).to_contain_text("3 questions")
+    approve.hover()
+    page.mouse.down(click_count=2)  # the second half, on the page that came next
+    page.mouse.up(click_count=2)
+    press(page, "u", "4 questions")  # so the last answer was still the first click's
 
 
 def test_notes_are_selected_and_muted_together(visit, home, story):
     page = visit("/notes?type=feedback")
     expect(page.locator(".selected")).to_be_hidden()
     page.check("#all")
+    page.keyboard.press("Enter")  # which must not press the first button, Retire
     page.get_by_role("button", name="Mute").click()
     expect(page.locator("main")).to_contain_text("Muted 2 notes")
     assert page.url.endswith("?type=feedback") and Vault(home).get(story.taught).muted

@@ -118,7 +118,7 @@ def test_a_small_map_on_a_phone(browser, server, home):
             tap(
                 *((x - 20, y + 28) if tap == page.touchscreen.tap else (x + 100, y))
             )  # beside it; on its title
-            expect(page.locator("#reader h2")).to_have_text(long.title)
+            expect(page.get_by_role("heading", name=long.title)).to_be_visible()
             page.locator("#reader .button").scroll_into_view_if_needed()
             expect(page.locator("#reader-close")).to_be_in_viewport(ratio=1)
             page.click("#reader-close")

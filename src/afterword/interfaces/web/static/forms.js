@@ -39,7 +39,7 @@ async function sendIfAnswered(form, pressed) {
 const busy = new Set();
 document.addEventListener("submit", async (event) => {
   const { target: form, submitter } = event;
-  if (form.method !== "post") return;
+  if (form.method !== "post" || submitter?.formMethod === "dialog") return;
   if (form === checked) {
     leaving = true;
     return setTimeout(() => (leaving = false), LEAVING_MS); // the person may stop the page from loading
