@@ -62,7 +62,11 @@ def test_a_region_can_be_listed(client, home):
     members = {
         note for note, region in zip(data["ids"], data["regions"][0]["of"], strict=True) if region == 0
     }
-    assert set(re.findall(r'href="/notes/(\w+)" data-step', client.get("/notes?region=0").text)) == members != set()
+    assert (
+        set(re.findall(r'href="/notes/(\w+)" data-step', client.get("/notes?region=0").text))
+        == members
+        != set()
+    )
 
 
 def test_pages_answer_and_progress_is_told_while_the_map_is_drawn(client, home, monkeypatch):
