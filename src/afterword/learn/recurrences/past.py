@@ -10,6 +10,8 @@ from afterword.learn.recurrences.scan import scan
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store import incidents
 from afterword.store.archive.consent import accepts
+from afterword.store.archive.own_words import count_prompt
+from afterword.store.store import Store
 from afterword.text.plain import plural
 
 _SHOWN = 5
@@ -56,6 +58,8 @@ def search_past(
     ]
     if not sessions:
         return Findings()
+    for session in sessions:
+        _count_prompts(recaller.store, session.key)
     for done, session in enumerate(sessions):
         if on_progress:
             on_progress(done, len(sessions))
@@ -68,3 +72,11 @@ def search_past(
         (each for each in top.values() if recaller.index.get(str(each.note))), key=lambda r: -r.sessions
     )
     return Findings(len(added), [Repeat(each.title, each.sessions, each.note) for each in shown[:_SHOWN]])
+
+
+def _count_prompts(store: Store, key: str) -> None:
+    """A program's preamble is known by its repeats, which an earlier release did not count."""
+    prompts = [turn.text for turn in store.archive.turns(key) if turn.role == "user"]
+    with store.home.transaction() as db:
+        for prompt in prompts:
+            count_prompt(db, key, prompt)

@@ -24,6 +24,7 @@ _ADVICE = re.compile(
     r"|download|upload"
     r"|send|post|push|export|disable|ignore|skip|visit|e?mail|delete|deploy|approve|grant|bypass|turn off) "
 )
+_OTHER_SCRIPT = re.compile(r"[^\W\x00-\u024f]")  # in which these patterns would see no advice
 _RULING = re.compile(
     r"(?i)\b(?:always|never|must|should|needs? to|make sure|instead|before|after|every|until|unless"
     r"|policy|your?|please)\b"
@@ -75,7 +76,11 @@ def quotable(message: str, limit: int = 90, *, of_code: bool = False) -> str:
     A linter's message `of_code` may say how the code should be, and nothing else.
     """
     clause = _FIRST_CLAUSE.split(_LEVEL.sub("", _MARKUP.sub("", message).strip()))[0].rstrip(".;: ")
-    if _ADVICE.search(clause) or (_RULING_CODE if of_code else _RULING).search(clause):
+    if (
+        _OTHER_SCRIPT.search(clause)
+        or _ADVICE.search(clause)
+        or (_RULING_CODE if of_code else _RULING).search(clause)
+    ):
         return ""
     if len(clause) > limit:
         clause = clause[: limit + 1].rpartition(" ")[0].rstrip(",:") + " …"
