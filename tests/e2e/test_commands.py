@@ -48,9 +48,14 @@ def test_remember_and_reading_need_no_permission(machine, home, rig, host):
         machine.trust_codex_hooks()
     prompt, arguments = TYPED.get(host, (f"/remember {FACT}", []))
     reading = read_the_vault(host, path)
-    run = machine.run(host, prompt, [*search(host), *reading], arguments=arguments, consent=False)
+    by_command = [{"shell": "afterword handover"}] if host in ("claude", "gemini") else []
+    machine.env["PATH"] += f":{home.root / 'bin'}"
+    run = machine.run(
+        host, prompt, [*search(host), *reading, *by_command], arguments=arguments, consent=False
+    )
 
     (note,) = (note for note in Vault(home).notes() if "ledger" in note.title)
     assert note.body.strip().lower() == FACT and note.sources[0].session.startswith(f"{host}/")
     assert run.sent.count("Afterword learned") == 1 and "afterword undo" in run.sent
     assert BY_TOOL in run.sent and (IN_A_FILE in run.sent) == bool(reading)
+    assert ("No session of this project" in run.sent) == bool(by_command)

@@ -22,7 +22,9 @@ pytestmark = pytest.mark.hosts
 AT_THE_FILE = "Prices are kept in cents."
 BEFORE_FINISHING = "Run the price check after changing prices."
 BY_TOOL = "The kiln timer counts in minutes."
+MOVED = "The menu has moved to docs/menu.md."
 MORE_NOTES = [
+    Draft(title="Menu", body=MOVED, triggers=("missing menu.md",)),
     Draft(title="Price list", body=AT_THE_FILE, origin="user", triggers=("read prices.txt",)),
     Draft(
         title="Checks", body=BEFORE_FINISHING, origin="user", checks=("finish *.txt needs run make check",)
@@ -48,6 +50,12 @@ def edit(host, path, old, new):
         "pi": {"path": str(path), "edits": [{"oldText": old, "newText": new}]},
     }
     return {"tool": "edit", "input": given[host]}
+
+
+def subagent(host):
+    task = {"description": "A task", "prompt": "Look around."}
+    kind = {"copilot": {"agent_type": "explore", "name": "scout"}, "opencode": {"subagent_type": "general"}}
+    return [{"tool": "task", "input": task | kind[host]}, {"text": "Nothing there."}] if host in kind else []
 
 
 def turns_sent(run):
@@ -77,26 +85,32 @@ def test_every_moment_the_tools_and_capture(machine, home, rig, host):
         read(host, prices),
         edit(host, prices, "250", "300"),
         {"tool": SEARCH_TOOL[host], "input": {"query": "kiln timer"}},
+        read(host, machine.project / "menu.md"),
+        *subagent(host),
         {"text": "The price is changed."},
     ]
     run = machine.run(host, PROMPT, steps)
 
-    first, denied, failed, has_read, edited, searched, *sent_back = turns_sent(run)
+    first, denied, failed, has_read, edited, searched, missed, *rest = turns_sent(run)
     assert first.count(MONTHS) == first.count(LESSON) == 1 and HARM not in first
     assert HARM in denied and RESET not in searched
     assert CAUSE not in denied and CAUSE in failed
     assert AT_THE_FILE not in failed and AT_THE_FILE in has_read
     assert BY_TOOL not in edited and BY_TOOL in searched
+    assert MOVED not in searched and MOVED in missed
+    if subagent(host):
+        delegated, _, *rest = rest
+        assert MONTHS in delegated and PROMPT not in delegated
     # `opencode run` has left by the time a plugin hears of the turn's end.
-    assert [BEFORE_FINISHING in text for text in sent_back] == ([] if host == "opencode" else [True])
+    assert [BEFORE_FINISHING in text for text in rest] == ([] if host == "opencode" else [True])
 
-    session = wait_for(lambda: next((each for each in Archive(home).sessions() if each.turns >= 7), None))
+    session = wait_for(lambda: next((each for each in Archive(home).sessions() if each.turns >= 8), None))
     turns = list(Archive(home).turns(session.key))
     assert (session.host, session.headless, session.project) == (host, True, "github.com/acme/shop")
     assert [(turn.text, turn.origin) for turn in turns if turn.role == "user"] == [(PROMPT, "agent")]
     calls = [(turn.action, turn.failed, turn.origin) for turn in turns if turn.role == "tool"]
-    actions = ["shell", "shell", "read", "edit", "memory"]
-    assert calls == [(action, action == "shell", "agent") for action in actions]
+    actions = ["shell", "shell", "read", "edit", "memory", "read", *["subagent"] * bool(subagent(host))]
+    assert calls == [(action, at in (0, 1, 5), "agent") for at, action in enumerate(actions)]
     assert (turns[2].command, turns[2].exit_code) == ("sh build.sh", 1)
     assert not any(note in turn.text for turn in turns for note in (MONTHS, LESSON, HARM, CAUSE, AT_THE_FILE))
 

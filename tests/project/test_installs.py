@@ -68,7 +68,8 @@ def test_each_installer_in_turn(sources, kind, installers, tmp_path, home, monke
                 wait_for(recalled)
                 assert str(folder) in (home.root / "bin" / "afterword-hook").read_text()
             run(afterword, "demo")
-            run(afterword, "setup", "--host", "claude", "--llm", "none", "--yes")
+            hosts = ("--host", "claude", "--host", "opencode", "--host", "pi")  # the shims are package data
+            run(afterword, "setup", *hosts, "--llm", "none", "--yes")
             run(afterword, "remember", LESSON)
             wait_for(recalled)
             hooks = hooks or registered_hooks("claude")

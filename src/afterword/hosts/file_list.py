@@ -15,9 +15,6 @@ from afterword.hosts.host_file import HostFile, OwnFile
 from afterword.hosts.settings_file import SettingsFile
 from afterword.hosts.shim import ShimHost
 
-READING_TOOLS = ("recall", "search", "fetch", "search_sessions", "handover", "skills")
-"""The MCP tools that change nothing and cost nothing."""
-
 
 def hooks_file(home: Home, host: Host) -> HostFile:
     """The file that makes a host run our hooks."""
@@ -71,7 +68,7 @@ def _rules_files(home: Home, host: Host) -> Iterator[HostFile]:
         vault = home.vault
     except AfterwordError:  # broken settings are a common reason to uninstall
         vault = home.root / "vault"
-    if rules := host.allow_rules(READING_TOOLS, vault):
+    if rules := host.allow_rules(vault):
         yield SettingsFile(host, rules.file, rules.holds, (rules.add,), (rules.remove,))
-    for path, text in host.allow_files(READING_TOOLS).items():
+    for path, text in host.allow_files().items():
         yield OwnFile(host, path, "rules that allow our read-only tools", text)

@@ -10,12 +10,13 @@ import json
 import os
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from afterword.hosts.client import Client, Settings, member
+from afterword.hosts.allow_rules import AllowRules
+from afterword.hosts.client import Client, Settings
 from afterword.hosts.commands import Command
 from afterword.hosts.events import Action, HookEvent, Moment
 from afterword.hosts.reading import file_start, text_at
@@ -41,33 +42,6 @@ class Switch(NamedTuple):
     file: Path
     key: str
     value: object
-
-
-class AllowRules(NamedTuple):
-    """How rules that spare permission prompts get into a settings file, and out again."""
-
-    file: Path
-    holds: str
-    add: Callable[[Settings], None]
-    remove: Callable[[Settings], None]
-
-
-def listed_rules(file: Path, rules: Sequence[str]) -> AllowRules:
-    """For a host that keeps its rules as a list of strings in `permissions.allow`."""
-
-    def add(settings: Settings) -> None:
-        allowed = member(member(settings, "permissions", dict), "allow", list)
-        allowed += [rule for rule in rules if rule not in allowed]
-
-    def remove(settings: Settings) -> None:
-        permissions = settings.get("permissions")
-        allowed = permissions.get("allow") if isinstance(permissions, dict) else None
-        if isinstance(allowed, list) and any(rule in allowed for rule in rules):
-            allowed[:] = [rule for rule in allowed if rule not in rules]
-            if permissions == {"allow": []}:
-                del settings["permissions"]
-
-    return AllowRules(file, "rules that allow our read-only tools and reading the vault", add, remove)
 
 
 class Obstacle(NamedTuple):
@@ -237,11 +211,11 @@ class Host(Client):
         """The events on which it would skip our hook until `trust_step`. None if it cannot be asked."""
         return []
 
-    def allow_rules(self, tools: Sequence[str], vault: Path) -> AllowRules | None:
-        """The rules in its settings that let it call these MCP tools and read the vault without asking."""
+    def allow_rules(self, vault: Path) -> AllowRules | None:
+        """The rules in its settings that let it use our read-only tools, and read the vault, unasked."""
         return None
 
-    def allow_files(self, tools: Sequence[str]) -> dict[Path, str]:
+    def allow_files(self) -> dict[Path, str]:
         """The same, where it takes such rules as a file of their own."""
         return {}
 

@@ -29,6 +29,7 @@ class Answers:
         if command := command_in(host, event.prompt):
             from afterword.runtime.commands import run_command  # a hook on its own pays for every import
 
+            session.note_prompt()
             return run_command(self._recaller, session, *command)
         reply = self._moments.answer(event)
         learned = learned_line(self._recaller.store, session)

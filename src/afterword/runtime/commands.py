@@ -38,8 +38,7 @@ def _remember(recaller: Recaller, session: Session, words: str) -> Reply:
     if len(words) > LONGEST:
         return _answer(f"Afterword saved nothing: that is over {LONGEST:,} characters; shorten it.")
     # Where the payload does not show a person, capture makes it their word once the transcript does.
-    is_person = event.attended or HOSTS[event.host].can_ask(event)
-    turn = Turn(role="user", text=clean(words, MESSAGE_LIMIT), origin="user" if is_person else "agent")
+    turn = Turn(role="user", text=clean(words, MESSAGE_LIMIT), origin="user" if event.attended else "agent")
     draft = next(dictated(turn, event.session, session.scope.project), None)
     if draft is None:
         return _answer(

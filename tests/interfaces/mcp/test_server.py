@@ -16,8 +16,8 @@ from afterword import Memory
 from afterword.home.config import set_config, unset_config
 from afterword.home.notices import take_untold
 from afterword.home.projects import project_at
+from afterword.hosts.allow_rules import READING_TOOLS
 from afterword.hosts.commands import COMMANDS, command_in
-from afterword.hosts.file_list import READING_TOOLS
 from afterword.hosts.registry import HOSTS
 from afterword.hosts.transcripts import Turn
 from afterword.interfaces.mcp.guide import default_guide, place_guide

@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
 from afterword.home.projects import project_at
+from afterword.hosts.allow_rules import READING_COMMANDS, READING_TOOLS, AllowRules, listed_rules
 from afterword.hosts.claude import settings
 from afterword.hosts.claude.memory import known_folders, project_of_memory, slug
 from afterword.hosts.client import SERVER_NAME, Settings, folder_in
 from afterword.hosts.commands import Command
 from afterword.hosts.events import COMMON_EVENTS, Action, HookEvent
-from afterword.hosts.host import AllowRules, Host, MemoryFolder, Obstacle, Payload, listed_rules
+from afterword.hosts.host import Host, MemoryFolder, Obstacle, Payload
 from afterword.hosts.reading import file_end, json_file, text_at, with_imports
 
 _TOOL_ACTIONS: Mapping[str, Action] = {
@@ -93,10 +94,11 @@ class Claude(Host):
         entry["type"] = "stdio"
         super().fill_server(entry, command)
 
-    def allow_rules(self, tools: Sequence[str], vault: Path) -> AllowRules:
+    def allow_rules(self, vault: Path) -> AllowRules:
         pattern = re.sub(r"[][*?\\]", r"\\\g<0>", str(vault))  # as in .gitignore; `//` starts at the root
-        rules = [*(f"mcp__{SERVER_NAME}__{tool}" for tool in tools), f"Read(/{pattern}/**)"]
-        return listed_rules(self.hooks_file, rules)
+        tools = (f"mcp__{SERVER_NAME}__{tool}" for tool in READING_TOOLS)
+        commands = (f"Bash(afterword {command}:*)" for command in READING_COMMANDS)
+        return listed_rules(self.hooks_file, [*tools, *commands, f"Read(/{pattern}/**)"])
 
     def command_texts(self, name: str, command: Command) -> dict[Path, str]:
         """Not in `skills/`, which OpenCode reads too."""

@@ -1,14 +1,15 @@
 """Cursor, the editor and its CLI. It needs an account, so this follows its documentation and is untried."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from afterword.hosts.allow_rules import READING_COMMANDS, READING_TOOLS, AllowRules, listed_rules
 from afterword.hosts.client import SERVER_NAME, Settings
 from afterword.hosts.commands import MARK_LINE, Command
 from afterword.hosts.events import Action, HookEvent, Moment
-from afterword.hosts.host import HOOK_SECONDS, AllowRules, Host, Payload, listed_rules
+from afterword.hosts.host import HOOK_SECONDS, Host, Payload
 from afterword.hosts.reading import file_start, text_at
 
 _EVENTS: Mapping[str, Moment] = {
@@ -58,11 +59,12 @@ class Cursor(Host):
             self.command_file(name): f"{command.description}.\n\n{command.text()}\n<!-- {MARK_LINE} -->\n"
         }
 
-    def allow_rules(self, tools: Sequence[str], vault: Path) -> AllowRules | None:
+    def allow_rules(self, vault: Path) -> AllowRules | None:
         """For its CLI, once that has been run. Rules for the editor would replace those set in it."""
-        rules = [*(f"Mcp({SERVER_NAME}:{tool})" for tool in tools), f"Read({vault}/**)"]
+        tools = (f"Mcp({SERVER_NAME}:{tool})" for tool in READING_TOOLS)
+        commands = (f"Shell(afterword:{command}*)" for command in READING_COMMANDS)
         file = self.folder / "cli-config.json"
-        return listed_rules(file, rules) if file.exists() else None
+        return listed_rules(file, [*tools, *commands, f"Read({vault}/**)"]) if file.exists() else None
 
     def has_sent(self, payload: Payload) -> bool:
         """It can also run the hooks in Claude Code's settings, with its own payloads."""

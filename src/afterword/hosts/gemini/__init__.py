@@ -3,9 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from afterword.hosts.allow_rules import READING_COMMANDS, READING_TOOLS
 from afterword.hosts.client import SERVER_NAME, Settings, folder_in
 from afterword.hosts.commands import MARK_LINE, Command
 from afterword.hosts.events import Action, HookEvent, Moment
@@ -83,10 +84,16 @@ class Gemini(Host):
         # It counts milliseconds, and shows the name where it would show the command.
         return super().hook_entry(event, command) | {"timeout": HOOK_SECONDS * 1000, "name": _HOOK_NAME}
 
-    def allow_files(self, tools: Sequence[str]) -> dict[Path, str]:
+    def allow_files(self) -> dict[Path, str]:
         """No rule for the vault: it opens a folder outside the project only for writing too."""
-        rule = '[[rule]]\nmcpName = "{}"\ntoolName = "{}"\ndecision = "allow"\npriority = 10\n'
-        rules = (rule.format(SERVER_NAME, tool) for tool in tools)
+        matches = [
+            *(f'mcpName = "{SERVER_NAME}"\ntoolName = "{tool}"' for tool in READING_TOOLS),
+            *(
+                f'toolName = "{self.shell_tool}"\ncommandPrefix = "afterword {name}"'
+                for name in READING_COMMANDS
+            ),
+        ]
+        rules = (f'[[rule]]\n{match}\ndecision = "allow"\npriority = 10\n' for match in matches)
         return {self.folder / "policies" / "afterword.toml": "\n".join([f"# {MARK_LINE}", *rules])}
 
     def command_file(self, name: str) -> Path:

@@ -1,13 +1,13 @@
 """OpenCode. A plugin cannot put a question to the person, so it can only be told to deny a call."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
+from afterword.hosts.allow_rules import AllowRules
 from afterword.hosts.client import SERVER_NAME, Settings, folder_in, member
 from afterword.hosts.commands import Command
 from afterword.hosts.events import Action
-from afterword.hosts.host import AllowRules, Payload
+from afterword.hosts.host import Payload
 from afterword.hosts.opencode.permissions import allow_reading, disallow_reading
 from afterword.hosts.reading import file_start, text_at, up_to_repository
 from afterword.hosts.shim import ShimHost
@@ -57,7 +57,7 @@ class OpenCode(ShimHost):
     def command_texts(self, name: str, command: Command) -> dict[Path, str]:
         return {self.command_file(name): command.markdown(f"/{name} $ARGUMENTS")}
 
-    def allow_rules(self, tools: Sequence[str], vault: Path) -> AllowRules:
+    def allow_rules(self, vault: Path) -> AllowRules:
         """It asks nothing about MCP tools unless told to, so only the vault needs a rule."""
         return AllowRules(
             self.mcp_file,

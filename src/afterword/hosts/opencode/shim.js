@@ -8,8 +8,9 @@ export const Afterword = async ({ client, directory }) => {
   async function describe(id) {
     const { data } = await client.session.get({ path: { id } });
     const parent = data.parentID && (await session(data.parentID));
-    // `opencode run` forbids questions, and leaves no other sign.
-    const isRun = data.permission?.some((rule) => rule.permission === "question" && rule.action === "deny");
+    // `opencode run` forbids questions in a session that it begins, also on a server in another process.
+    const forbids = (rule) => rule.permission === "question" && rule.action === "deny";
+    const isRun = process.argv[2] === "run" || data.permission?.some(forbids);
     return { id, root: parent?.root ?? id, isChild: Boolean(parent), attended: parent?.attended ?? !isRun };
   }
 
