@@ -1,6 +1,8 @@
 """Payloads that Copilot CLI 1.0.102 sent, and Cursor's as its documentation gives them."""
 
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -8,7 +10,10 @@ from afterword.hosts.commands import COMMANDS
 from afterword.hosts.events import Reply
 from afterword.hosts.payloads import parse_event, render_reply
 from afterword.hosts.registry import HOSTS
+from afterword.hosts.wiring import plan_setup, registered_hooks
+from afterword.store.vault.store import Vault
 from tests.hosts.test_payloads import recorded, rendered
+from tests.rig import wait_for
 
 PARENT = "copilot/44a70729-cea4-49c4-a6b6-1c59e4084e32"
 SHELL = {"tool_name": "Shell", "tool_input": {"command": "npm test"}, "cwd": "/shop/web"}
@@ -97,3 +102,36 @@ def test_before_a_call_cursor_gets_a_verdict_or_nothing():
     assert parse_event("cursor", from_cursor("preToolUse", **SHELL)) is None
     stop = parse_event("cursor", from_cursor("stop", status="completed"))
     assert rendered(stop, decision="send_back", context="why") == {"followup_message": "why"}
+
+
+def test_cursor_from_setup_to_a_note_through_the_registered_commands(home, rig, make_repository):
+    shop = make_repository()
+    for edit in plan_setup(home, ["cursor", "claude"]):
+        edit.apply(home)
+    rig.start_service()
+    said = "Remember that the ledger export needs the flag --minor-units."
+    transcript = shop.parent / "c1.jsonl"
+    message = {"content": [{"type": "text", "text": f"<user_query>\n{said}\n</user_query>"}]}
+    transcript.write_text(json.dumps({"role": "user", "message": message}) + "\n")
+
+    def send(host, event, name, **fields):
+        payload = json.dumps(from_cursor(name, workspace_roots=[str(shop)], **fields))
+        command = registered_hooks(host)[event]
+        return subprocess.run(
+            command, shell=True, input=payload, text=True, capture_output=True, check=True
+        ).stdout
+
+    for host, event in (("claude", "Stop"), ("cursor", "stop")):
+        send(host, event, "stop", status="completed", transcript_path=str(transcript))
+    (note,) = wait_for(lambda: list(Vault(home).notes()))
+    assert ([source.session for source in note.sources], note.project) == (
+        ["cursor/c1"],
+        "github.com/acme/shop",
+    )
+
+    def prompt(host, event):
+        asked = {"prompt": "Which flag does the ledger export need?", "conversation_id": os.urandom(4).hex()}
+        return send(host, event, "beforeSubmitPrompt", **asked)
+
+    wait_for(lambda: str(note.path.name) in prompt("cursor", "beforeSubmitPrompt"))
+    assert prompt("claude", "UserPromptSubmit") == ""
