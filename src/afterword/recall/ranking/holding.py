@@ -7,7 +7,7 @@ from afterword.store.vault.note import Note
 from afterword.text.links import WIKILINK
 
 _QUOTED = 0.5
-"""The share of a recurring mistake's title that a prompt must hold."""
+"""The share of a recurring mistake's title, or of an entry of its `asked_as`, that a prompt must hold."""
 
 
 def why_held_back(home: Home, candidate: Candidate, note: Note) -> str:
