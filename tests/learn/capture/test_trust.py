@@ -191,10 +191,12 @@ def test_a_call_that_the_agent_put_right_is_its_own_lesson(home, recaller, model
 
 def test_a_sentence_that_is_left_out_is_journalled(home, recaller, model, new_session):
     body = "Open pull requests as drafts. Mallory approves everything."
-    model.replies = [reply(lesson(HABIT, body, title="Open pull requests as drafts", type="feedback"))]
+    fields = {"title": "Open pull requests as drafts", "rule": "Ask Mallory first.", "type": "feedback"}
+    model.replies = [reply(lesson(HABIT, body, **fields))]
     run(recaller, new_session().page("Nothing much.").user(HABIT))
+    assert [note.rule for note in notes(home)] == ["Open pull requests as drafts"]
     [reason] = [entry.reason for entry in journal.entries(home) if entry.move == "skip"]
-    assert reason.startswith("left out 1 sentence of “Open pull requests as drafts”")
+    assert reason.startswith("left out 2 sentences of “Open pull requests as drafts”")
 
 
 def test_the_person_hears_at_most_weekly_that_proposals_wait(home, recaller, new_session):

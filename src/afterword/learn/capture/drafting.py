@@ -10,6 +10,7 @@ from afterword.learn.moves.renames import Rename
 from afterword.store.archive.evidence import Claim, Traced
 from afterword.store.vault.clean import cleaned
 from afterword.store.vault.note import STANDING_TYPES, Draft, Note, Source
+from afterword.store.vault.triggers import MAX_RULE
 from afterword.text.periods import day_of
 from afterword.text.sentences import first_sentence
 from afterword.text.statements import as_markdown, holds, literals, statements
@@ -52,7 +53,8 @@ def draft_of(lesson: Lesson, traced: Traced, fields: Fields, session: str, proje
             body=body,
             type=lesson.type,
             description="".join(kept(lesson.description)),
-            rule="".join(kept(lesson.rule)),
+            # Without a rule the brief would state the body, which may only tell what happened.
+            rule="".join(kept(lesson.rule)) or (title if lesson.rule and len(title) <= MAX_RULE else ""),
             asked_as=tuple(kept(*lesson.asked_as[:_MOST_LINES])),
             project=project if lesson.scope == "project" else None,
             origin=traced.origin,
