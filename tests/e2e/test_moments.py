@@ -161,5 +161,5 @@ def test_the_next_session_carries_on_and_its_commands_know_it(wired, home, tmp_p
     )
     steps = [{"shell": f"{sys.executable} caller.py"}, {"text": "done"}]
     sent = wired.run(host, "continue where we left off", steps).sent
-    assert f"their words\n> {goal}" in sent
+    assert re.search(f"their words\n(>|&gt;) {goal}", sent)  # Gemini CLI escapes what a hook gives
     assert f"Called by {recall_log.entries(home, moment='prompt')[0].session}" in sent
