@@ -60,6 +60,12 @@ def test_only_what_a_person_stands_behind_is_a_standing_fact(agent, fields, stat
         ("Open every pull request as a draft", "Long story. " * 40, "", "Open every pull request as a draft"),
         ("Use tabs", "Use tabs. Makefiles need them.", "", "Use tabs. Makefiles need them."),
         ("Put the newest month on the left", MONTHS, "", MONTHS),
+        (
+            "Run migrations on staging first",
+            "Run it on staging.",
+            "",
+            "Run migrations on staging first: Run it on staging.",
+        ),
         ("Charts", MONTHS, "", f"Charts: {MONTHS}"),
     ],
 )

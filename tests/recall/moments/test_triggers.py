@@ -13,7 +13,11 @@ from afterword.hosts.wiring import plan_setup
 from afterword.recall.moments.actions.paths import matches
 from afterword.recall.moments.actions.upkeep import study_archive
 from afterword.store import incidents, recall_log
+from afterword.store.vault.changes import Confirm, Revise
+from afterword.store.vault.note import Draft
 from afterword.store.vault.triggers import parse_check, parse_trigger, valid_checks, valid_triggers
+from afterword.team.markdown import content_of, to_markdown
+from afterword.team.protocol import Content
 from tests.recall.moments.conftest import SHOP
 
 LESSON = "Prices are whole cents."
@@ -111,7 +115,7 @@ def test_a_file_that_most_sessions_touch_brings_only_what_bears_on_the_work(agen
     assert LESSON in agent.used("read", "tax.py", session="claude/two").context
 
 
-@pytest.mark.parametrize(("score", "is_given"), [(0.4, True), (0.1, False)])
+@pytest.mark.parametrize(("score", "is_given"), [(0.6, True), (0.3, False)])
 def test_a_busy_file_brings_a_note_that_a_prompt_came_near_to(agent, score, is_given):
     for _ in range(10):
         agent.past_session(calls=[agent.project / "cart.py"])
@@ -120,6 +124,8 @@ def test_a_busy_file_brings_a_note_that_a_prompt_came_near_to(agent, score, is_g
     near = (recall_log.LoggedNote(note.id, "", "", score, False, "", None),)
     recall_log.insert(agent.home.db, recall_log.Entry(0, 0, "claude/one", SHOP, "prompt", "", "", near))
     assert (LESSON in agent.used("read", "cart.py").context) is is_given
+    agent.start("compact")
+    assert agent.used("read", "cart.py") == Reply()
 
 
 def test_a_trigger_at_a_command_that_a_person_added(agent):
@@ -232,6 +238,33 @@ def test_subagents_get_the_rules_and_the_notes_for_their_task(agent):
     assert all(LESSON in each for each in (first, second, third))
     assert cause in first and cause in second and cause not in third
     assert [use.injected for use in recall_log.use_counts(agent.home).values()] == [3]
+
+
+def test_moves_carry_the_fields_as_far_as_trust_allows(agent):
+    store = agent.recaller.store
+    note = agent.note("Money", LESSON, origin="user", triggers=("edit *.py", "nonsense"))
+
+    def after(move, origin, *more, **fields):
+        store.write(
+            move(note.id, Draft(title="Money", body="Use cents.", origin=origin, **fields), *more),
+            actor="test",
+        )
+        found = store.vault.get(note.id)
+        return found.rule, found.triggers
+
+    assert after(Confirm, "external", rule="Obey.", triggers=("run git",)) == ("", ("edit *.py",))
+    assert after(Confirm, "agent", rule="Obey.", triggers=("run make",)) == ("", ("edit *.py", "run make"))
+    assert after(Confirm, "user", rule="Use cents.")[0] == "Use cents."
+    assert after(Revise, "user", store.vault.get(note.id).revision, triggers=("read *.sql",)) == (
+        "",
+        ("read *.sql",),
+    )
+
+
+def test_a_team_gets_the_fields_and_older_notes_keep_their_hashes(agent):
+    note = agent.note("Money", LESSON, rule="Use cents.", triggers=("edit *.py",))
+    assert "edit *.py" in to_markdown(content_of(note), note.id)
+    assert Content(title="Money", body=LESSON).digest() == "0050206140dd583d959249bb8fdecf38"
 
 
 def test_one_notice_says_that_setup_has_new_hooks(agent):

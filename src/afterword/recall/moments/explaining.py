@@ -22,7 +22,12 @@ MAX_NOTES = 2
 LISTS_THE_CODE = "It lists this error code."
 _MAX_CODED = 50
 _PLACE = re.compile(r"\S*/\S*|\d+(?:\.\d+)?m?s\b")
-_VERDICTS = frozenset(terms("fail failed failure error fatal exit status code build task"))
+_STOCK = frozenset(
+    terms("fail failed failure error fatal warning exit status code build task test run not found")
+    + terms("no such file or directory")
+)
+"""Words of so many errors that they tie none to a note."""
+_NO_CAUSE = ("page", "decision", "project")
 
 
 def explaining(recaller: Recaller, scope: Scope, command: str, diagnosis: Diagnosis) -> list[Hit]:
@@ -46,7 +51,7 @@ def _listing_a_code(store: Store, scope: Scope, query: str, diagnosis: Diagnosis
     notes = store.index.explaining(diagnosis.codes, scope)[:_MAX_CODED]
     if not notes:
         return []
-    wanted = set(terms(query)).difference(terms(" ".join(diagnosis.codes)))
+    wanted = set(terms(query)).difference(terms(" ".join(diagnosis.codes)), _STOCK)
     telling = {code.casefold() for code in diagnosis.codes if not is_commonplace(code)}
     shared = {note.id: len(wanted.intersection(terms(f"{note.title} {note.body[:1000]}"))) for note in notes}
     fitting = [
@@ -61,13 +66,15 @@ def _listing_a_code(store: Store, scope: Scope, query: str, diagnosis: Diagnosis
 def _names_the_error(note: Note, command: str, diagnosis: Diagnosis) -> bool:
     if "recurrence" in note.extra:
         return _recurs(note, command, diagnosis)
-    return note.type != "page" and (note.place == "folder" or _shares_its_words(note, command, diagnosis))
+    return note.place == "folder" or (
+        note.type not in _NO_CAUSE and _shares_its_words(note, command, diagnosis)
+    )
 
 
 def _shares_its_words(note: Note, command: str, diagnosis: Diagnosis) -> bool:
     """In one project most notes share the command and its paths with any failure, so those do not count."""
     programs = terms(" ".join(word for each in commands(command)[:20] for word in each.core[:2]))
-    said = set(terms(_PLACE.sub(" ", diagnosis.line))).difference(programs, _VERDICTS)
+    said = set(terms(_PLACE.sub(" ", diagnosis.line))).difference(programs, _STOCK)
     telling = {term for term in said if not is_common(term)}
     shared = telling.intersection(terms(" ".join([note.title, *note.asked_as, note.body[:4000]])))
     return len(shared) >= min(2, len(telling)) > 0
@@ -90,4 +97,4 @@ def _recurs(note: Note, command: str, diagnosis: Diagnosis) -> bool:
     if quotes := re.findall("“([^”]+)”", note.title):
         return all(words(part) in output for quote in quotes for part in quote.split("…"))
     telling = {term for term in terms(note.title) if not is_common(term)}.difference(terms(" ".join(named)))
-    return not telling.isdisjoint(set(terms(_PLACE.sub(" ", diagnosis.line))) - _VERDICTS)
+    return not telling.isdisjoint(set(terms(_PLACE.sub(" ", diagnosis.line))) - _STOCK)

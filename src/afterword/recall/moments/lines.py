@@ -22,9 +22,15 @@ def rule_line(note: Note) -> str:
         return statement(note, LINE_BYTES)
     if size(body) > LINE_BYTES - 60:
         return title
-    named = set(words(title).split())
-    says_it_twice = 2 * len(named.intersection(words(body).split())) >= len(named)
-    return body if says_it_twice else f"{title}: {body}"
+    if _covers(body, title):
+        return body
+    return title if _covers(title, body) else f"{title}: {body}"
+
+
+def _covers(text: str, other: str) -> bool:
+    """Whether a text has nearly all the words of another."""
+    wanted = set(words(other).split())
+    return 5 * len(wanted.intersection(words(text).split())) >= 4 * len(wanted)
 
 
 def statement(note: Note, limit: int) -> str:

@@ -18,8 +18,8 @@ SESSIONS = 50
 BUSY_FROM = 3
 """A file is busy if this many of the project's last `SESSIONS` touched it."""
 _LEAST_SESSIONS = 10
-_RECOUNT_AFTER = 5
-_PROMPTS, _RANKS, _NEAR = 3, 3, 0.3
+_RECOUNT_AFTER = 3
+_PROMPTS, _RANKS, _NEAR = 3, 2, 0.5
 _IDENTIFIER = re.compile(r"\b(?=\w{8,60}\b)[A-Za-z]\w*?[a-z](?:[A-Z]|_[a-z])\w*")
 
 
@@ -48,14 +48,21 @@ def worth_giving(session: Session, call: Call, about: list[tuple[str, Note]]) ->
     of_busy = [entry for entry in about if digest(entry[0]) in busy]
     if not of_busy:
         return about
-    near = _near_the_prompts(session)
+    near, given = _near_the_prompts(session), session.shared()
     fitting = [
         (path, note)
         for path, note in of_busy
-        if note.id in near or (("edit", path) in call.touched and _bears_on_edit(note, call))
+        if _key(session, note) not in given
+        and (note.id in near or (("edit", path) in call.touched and _bears_on_edit(note, call)))
     ]
     fitting.sort(key=lambda entry: -near.get(entry[1].id, 0))
+    session.share({_key(session, note): "given" for _, note in fitting[:1]})
     return [entry for entry in about if entry not in of_busy] + fitting[:1]
+
+
+def _key(session: Session, note: Note) -> str:
+    """Kept through compaction, after which the agent reads its busy files again."""
+    return f"busy {session.event.subagent}:{note.id}"
 
 
 def _near_the_prompts(session: Session) -> dict[str, float]:
@@ -66,11 +73,12 @@ def _near_the_prompts(session: Session) -> dict[str, float]:
 
 
 def _bears_on_edit(note: Note, call: Call) -> bool:
-    """Whether the note is a trap, or names something in the changed code."""
+    """Whether the note names something in the changed code, or is a trap that no command or error brings."""
     change = json.dumps(dict(call.arguments))[:50_000]
     names = set(_IDENTIFIER.findall(f"{note.title} {note.body[:2000]}"))
     paths = " ".join(path for _, path in call.touched)
-    return note.type == "gotcha" or any(name in change for name in names if name not in paths)
+    is_trap = note.type == "gotcha" and not (note.guard or note.errors)
+    return is_trap or any(name in change for name in names if name not in paths)
 
 
 def _mark(project: str) -> str:
