@@ -14,8 +14,6 @@ from pathlib import Path
 
 import atheris
 
-from afterword.recall.opening import open_recaller
-
 with atheris.instrument_imports(include=["afterword"]):
     from afterword.home import Home, ssh_aliases
     from afterword.home.errors import AfterwordError
@@ -36,6 +34,7 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.recall.moments.command_words import run_by
     from afterword.recall.moments.sentinel.diagnosis import diagnose
     from afterword.recall.moments.shell import commands
+    from afterword.recall.opening import open_recaller
     from afterword.runtime.events import read_event
     from afterword.store.archive.own_words import own_words
     from afterword.store.index.passages import passages

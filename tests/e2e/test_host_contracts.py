@@ -76,3 +76,13 @@ def test_codex_trust_is_read_from_codex_and_outlives_another_setup(machine, home
     machine.trust_codex_hooks()
     assert plan_setup(home, ["codex"]) == []
     assert machine.python("hosts.codex.trust", "untrusted_events()") == []
+
+
+def test_setup_reaches_the_model_with_variables_that_only_the_shell_has(machine):
+    file = machine.user / ".gemini/.env"
+    machine.env |= dict(line.split("=", 1) for line in file.read_text().splitlines())
+    file.unlink()
+    machine.afterword("config", "set", "encoder.model", "none")
+    machine.script([{"text": '{"ready": true}'}])
+    machine.afterword("setup", "--host", "gemini", "--llm", "gemini", "--yes")
+    assert "test of the connection" in str(machine.requests())

@@ -9,9 +9,11 @@ from afterword import Memory
 from afterword.home.errors import InputError
 from afterword.home.notices import take_untold
 from afterword.interfaces.cli.main import app
+from afterword.manage.forget import forget_note
 from afterword.manage.inbox import inbox, resolve
 from afterword.recall.moments.pins import set_pinned
 from afterword.recall.ranking.render import hit_of, render
+from afterword.store.vault import ledger
 from afterword.team import run_due
 from afterword.team.approve import approve, set_trusted
 from afterword.team.protocol import Content
@@ -161,3 +163,13 @@ def test_a_sync_follows_a_session_within_minutes(team, laptop, monkeypatch):
 
 def test_a_note_without_the_newer_fields_keeps_its_digest(new_database):
     assert Content(title="A", body="B").digest() == "3d383667f4e1dafa2ab5a9eaa858063c"
+
+
+def test_a_forgotten_copy_stays_forgotten(team, laptop):
+    team.push("ann", "k3m9q2xa", LESSON, guard=["terraform destroy"])
+    bob = laptop("bob")
+    bob.sync()
+    set_trusted(bob.recaller.store, "eng", trusted=True)
+    forget_note(bob.recaller.store, "k3m9q2xa")
+    bob.sync()
+    assert ledger.tombstones(bob.home) == {"k3m9q2xa": "forgotten"} and not bob.found("terraform")

@@ -123,7 +123,7 @@ def _remove(store: Store, note_ids: list[str]) -> None:
                 message = f"A team note that you had edited was withdrawn; `afterword undo {entry}` keeps it."
                 announce(home, f"team/withdrawn/{note_id}", message)
             else:
-                was_buried = ledger.is_deleted(home, note_id)
+                was_buried = not ledger.known(home, note_id)
                 store.write(Erase(note_id), actor=_ACTOR)
                 store.index.erase(note_id)
                 if not was_buried:

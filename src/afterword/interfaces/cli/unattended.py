@@ -9,7 +9,6 @@ from afterword.home.errors import ConfigError
 from afterword.home.notices import announce
 from afterword.interfaces.cli.common import on_terminal
 from afterword.store.vault.journal import Entry
-from afterword.store.vault.ledger import grants
 from afterword.store.vault.note import Note
 from afterword.store.vault.parse import parse_note
 from afterword.text.plain import plural
@@ -72,4 +71,4 @@ def _role(note: Note) -> str:
         return "held a guard"
     if note.pinned:
         return "had a pin"
-    return "had your word behind it" if grants(note).keys() - {"its audience"} else ""
+    return "had your word behind it" if note.vouched else ""
