@@ -62,7 +62,8 @@ def test_a_lesson_from_claude_reaches_codex_and_gemini(machine):
     note = wait_for(lambda: next((note for note in Vault(home).notes() if REASON in note.body), None), 120)
     wait_for(lambda: remote.is_answering(home))
     calls = [text for text in map(text_of, machine.requests()) if MODEL_CALL_LINE in text]
-    assert len(calls) == 1 and ERROR in calls[0]
+    assert "test of the connection" in calls[0]  # setup's
+    assert ERROR in calls[-1] and sum(ERROR in call for call in calls) == 1
     assert (note.origin, note.project) == ("agent", "github.com/acme/shop")
     assert note.sources[0].session.startswith("claude/")
     wait_for(

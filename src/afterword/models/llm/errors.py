@@ -26,7 +26,10 @@ _REFUSED_OR_CUT_OFF = (
     r"\brefusal\b|flagged|content.(?:filter|management)|(?:usage|misalignment) policy"
     r"|can't (?:help with|respond to) (?:this|your)|output token maximum|max_output_tokens"
 )
-_OUTAGE = r"\b(?:404|503|529)\b|overloaded|capacity|refused|resolve host|fetch failed|not found"
+_OUTAGE = (
+    r"\b(?:404|503|529)\b|overloaded|capacity|refused|resolve host|fetch failed|not found"
+    r"|(?:no such|unknown|invalid|unsupported) model|model.{0,80}(?:does not exist|not supported)"
+)
 _ADVICE: dict[Kind, str] = {
     "login": "log in to it again or correct its key",
     "quota": "wait for the limit to reset",
