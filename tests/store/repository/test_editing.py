@@ -233,3 +233,8 @@ def test_a_strangers_note_stays_out_of_the_block(ann, cli):
     written = json.loads(cli("repo", "rules", "--json", cwd=ann.folder).stdout)
     assert (len(written["rules"]), len(written["left_out"])) == (1, 1)
     assert CACHE in (text := (ann.folder / "AGENTS.md").read_text()) and RULE not in text
+
+
+def test_damage_inside_the_block_does_not_decide_the_files_encoding():
+    clean = rules_block.with_block(b"Mine\n", ["Größe"])
+    assert rules_block.with_block(clean.replace("ö".encode(), b"\xf6"), ["Größe"]) == clean

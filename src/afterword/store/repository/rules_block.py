@@ -57,9 +57,11 @@ def write(worktree: Path, path: Path, rules: Sequence[str]) -> bool:
 def with_block(data: bytes, rules: Sequence[str]) -> bytes:
     """A file's bytes with the block in its encoding and line ends. `ValueError` if its markers are amiss."""
     encoding = next((name for mark, name in _WIDE.items() if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and data.decode(errors="ignore").encode() != data:
-        encoding = "latin-1"  # which gives every byte back, whatever it means
-    text = data.decode(encoding)
+    if encoding == "utf-8":
+        outside = data.partition(START.encode())[0] + data.rpartition(END.encode())[2]
+        if outside.decode(errors="ignore").encode() != outside:
+            encoding = "latin-1"  # which gives every byte back, whatever it means
+    text = data.decode(encoding, "surrogateescape")
     newline = "\r\n" if "\r\n" in text else "\n"
     lines = [START, _NOTICE, "## Standing rules", "", *(f"- {_inert(rule)}" for rule in rules), END]
     block = newline.join(lines) if rules else ""
@@ -71,11 +73,11 @@ def with_block(data: bytes, rules: Sequence[str]) -> bytes:
         before, after = text[: markers[0].start()], text[markers[1].end() :]
         if not block and after == newline:
             before, after = before.removesuffix(newline), ""
-        return f"{before}{block}{after}".encode(encoding)
+        return f"{before}{block}{after}".encode(encoding, "surrogateescape")
     if markers:
         raise ValueError("does not have exactly one start marker and then one end marker")
     gap = newline if text.lstrip("\ufeff") else ""
-    return f"{text}{gap}{block}{newline}".encode(encoding) if block else data
+    return f"{text}{gap}{block}{newline}".encode(encoding, "surrogateescape") if block else data
 
 
 def _inert(rule: str) -> str:
