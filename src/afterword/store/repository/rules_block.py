@@ -62,7 +62,7 @@ def with_block(data: bytes, rules: Sequence[str]) -> bytes:
         if outside.decode(errors="ignore").encode() != outside:
             encoding = "latin-1"  # which gives every byte back, whatever it means
     text = data.decode(encoding, "surrogateescape")
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = "\r\n" if "\r\n" in text and f"{START}\n" not in text else "\n"
     lines = [START, _NOTICE, "## Standing rules", "", *(f"- {_inert(rule)}" for rule in rules), END]
     block = newline.join(lines) if rules else ""
     if encoding == "latin-1":
