@@ -12,7 +12,7 @@ from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.home.errors import InputError
 from afterword.home.marks import set_mark
-from afterword.home.projects import project_at
+from afterword.home.projects import Scope, project_at
 from afterword.hosts.host import MemoryFolder
 from afterword.hosts.registry import HOSTS
 from afterword.hosts.wiring import apply_all, problems
@@ -34,7 +34,7 @@ from afterword.models.encoder.models import ModelError
 from afterword.models.encoder.prepare import prepare_encoder
 from afterword.recall.moments.actions.trial import try_checks
 from afterword.recall.opening import open_recaller, open_store
-from afterword.runtime import control
+from afterword.runtime import control, remote
 from afterword.runtime.launcher import install_launchers
 from afterword.store.archive import Archive, search
 from afterword.store.repository.records import is_trusted_by_setting
@@ -91,6 +91,8 @@ def run_setup(
         )
         if queued or has_more_to_embed:
             control.start_worker(home)
+        if ci:  # a job has one session, and on a busy runner a hook that answers alone may be too slow
+            remote.connect(home).search("ready", Scope(), 1)
         _next_steps(home, plan, tell)
     if as_json:
         changes = [{"path": edit.file.path, "diff": edit.diff} for edit in plan.edits]
