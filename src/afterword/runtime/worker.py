@@ -10,7 +10,6 @@ from afterword.home import Home
 from afterword.home.marks import set_mark
 from afterword.home.system import lower_priority
 from afterword.learn import capture
-from afterword.learn.capture import spool
 from afterword.learn.dream import schedule as dream
 from afterword.manage import evals
 from afterword.manage.forget.elsewhere import catch_up
@@ -39,8 +38,6 @@ def _refresh(recaller: Recaller) -> None:
     refusals.mirror(recaller.home)
     recaller.store.refresh([recaller.home.vault])
     catch_up(recaller.store)
-    for folder in {activity.cwd for activity in spool.read(recaller.home)}:
-        recaller.store.follow(folder)  # the hook may be slower, and a clone's checks need their trial
 
 
 def _prune(recaller: Recaller) -> None:
