@@ -125,6 +125,11 @@ def test_a_commonplace_code_alone_brings_no_note(agent):
     assert "routing crashes" in agent.ran("python a.py", 1, "KeyError: 'tenant'").context
 
 
+def test_nor_does_it_with_its_stock_message_and_a_folder(agent):
+    agent.note("Search breaks after an update", "ENOENT: no such file in /opt/tools.", errors=("ENOENT",))
+    assert agent.ran("ls /opt/tools/cart", 1, "ls: /opt/tools/cart: No such file or directory") == Reply()
+
+
 def test_advice_is_not_repeated_until_the_third_time(agent):
     first, second, third, fourth = (agent.ran("cp a.iso /mnt", 1, FULL) for _ in range(4))
     assert "permanent" in first.context and "three times" in third.context

@@ -21,7 +21,8 @@ from afterword.text.terms import terms
 MAX_NOTES = 2
 LISTS_THE_CODE = "It lists this error code."
 _MAX_CODED = 50
-_PLACE = re.compile(r"\S*/\S*|\d+(?:\.\d+)?m?s\b")
+_PLACE = re.compile(r"(?<!\S)\S*/\S*|\d+(?:\.\d+)?m?s\b")
+_FOLDERS = re.compile(r"(?<!\S)\S*/")
 _STOCK = frozenset(
     terms("fail failed failure error fatal warning exit status code build task test run not found")
     + terms("no such file or directory")
@@ -51,7 +52,7 @@ def _listing_a_code(store: Store, scope: Scope, query: str, diagnosis: Diagnosis
     notes = store.index.explaining(diagnosis.codes, scope)[:_MAX_CODED]
     if not notes:
         return []
-    wanted = set(terms(query)).difference(terms(" ".join(diagnosis.codes)), _STOCK)
+    wanted = set(terms(_FOLDERS.sub("", query))).difference(terms(" ".join(diagnosis.codes)), _STOCK)
     telling = {code.casefold() for code in diagnosis.codes if not is_commonplace(code)}
     shared = {note.id: len(wanted.intersection(terms(f"{note.title} {note.body[:1000]}"))) for note in notes}
     fitting = [
