@@ -178,9 +178,15 @@ def test_a_wrong_mark_silences_one_trigger_and_a_setting_all(agent):
 )
 def test_a_missing_path_gets_the_one_that_worked(agent, fail):
     found = incidents.Incident(
-        kind="path", key="lint.yml", turn=1, subject="lint.yml", detail="lint.yml", fix="lint.yaml"
+        project=SHOP,
+        kind="path",
+        key="lint.yml",
+        turn=1,
+        subject="lint.yml",
+        detail="lint.yml",
+        fix="lint.yaml",
     )
-    incidents.record(agent.home, SHOP, "claude/past", [found], 1)
+    incidents.record(agent.home, "claude/past", [(SHOP, found)], 1)
     assert fail(agent) == Reply()  # that file is gone too
     (agent.project / "lint.yaml").touch()
     assert "lint.yaml" in fail(agent).context
