@@ -178,7 +178,6 @@ def test_a_wrong_mark_silences_one_trigger_and_a_setting_all(agent):
 )
 def test_a_missing_path_gets_the_one_that_worked(agent, fail):
     found = incidents.Incident(
-        project=SHOP,
         kind="path",
         key="lint.yml",
         turn=1,
