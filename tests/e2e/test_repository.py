@@ -60,6 +60,8 @@ def test_one_persons_repeated_mistake_is_spared_a_colleague(tmp_path):
         bob.afterword("config", "set", "encoder.model", "none")
         bob.afterword("setup", "--yes", "--host", "codex", "--llm", "none", cwd=bob.user)
         bob.afterword("config", "set", "repository.trusted", bob.project)
+        # A running service that has never seen the clone, so that the test does not race the hook's deadline.
+        bob.python("runtime.remote", "connect(Home()).search('ready', Scope(), 1)")
         run = bob.run("codex", "Add a health check.")
         assert note.title in text_of(run.requests[0]) and "conf/" in note.title
 
