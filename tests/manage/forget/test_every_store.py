@@ -37,12 +37,12 @@ WITHOUT_TEXT = {
     *("migrations", "sqlite_sequence", "project_names", "tombstones", "buried_turns"),
     *("model_calls", "erased_sessions", "session_state", "eval_runs", "skill_reviews", "skill_copies"),
     *("dream_queue", "dream_seen", "dream_reads", "dream_pages", "team_sent", "team_mirror", "team_answers"),
-    *("marks", "captures", "imported_notes"),
+    *("marks", "captures", "imported_notes", "incident_scans"),
     *("former_notes", "repositories", "worktrees", "repository_edits"),
 }
 WITH_TEXT = {
     *("journal", "known_notes", "sessions", "recalls", "recall_notes"),
-    *("scratch", "eval_questions", "notices"),
+    *("scratch", "eval_questions", "notices", "incidents", "recurrences"),
 }
 FILES_OF_PARTS = [pattern.split("/")[0] for part in PARTS for pattern in part.files]
 
@@ -122,6 +122,7 @@ def test_nothing_is_left(home, cli, tmp_path, by_session):
     assert "--yes" in cli("forget", *target, status=1).stderr
     forgotten = json.loads(cli("forget", *target, "--yes", "--json").stdout)
 
+    assert [tables_holding(home, word) for word in (NAME, CODE, OLD_CODE)] == [set()] * 3
     assert traces(home, NAME, CODE, OLD_CODE) == set()
     assert {note, page.id} <= set(forgotten["notes"]) and str(transcript) in forgotten["unreached"][0]
     assert sorted(n.title for n in desk.vault.notes()) == sorted([*OTHERS, "Onboarding"])

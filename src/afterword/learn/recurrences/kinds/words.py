@@ -16,6 +16,7 @@ from afterword.learn.recurrences.requests import (
 from afterword.learn.recurrences.stretch import Stretch
 from afterword.learn.recurrences.wording import Wording, as_said, worded
 from afterword.store.incidents import Incident
+from afterword.text.plain import digest
 
 _LONGEST_PROMPT = 500
 _POINTS = re.compile(
@@ -57,7 +58,8 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
     for sentence, request in requests_in(said, is_reason=occasion == REFUSAL):
         yield Incident(
             kind="words",
-            key="not " * is_forbidding(request) + " ".join(content(request)),
+            # A digest, since later requests share the key and these words may be forgotten.
+            key=digest(str(is_forbidding(request)), *content(request)),
             turn=stretch.turns[position].number,
             subject=request,
             detail=sentence,
