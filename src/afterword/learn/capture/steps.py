@@ -94,7 +94,8 @@ def _make(recaller: Recaller, session: Session, step: Step) -> Outcome | None:
             old = recaller.store.vault.get(rough.id)
             by_turn = {s.turn: s for s in (*step.draft.sources, *old.sources)}
             triggers = tuple(dict.fromkeys(old.triggers + step.draft.triggers))
-            draft = replace(step.draft, sources=tuple(by_turn.values()), triggers=triggers, extra=old.extra)
+            extra = old.extra | ({"worded": "model"} if "recurrence" in old.extra else {})
+            draft = replace(step.draft, sources=tuple(by_turn.values()), triggers=triggers, extra=extra)
             text = compose.new_text(draft, rough.id, date.today())
             refined = Rewrite(rough.id, text, rough.revision, verb="refine")
             return recaller.store.write(refined, actor=ACTOR, batch=session.key)

@@ -20,7 +20,10 @@ def why_held_back(home: Home, candidate: Candidate, note: Note) -> str:
         return ""
     if candidate.is_page and _is_only_links(note.body):
         return "The page only lists other notes."
-    if note.type == "gotcha" and "recurrence" in note.extra and candidate.signals["quoted"] < _QUOTED:
+    # A model words a failure so that it can be asked for. A linter's rule shares words with any prompt.
+    kind = note.extra.get("recurrence")
+    is_terse = kind == "rule" or (kind and "worded" not in note.extra)
+    if note.type == "gotcha" and is_terse and candidate.signals["quoted"] < _QUOTED:
         return "A recurring mistake comes with the brief or at its action, unless the prompt describes it."
     return ""
 
