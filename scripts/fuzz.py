@@ -7,13 +7,15 @@ import io
 import json
 import os
 import shutil
+import sqlite3
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import atheris
 
+# A module that is imported before this block, or after it, gives the fuzzer no feedback.
 with atheris.instrument_imports(include=["afterword"]):
     from afterword.home import Home, ssh_aliases
     from afterword.home.errors import AfterwordError
@@ -22,7 +24,7 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.hosts.file_list import settings_files
     from afterword.hosts.registry import HOSTS
     from afterword.hosts.settings_file import SettingsFile
-    from afterword.hosts.transcripts import read_transcript
+    from afterword.hosts.transcripts import read_transcript, transcripts_in
     from afterword.hosts.transcripts.turn import Turn, clean
     from afterword.learn.moves.renames import renames_in
     from afterword.learn.recurrences.kinds import WORDERS, incidents_at
@@ -49,9 +51,12 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.text.secrets import redact
     from afterword.text.terms import terms
 
+    PARSERS = [host.parser for host in HOSTS.values()]
+
 SCRATCH = Path(tempfile.mkdtemp(prefix="afterword-fuzz-"))
 os.environ["HOME"] = str(SCRATCH)
 SEEDS = Path(__file__).with_name("seeds")
+RECORDED = Path(__file__).parents[1] / "tests" / "hosts" / "transcripts" / "recorded"
 RECALLER = open_recaller(Home(SCRATCH / "home"), vectors=False)
 PROJECT = Project("shop", SCRATCH / "shop", "", SCRATCH / "shop", SCRATCH / "shop/.git", ())
 SETTINGS_FILES = [
@@ -115,6 +120,19 @@ def transcript(data: bytes) -> None:
         list(read_transcript(_saved(data), host))
 
 
+def opencode(data: bytes) -> None:
+    """The first line is every message of a recorded database, and the others are its parts in turn."""
+    message, *parts = decode(data).split("\n")
+    (file := SCRATCH / "opencode.db").unlink(missing_ok=True)
+    with closing(sqlite3.connect(file)) as db:
+        db.executescript(f"PRAGMA synchronous = OFF; {(RECORDED / 'opencode.sql').read_text()}")
+        db.execute("UPDATE message SET data = ?", (message,))
+        db.executemany("UPDATE part SET data = ?2 WHERE rowid = ?1", enumerate(parts, 1))
+        db.commit()
+    for session in transcripts_in(file):
+        list(read_transcript(session))
+
+
 def settings(data: bytes) -> None:
     """Our entries go into any file that a host could read, once, and come out again."""
     for file in SETTINGS_FILES:
@@ -171,6 +189,7 @@ def main() -> None:
             secrets,
             prompt,
             transcript,
+            opencode,
             settings,
             ssh,
             streams,
