@@ -1,7 +1,8 @@
-"""`/remember` and the allow rules, in each real host, with no permission given on its command line."""
+"""The commands and the allow rules, in each real host, with no permission given on its command line."""
 
 import pytest
 
+from afterword.hosts.transcripts import past_transcripts, read_transcript
 from afterword.recall.opening import open_store
 from afterword.store.vault.changes import Add
 from afterword.store.vault.note import Draft
@@ -59,3 +60,21 @@ def test_remember_and_reading_need_no_permission(machine, home, rig, host):
     assert run.sent.count("Afterword learned") == 1 and "afterword undo" in run.sent
     assert BY_TOOL in run.sent and (IN_A_FILE in run.sent) == bool(reading)
     assert ("No session of this project" in run.sent) == bool(by_command)
+
+
+def test_the_other_commands_in_a_fork_that_repeats_nothing(machine, home, rig):
+    store = open_store(home)
+    note = store.write(Add(Draft(title="Kiln timer", body=BY_TOOL)), actor="test").id
+    wire(home, "pi")
+    rig.start_service()
+    machine.run("pi", "Say hello.", [{"text": "Hello."}])
+    (parent,) = past_transcripts()
+    typed = ["/recall kiln timer", "/memory", "/forget Kiln timer", "Carry on."]
+    run = machine.run("pi", "", [{"text": "Done."}], arguments=["--fork", parent, *typed])
+
+    for answer in ("Afterword found: Kiln timer", "Afterword has 1 note", "Afterword no longer recalls"):
+        assert answer in run.stderr and answer in run.sent
+    assert BY_TOOL in run.sent and store.vault.get(note).status == "superseded"
+    (fork,) = set(past_transcripts()) - {parent}
+    assert "Say hello." in fork.read_text()
+    assert [turn.text for turn in read_transcript(fork)] == ["Carry on.", "Done."]

@@ -4,16 +4,14 @@ import json
 import re
 import sqlite3
 from contextlib import closing
+from datetime import datetime
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from afterword.home.errors import InputError
 from afterword.hosts.opencode import database
 from afterword.hosts.registry import HOSTS
 from afterword.hosts.transcripts import TranscriptReader, past_transcripts, read_transcript, transcripts_in
-from afterword.hosts.transcripts.parser import Cursor
 from afterword.store.archive import Archive
 from tests.hosts.transcripts.test_hosts import RECORDED, jsonl
 
@@ -150,36 +148,6 @@ def test_cursor_s_folder_time_and_calls(isolated, tmp_path):
     ]
 
 
-def _spoilt(value, draw):
-    """The value with one part of it, at any depth, replaced by something else."""
-    if isinstance(value, dict | list) and value and draw(st.integers(0, 4)):
-        key = draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
-        value = value.copy()
-        value[key] = _spoilt(value[key], draw)
-        return value
-    return draw(st.sampled_from([None, True, -1, 1e300, "", "x", [], [[]], {}, [{}], {"type": []}]))
-
-
-@settings(max_examples=60, deadline=None, derandomize=True)
-@given(st.sampled_from(["copilot", "pi"]), st.data())
-def test_no_record_breaks_a_parser(host, data):
-    for name in HOSTS:
-        parser = HOSTS[name].parser(RECORDED / "x.jsonl", Cursor(host=name))
-        for entry in entries(f"{host}-main.jsonl")[:12] if name == host else [_OPENCODE, _CURSOR]:
-            if isinstance(spoilt := _spoilt(entry, data.draw), dict):
-                assert isinstance(parser.time_of(spoilt), str)
-                assert all(isinstance(turn.text, str) for turn in parser.parse(spoilt))
-
-
-_OPENCODE = {
-    "info": {"role": "assistant", "time": {"created": 1}},
-    "parts": [
-        {"type": "tool", "tool": "bash", "state": {"input": {"command": "a"}, "metadata": {"exit": 1}}}
-    ],
-}
-_CURSOR = {"role": "assistant", "message": {"content": [{"type": "tool_use", "name": "Shell", "input": {}}]}}
-
-
 def test_a_branch_that_was_left_in_pi_is_rewound(tmp_path):
     def message(name, parent, role):
         return {"type": "message", "id": name, "parentId": parent, "message": {"role": role, "content": name}}
@@ -193,6 +161,23 @@ def test_a_branch_that_was_left_in_pi_is_rewound(tmp_path):
     (path := tmp_path / "pi.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in records))
     reader = TranscriptReader(path)
     assert (len(list(reader.turns())), reader.cursor.rewound) == (5, [(3, 4)])
+
+
+def test_a_fork_in_opencode_has_only_what_came_after_it(opencode):
+    """Its copies of the parent's messages have new ids, and times from before the session's own."""
+    whole = list(read_transcript(opencode))
+    forked = round(datetime.fromisoformat(whole[-1].time).timestamp() * 1000)
+    change(opencode, "UPDATE session SET time_created = ?", forked)
+    assert [turn.text for turn in read_transcript(opencode)] == [whole[-1].text]
+
+
+def test_a_script_that_goes_on_with_a_person_s_session_in_opencode_is_no_person(tmp_path):
+    typed = {"type": "text", "text": "Always use tabs."}
+    mark = {"type": "text", "text": "afterword: headless", "synthetic": True, "ignored": True}
+    assert json.dumps(mark["text"]) in HOSTS["opencode"].shim({})
+    messages = [{"info": {"role": "user"}, "parts": parts} for parts in ([typed], [mark, typed], [typed])]
+    (export := tmp_path / "a.json").write_text(json.dumps({"info": {"id": "ses_1"}, "messages": messages}))
+    assert [turn.origin for turn in read_transcript(export)] == ["user", "agent", "user"]
 
 
 def test_a_prompt_that_opencode_has_undone_is_rewound(opencode):

@@ -79,8 +79,11 @@ export const Afterword = async ({ client, directory }) => {
       const said = { prompt, last_assistant_message: state.lastWords };
       const text = joined(first, prompt && (await tell(state, "UserPromptSubmit", said)).context);
       // Parts are ordered by id, and this one sorts before the person's.
-      const id = `${message.id.replace("msg", "prt")}a`;
-      if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+      const id = message.id.replace("msg", "prt");
+      const added = { sessionID, messageID: message.id, type: "text", synthetic: true };
+      if (text) parts.push({ ...added, id: `${id}a`, text });
+      // A run that forks or continues a session leaves no sign of itself. No model is sent an ignored part.
+      if (!state.attended) parts.push({ ...added, id: `${id}b`, text: "afterword: headless", ignored: true });
     },
 
     async "tool.execute.after"({ tool, sessionID, callID, args }, result) {

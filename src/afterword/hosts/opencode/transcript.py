@@ -14,6 +14,8 @@ from afterword.hosts.transcripts.turn import Turn
 
 _ALIASES = {"list": "ls", "patch": "apply_patch", "question": "ask_user", "invalid": "toolsearch"}
 _REFUSAL = "The user rejected permission to use this specific tool call"
+_HEADLESS = "afterword: headless"
+"""What our plugin adds to a prompt that nobody typed."""
 _LATEST_TIME = 1e14
 
 
@@ -51,6 +53,8 @@ class OpenCodeParser(Parser):
         elif _created(entry) < self.cursor.host_state.get("created", 0):
             return  # a fork begins with copies of its parent's messages, which keep their times
         elif info.get("role") == "user":
+            is_marked = any(part.get("ignored") and part.get("text") == _HEADLESS for part in parts)
+            self.cursor.headless = is_marked or self.cursor.host_state.get("began_headless", False)
             if text := "\n".join(filter(None, map(_own_text, parts))):
                 self.note_prompt(string(info, "id"))
                 yield from self.prompt(text)
@@ -66,9 +70,10 @@ class OpenCodeParser(Parser):
         cursor = self.cursor
         cursor.session_id, cursor.cwd = string(info, "id"), string(info, "directory")
         cursor.host_state["created"] = created
-        # `opencode run` forbids questions, and leaves no other sign.
+        # `opencode run` forbids questions in a session that it begins.
         rules = [(rule.get("permission"), rule.get("action")) for rule in records(info.get("permission"))]
         cursor.headless = bool(info.get("parentID")) or ("question", "deny") in rules
+        cursor.host_state["began_headless"] = cursor.headless
 
     def _part(self, part: Record) -> Iterator[Turn]:
         if text := _own_text(part):
