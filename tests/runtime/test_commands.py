@@ -6,6 +6,7 @@ import pytest
 
 from afterword.home.config import set_config
 from afterword.home.notices import take_untold
+from afterword.hosts.commands import COMMANDS
 from afterword.hosts.events import HookEvent
 from afterword.learn.capture.run import capture_transcripts
 from afterword.learn.moves.undo import undo
@@ -29,10 +30,10 @@ class Chat:
         event = HookEvent(moment="prompt", name="UserPromptSubmit", prompt=prompt, **place, **fields)
         return Answers(self.recaller).answer(event)
 
-    def capture(self, *said, entrypoint="cli"):
-        common = {"type": "user", "sessionId": "s1", "cwd": str(self.folder), "entrypoint": entrypoint}
+    def capture(self, *said, entrypoint="cli", session="s1"):
+        common = {"type": "user", "sessionId": session, "cwd": str(self.folder), "entrypoint": entrypoint}
         records = [common | {"message": {"content": self._recorded(text)}} for text in said]
-        capture_transcripts(self.recaller, [jsonl(self.folder.parent / "s1.jsonl", *records)])
+        capture_transcripts(self.recaller, [jsonl(self.folder.parent / f"{session}.jsonl", *records)])
 
     def notes(self):
         return [note for note in Vault(self.home).notes() if note.status == "active"]
@@ -123,6 +124,23 @@ def test_what_capture_learned_is_told_once_with_its_undo(chat):
     assert chat.type("ok", session="s3").message == ""
     chat.undo_as_told(reply)
     assert chat.notes() == []
+
+
+@pytest.mark.parametrize("person", [{"session": "s1"}, {"host": "pi", "attended": True}])
+@pytest.mark.parametrize(("entrypoint", "is_repeated"), [("sdk-cli", True), ("cli", False)])
+def test_a_headless_run_does_not_use_the_line_up(chat, entrypoint, is_repeated, person):
+    chat.capture("Remember that the kiln takes nine hours.")
+    assert "nine hours" in chat.type("ok", session="s2").message
+    chat.capture("ok", session="s2", entrypoint=entrypoint)
+    assert chat.type("ok", session="s3").message == "", "this may be another script"
+    assert ("nine hours" in chat.type("ok", **person).message) == is_repeated
+    chat.capture("ok", "go on", session="s2", entrypoint=entrypoint)
+    assert chat.type("ok", **person).message == ""
+
+
+def test_a_command_s_text_names_the_block_that_answers_it(chat):
+    tag = re.match(r"<([\w-]+)>", chat.type("/recall kiln").context)[1]
+    assert f"`{tag}` block" in COMMANDS["recall"].text()
 
 
 def test_cursor_shows_no_line_so_its_agent_is_asked_to(chat):

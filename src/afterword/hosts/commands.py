@@ -37,8 +37,8 @@ class Command(NamedTuple):
         """What the model is sent. `typed` is the person's line, for hosts whose hook sees only this text."""
         return (
             f"{typed}\n\n<afterword-command>\n"
-            "This is a command for Afterword, the user's long-term memory. If an <afterword> block with this "
-            "message answers it, pass that on briefly and call no tool. "
+            "This is a command for Afterword, the user's long-term memory. If an `afterword-memory` block "
+            "with this message answers it, pass that on briefly and call no tool. "
             f"Otherwise {self.by_tools}\n</afterword-command>"
         ).lstrip()
 

@@ -12,6 +12,7 @@ from afterword.learn.capture import backlog, spool
 from afterword.learn.capture.report import Report
 from afterword.learn.capture.without_model import apply_rules
 from afterword.models import llm
+from afterword.recall.moments.learned import keep_for_a_person
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Archive, Session, captures, catalogue
 from afterword.store.archive.consent import accepts
@@ -108,6 +109,8 @@ def archive_transcript(
     archive = Archive(home)
     session = archive.add_transcript(path, host, cwd, key)
     report.warnings += archive.warnings
+    if session and session.headless:
+        keep_for_a_person(home, session.key)
     return session
 
 

@@ -149,6 +149,13 @@ def last_prompted(home: Home, hosts: Iterable[str], scope: Scope) -> str:
     return next((key for key in sessions if key.partition("/")[0] in hosts), "")
 
 
+def take_shared(home: Home, session: str, key: str) -> str:
+    """Remove one of a session's `shared` values, and return it or ""."""
+    statement = "DELETE FROM session_state WHERE session = ? AND subagent = ? AND key = ? RETURNING value"
+    with home.transaction() as db:
+        return "".join(value for (value,) in db.execute(statement, (session, _SHARED, key)))
+
+
 def prune(home: Home) -> None:
     """Drop the records of sessions that ended long ago."""
     with home.transaction() as db:
