@@ -161,7 +161,7 @@ def use_counts(home: Home, since: float = 0.0) -> dict[str, Use]:
     """The use of each injected note. The brief is given whatever the task, so it does not count."""
     found = home.db.execute(
         "SELECT note, count(*), sum(mark IS 'helpful'), sum(mark IS 'wrong'), max(time) "
-        "FROM recall_notes JOIN recalls ON id = recall "
+        "FROM recalls CROSS JOIN recall_notes ON id = recall "  # in this order, no brief's notes are read
         "WHERE injected AND moment != 'start' AND time >= ? GROUP BY note",
         (since,),
     )
@@ -189,12 +189,13 @@ def briefed(home: Home, pairs: Iterable[tuple[str, str]]) -> set[tuple[str, str]
     return {tuple(json.loads(pair)) for (pair,) in found}
 
 
-def sessions_given(home: Home, note_id: str) -> set[str]:
-    """The sessions that were given a note, in the brief or later."""
-    query = (
-        "SELECT DISTINCT session FROM recall_notes JOIN recalls ON id = recall WHERE injected AND note = ?"
-    )
-    return {session for (session,) in home.db.execute(query, (note_id,))}
+def sessions_given(home: Home) -> dict[str, set[str]]:
+    """For each note, the sessions that were given it, in the brief or later."""
+    query = "SELECT note, session FROM recalls CROSS JOIN recall_notes ON id = recall WHERE injected"
+    given: dict[str, set[str]] = {}
+    for note, session in home.db.execute(query):
+        given.setdefault(note, set()).add(session)
+    return given
 
 
 def session_starts(home: Home) -> dict[str, float]:

@@ -115,11 +115,12 @@ def lessons(store: Store, scope: Scope, timelines: Timelines) -> list[Lesson]:
         [*watched, *(note.id for note in taught), *journal.notes_moved(home, ("confirm", "extend", "merge"))]
     )
     notes = filter(None, (store.index.get(note_id, scope) for note_id in ids))
-    found = filter(None, (_lesson(store, note, timelines) for note in notes))
+    given = recall_log.sessions_given(home)
+    found = filter(None, (_lesson(store, note, timelines, given.get(note.id, set())) for note in notes))
     return sorted(found, key=lambda lesson: -lesson.before.happened - lesson.since.happened)[:_MOST_LISTED]
 
 
-def _lesson(store: Store, note: Note, timelines: Timelines) -> Lesson | None:
+def _lesson(store: Store, note: Note, timelines: Timelines, given_to: set[str]) -> Lesson | None:
     home, timeline = store.home, timelines.of(note.project)
     sessions = {source.session for source in note.sources}
     for recurrence in incidents.of_note(home, note.id):
@@ -127,7 +128,7 @@ def _lesson(store: Store, note: Note, timelines: Timelines) -> Lesson | None:
     happened, learned = timeline.places(sessions), journal.first_time(home, note.id)
     if not happened or not learned:
         return None
-    given, cut = timeline.places(recall_log.sessions_given(home, note.id)), timeline.before(learned)
+    given, cut = timeline.places(given_to), timeline.before(learned)
     width = math.ceil(len(timeline) / _MOST_BARS)
     return Lesson(
         title=note.title,
