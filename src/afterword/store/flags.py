@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from afterword.home import Home
 from afterword.home.errors import LimitError, NotFoundError
 from afterword.home.marks import get_mark, set_mark
 from afterword.store.index.index import Index
@@ -79,6 +82,25 @@ def after_conflict(vault: Vault, change: Change, outcome: Outcome) -> Iterator[S
         rival = vault.get(change.target)
         if not outranks(rival, change.draft):
             yield doubt(rival.id, outcome.id)
+
+
+def corrected_outside(home: Home, index: Index) -> Iterator[SetFields]:
+    """The end of the warning on each stale note whose text a person has just changed in another program."""
+    for note in index.notes(places=["vault"], having="stale"):
+        for edit in journal.entries(home, note=note.id, limit=1):
+            is_by_hand = (edit.actor, edit.move) == (journal.OUTSIDE, "edit")
+            if is_by_hand and note.type != "page" and _is_correction(edit):
+                fields = {**NO_DOUBT, "updated": date.today()}
+                yield SetFields(note.id, fields, "unflag", note.revision)
+
+
+def _is_correction(edit: Entry) -> bool:
+    """Not a new layout, nor what a sync tool brings from another machine: a flag, or a session's addition."""
+    from afterword.store.vault.parse import parse_note  # loads YAML, which a hook has no time for
+
+    old, new = (parse_note(text or "", Path(edit.path or "")) for text in (edit.before, edit.after))
+    is_reworded = f"{old.title} {old.body}".split() != f"{new.title} {new.body}".split()
+    return is_reworded and (old.stale, old.sources) == (new.stale, new.sources)
 
 
 def outdated_pages(vault: Vault, index: Index) -> Iterator[tuple[SetFields, Entry]]:

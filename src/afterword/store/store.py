@@ -20,6 +20,7 @@ from afterword.store.index.index import Index, Progress, Refreshed
 from afterword.store.repository import following
 from afterword.store.repository.files import is_plain
 from afterword.store.vault.changes import Change, Outcome
+from afterword.store.vault.journal import OUTSIDE
 from afterword.store.vault.note import Note
 
 if TYPE_CHECKING:
@@ -106,6 +107,9 @@ class Store:
             changed = self.vault.reconcile()
             refreshed = self.index.refresh(None if paths is None else [*paths, *changed], progress)
             self._mend_conflicts()
+            for change in flags.corrected_outside(self.home, self.index) if changed else ():
+                with suppress(AfterwordError, OSError):  # it keeps its warning
+                    self._apply(change, OUTSIDE, None, "its text was corrected")
             return refreshed
 
     def follow(self, folder: str | Path) -> None:

@@ -164,3 +164,19 @@ def test_a_form_that_is_sent_twice_is_no_error(client, home, notes):
             200,
             200,
         ]
+
+
+@pytest.mark.parametrize(
+    "old, new, is_corrected",
+    [
+        ("They are cached.", "They are computed.", True),
+        ("They are cached.", "They  are\ncached.\n", False),
+        ("stale:", "tags: [cart]\nstale:", False),
+    ],
+)
+def test_a_correction_in_another_editor_takes_the_warning_off(recaller, notes, old, new, is_corrected):
+    store, note = recaller.store, notes[1]
+    store.write(SetFields(note.id, {"stale": "cart.py is gone"}, "flag"), actor="dream")
+    note.path.write_text(note.path.read_text().replace(old, new))
+    store.refresh()
+    assert bool(store.index.get(note.id).stale) != is_corrected and new in note.path.read_text()
