@@ -21,6 +21,7 @@ from afterword.interfaces.web.pages import (
     maps,
     notes,
     report,
+    repository,
     selection,
     sessions,
 )
@@ -41,6 +42,7 @@ def create_app(recaller: Recaller, keys: Keys, folder: Path) -> FastAPI:
         notes,
         selection,
         changes,
+        repository,
         brief,
         inbox,
         activity,

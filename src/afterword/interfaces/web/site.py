@@ -13,7 +13,7 @@ from fastapi import Depends, Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from markupsafe import Markup
 
-from afterword.home.errors import AfterwordError, InputError, NotFoundError
+from afterword.home.errors import AfterwordError, ChangedError, InputError, NotFoundError
 from afterword.home.project_names import short_names
 from afterword.home.projects import Scope, scope_at
 from afterword.interfaces.web.drawing import Drawing
@@ -90,6 +90,13 @@ class Site:
         note = self.note(note_id)
         if note.place != "vault":
             raise InputError(f"Afterword only reads {note.path}; it changes no note outside its vault.")
+        return note
+
+    def as_seen(self, note_id: str, revision: str) -> Note:
+        """`own_note`, unless it has changed since it was shown: pinning and sharing vouch for its text."""
+        note = self.own_note(note_id)
+        if note.revision != revision:
+            raise ChangedError("The note changed after you opened it; read it again, then repeat this.")
         return note
 
     def markdown(self, text: str, note: Note, part: str | None = None) -> Markup:

@@ -70,12 +70,17 @@ def refusal(note: Note) -> str:
     return reasons.get(note.type, "")
 
 
-def add(store: Store, project: Project, note: Note, *, by_person: bool) -> Written:
-    """Write a clean copy of a vault's note, or bring the copy that this home wrote up to date."""
+def require_addable(store: Store, project: Project, note: Note) -> None:
+    """Raise `InputError` unless a note of the vault may go into this repository."""
     if reason := refusal(note):
         raise InputError(f"“{note.title}” cannot go into a repository: {reason}.")
     if not scope_at(store.home, project.worktree).admits(note.project):
         raise InputError(f"“{note.title}” belongs to {note.project}; run this in a clone of that.")
+
+
+def add(store: Store, project: Project, note: Note, *, by_person: bool) -> Written:
+    """Write a clean copy of a vault's note, or bring the copy that this home wrote up to date."""
+    require_addable(store, project, note)
     cleaner = Cleaner(store.home, project, note)
     text, title = cleaner.file(), cleaner.text(note.title)
     copy = next(

@@ -4,13 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from afterword.home.errors import ChangedError
-from afterword.interfaces.web.site import ACTOR, Site, TheSite, own_address
+from afterword.interfaces.web.site import ACTOR, TheSite, own_address
 from afterword.learn.moves.undo import undo
 from afterword.manage.forget import forget_note, plan_note, preview
 from afterword.recall.moments.pins import set_muted_in_config, set_pinned
 from afterword.store.vault.changes import SetFields
-from afterword.store.vault.note import Note
 from afterword.team.approve import approve
 from afterword.team.sharing import share
 
@@ -25,7 +23,7 @@ def pin(site: TheSite, note_id: str, revision: Field, on: Switch) -> Response:
     """Put a note in every brief, or take it out."""
     if site.note(note_id).pinned == on:  # sent twice
         return site.done(f"/notes/{note_id}", "It is pinned." if on else "It is not pinned.")
-    outcome = set_pinned(site.store, _as_seen(site, note_id, revision).id, on, actor=ACTOR)
+    outcome = set_pinned(site.store, site.as_seen(note_id, revision).id, on, actor=ACTOR)
     said = "Pinned: it is now in the brief." if on else "Unpinned."
     return site.done(f"/notes/{note_id}", said, undo=outcome.entry)
 
@@ -49,7 +47,7 @@ def set_audience(
     site: TheSite, note_id: str, revision: Field, groups: Annotated[list[str], Form(default_factory=list)]
 ) -> Response:
     """Choose who may see a note."""
-    outcome = share(site.store, _as_seen(site, note_id, revision).id, groups, actor=ACTOR)
+    outcome = share(site.store, site.as_seen(note_id, revision).id, groups, actor=ACTOR)
     said = f"Shared with {', '.join(groups)}" if groups else "Private again"
     when = "from the next sync. `afterword team sync` runs one now."
     return site.done(f"/notes/{note_id}", f"{said}, {when}", undo=outcome.entry)
@@ -88,11 +86,3 @@ def forget(site: TheSite, note_id: str) -> Response:
     """Erase a note from every store."""
     forgotten = forget_note(site.store, site.note(note_id).id)
     return site.done("/notes", "Forgotten.", *forgotten.unreached)
-
-
-def _as_seen(site: Site, note_id: str, revision: str) -> Note:
-    """The note, unless it has changed since it was shown: pinning and sharing vouch for its text."""
-    note = site.own_note(note_id)
-    if note.revision != revision:
-        raise ChangedError("The note changed after you opened it; read it again, then repeat this.")
-    return note
