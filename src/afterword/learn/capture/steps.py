@@ -95,6 +95,8 @@ def _make(recaller: Recaller, session: Session, step: Step) -> Outcome | None:
             by_turn = {s.turn: s for s in (*step.draft.sources, *old.sources)}
             triggers = tuple(dict.fromkeys(old.triggers + step.draft.triggers))
             extra = old.extra | ({"worded": "model"} if "recurrence" in old.extra else {})
+            if not step.draft.rule:  # the brief would give the title, which is no longer the whole lesson
+                extra.pop("recurrence", None)
             draft = replace(step.draft, sources=tuple(by_turn.values()), triggers=triggers, extra=extra)
             text = compose.new_text(draft, rough.id, date.today())
             refined = Rewrite(rough.id, text, rough.revision, verb="refine")
