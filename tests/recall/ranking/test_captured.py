@@ -199,3 +199,16 @@ def test_midway_through_a_session_a_captured_note_needs_better_odds(shelf):
     set_config(shelf.home.config_file, "recall.strictness", hit.score / (1 - hit.score) / 1.5)
     assert shelf.injected(prompt) == ["demo"]
     assert shelf.injected(prompt, previous="Rename the basket class") == []
+
+
+def test_a_captured_note_without_asked_as_comes_where_a_document_clearly_would(shelf):
+    bodies = {name.removesuffix(".md"): text.split("\n---\n", 1)[1] for name, text in PROJECT.items()}
+    rows = map(json.loads, CASES.with_name("captured-prompts.jsonl").read_text("utf-8").splitlines())
+    prompts = [row["prompt"] for row in rows if row["needed"]]
+    save(shelf, **bodies)
+    best = {prompt: hit for prompt in prompts for hit in recall(shelf, prompt).hits[:1] if hit.score > 0.7}
+    source = "---\nsources:\n  - {session: claude/a, turn: 1}\n---\n"
+    save(shelf, **{name: source + body for name, body in bodies.items()})
+    assert len(best) > 10
+    for prompt, hit in best.items():
+        assert hit.note.path in [each.note.path for each in recall(shelf, prompt).hits], prompt

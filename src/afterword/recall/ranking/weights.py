@@ -19,6 +19,8 @@ its odds in one step, and "keyword captured" each that has no vector."""
 _FORMAT = 1
 _OWN_RELIEF = 0.5
 """1 would judge the vault as if it stood alone, and add all its wrong injections to the folders'."""
+_AS_DOCUMENT = 0.5
+"""How much better than even the documents' gate must find a captured note that has no `asked_as`."""
 _MARKED = 4.0
 """The log-odds of a note that a person found helpful at a like prompt."""
 SHIPPED = Path(__file__).with_name("weights.json")
@@ -68,8 +70,11 @@ def set_odds(candidates: Sequence[Candidate], context: Mapping[str, float], weig
 def set_own_odds(candidates: Sequence[Candidate], weights: Weights) -> None:
     """Give each captured note its own odds, and a note that is called for at least even ones."""
     for candidate in candidates:
-        if candidate.captured:
-            candidate.odds = weigh(weights[captured_model(candidate)], captured_signals(candidate))
+        if note := candidate.captured:
+            own = weigh(weights[captured_model(candidate)], captured_signals(candidate))
+            # That model was fitted on notes with `asked_as`, and alone it misses half of the others.
+            is_plain = not note.asked_as and "recurrence" not in note.extra and not candidate.is_page
+            candidate.odds = max(own, candidate.odds - _AS_DOCUMENT) if is_plain else own
         if candidate.called_for:
             least = _MARKED if candidate.mark == "helpful" else 0.0
             candidate.odds = max(candidate.odds, least) + log1p(exp(-abs(candidate.odds - least)))
