@@ -17,6 +17,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urljoin
 
 import numpy as np
 import psutil
@@ -159,7 +160,7 @@ def measure_opening(home: Home) -> None:
             wait_for_dots(page)
             print(f"A reload: {time.perf_counter() - started:.2f} s")
             measure_panning(page)
-            while "progress" in (data := page.request.get(f"{page.url}api/map").json()):
+            while "progress" in (data := page.request.get(urljoin(page.url, "/api/map")).json()):
                 pass
             many = multiplied(data, MANY_DOTS)
             page.route("**/api/map", lambda route: route.fulfill(json=many))
