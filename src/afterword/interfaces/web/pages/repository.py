@@ -44,7 +44,8 @@ def add(site: TheSite, note_id: str, revision: Field, folder: Field) -> Response
 
 def _clones(site: Site, note: Note) -> dict[str, Project]:
     """The working trees on this machine in which the note applies. The one that the app runs in is first."""
-    folders = [site.launch_scope.worktree, *(root for root, _ in clones_of(site.home, note.project or ""))]
+    roots = (str(root) for root, _ in clones_of(site.home, note.project or ""))
+    folders = [site.launch_scope.worktree, *roots]
     clones = {
         str(project.worktree): project
         for project in filter(None, map(project_at, filter(None, folders)))
