@@ -158,3 +158,27 @@ def test_the_hook_imports_only_what_is_built_in(rig, home):
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert LESSON.encode() in done.stdout
     assert "_socket" in imported and not imported & {"os", "json", "socket", "re", "site"}
+
+
+HEAVY = {"numpy", "onnxruntime", "yaml", "ruamel", "pydantic", "httpx", "typer", "rich"}
+HEAVY |= {f"afterword.{name}" for name in ("learn", "manage", "models", "team", "interfaces", "memory")}
+HEAVY |= {f"afterword.store.{name}" for name in ("vault.changes", "vault.store", "incidents")}
+HEAVY |= {f"afterword.recall.moments.{name}" for name in ("actions", "sentinel", "handover", "overview")}
+NOT_AT_A_PROMPT = {
+    "afterword.recall.moments.brief",
+    "afterword.store.archive.store",
+    "afterword.hosts.transcripts.reader",
+}
+
+
+@pytest.mark.parametrize(("event", "more"), [("UserPromptSubmit", NOT_AT_A_PROMPT), ("SessionStart", set())])
+def test_a_hook_with_no_service_loads_only_what_its_moment_uses(rig, home, event, more):
+    program = (
+        "import sys; from afterword.runtime import control, fallback;"
+        "control.start_service = control.start_worker = lambda home: None;"
+        "print(fallback.answer(sys.argv[1], 'claude', sys.stdin.buffer.read()), *sys.modules)"
+    )
+    payload = rig.payload(event, prompt=f"{QUESTION} I lost all of my fixtures over the weekend.")
+    printed = subprocess.check_output([sys.executable, "-c", program, home.root], input=payload).decode()
+    assert "staging database" in printed
+    assert not set(printed.split()) & (HEAVY | more)

@@ -12,9 +12,10 @@ from pathlib import Path
 
 from afterword.home import ssh_aliases
 from afterword.home.paths import Home
+from afterword.text.patterns import lazy_pattern
 
-_REMOTE = re.compile(r'^\s*\[remote\s+"([^"]+)"\][^\[]*?^\s*url\s*=\s*"?([^"\n]+)', re.MULTILINE)
-_URL = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]*@)?([^/:]+):(?!//))(.+)", re.I)
+_REMOTE = lazy_pattern(r'^\s*\[remote\s+"([^"]+)"\][^\[]*?^\s*url\s*=\s*"?([^"\n]+)', re.MULTILINE)
+_URL = lazy_pattern(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]*@)?([^/:]+):(?!//))(.+)", re.I)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from afterword.hosts.reading import file_start
+from afterword.text.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from afterword.hosts.host import Host
@@ -84,8 +84,8 @@ COMMANDS = {
         ),
     )
 }
-_TYPED = re.compile(rf"\s*([/$])((?:{OTHER_NAME.format('')})?({'|'.join(COMMANDS)}))(?:\s+|\Z)")
-_QUOTED = re.compile(r'"([^"]*)"')
+_TYPED = lazy_pattern(rf"\s*([/$])((?:{OTHER_NAME.format('')})?({'|'.join(COMMANDS)}))(?:\s+|\Z)")
+_QUOTED = lazy_pattern(r'"([^"]*)"')
 
 
 def name_in(host: Host, command: str) -> str:

@@ -11,6 +11,7 @@ from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.hosts.events import HookEvent
 from afterword.runtime.logs import record_failure
+from afterword.store.archive.consent import accepts
 
 SYNTHETIC_SESSION = "afterword-"
 """The start of a session id that is ours, such as the doctor's. It is answered and never captured."""
@@ -70,8 +71,6 @@ class Spooler:
             raise
 
     def _is_wanted(self, event: HookEvent) -> bool:
-        from afterword.store.archive.consent import accepts
-
         try:
             return accepts(self._home, event.cwd)
         except (AfterwordError, OSError, sqlite3.Error):

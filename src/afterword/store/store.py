@@ -14,16 +14,16 @@ from typing import TYPE_CHECKING
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError, BusyError, ChangedError, NotFoundError
-from afterword.store import flags
-from afterword.store.archive import Archive
+from afterword.store import archive
 from afterword.store.index.index import Index, Progress, Refreshed
 from afterword.store.repository import following
 from afterword.store.repository.files import is_plain
-from afterword.store.vault.changes import Change, Outcome
 from afterword.store.vault.journal import OUTSIDE
 from afterword.store.vault.note import Note
 
 if TYPE_CHECKING:
+    from afterword.store.archive import Archive
+    from afterword.store.vault.changes import Change, Outcome
     from afterword.store.vault.store import Vault
 
 
@@ -43,10 +43,14 @@ class Store:
 
     def __init__(self, home: Home, write_overviews: Callable[[Store], None]) -> None:
         self.home = home
-        self.archive = Archive(home)
         self.index = Index(home)
         self._write_overviews = write_overviews
         self._thread = threading.local()
+
+    @cached_property
+    def archive(self) -> Archive:
+        """The past sessions."""
+        return archive.Archive(self.home)
 
     @cached_property
     def vault(self) -> Vault:
@@ -61,6 +65,8 @@ class Store:
         `actor` names the channel (`capture`, `cli`, `mcp/cursor`), and `batch` groups entries for undo.
         `reason` is journalled unless the change has one of its own.
         """
+        from afterword.store import flags  # loads every kind of change, and a hook makes none
+
         with self.batch():
             outcome = self._apply(change, actor, batch, reason)
             for flag in flags.after_conflict(self.vault, change, outcome):
@@ -97,6 +103,8 @@ class Store:
 
         A home that cannot be written is left as it is.
         """
+        from afterword.store import flags
+
         if not self.home.is_writable():
             return Refreshed(0, 0)
         paths = None if paths is None else list(paths)
@@ -158,6 +166,8 @@ class Store:
             self.index.refresh([path])
 
     def _finish(self, batch: _Batch) -> None:
+        from afterword.store import flags
+
         if not self.home.is_writable():
             return
         batch.index_at_end = False

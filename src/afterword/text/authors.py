@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from afterword.text.machine import is_machine_turn, without_added_blocks
+from afterword.text.patterns import lazy_pattern
 
 Kind = Literal["typed", "quoted", "pasted", "context"]
 """`quoted` is code, a quotation or an approved plan; `pasted` is what a host marks as pasted; `context` is
 what an editor, a host or an orchestrator added."""
 
-_EDITOR_CONTEXT = re.compile(
+_EDITOR_CONTEXT = lazy_pattern(
     r"\s*# (?:Context from my IDE setup|Files mentioned by the user|Review findings|Selected text"
     r"|Diff comments|In app browser):?\n.*^#{1,2} My request(?: for \w+)?:[ \t]*$",
     re.DOTALL | re.MULTILINE,
 )
-_APPROVED_PLAN = re.compile(r"\s*(?:Implement the following plan|PLEASE IMPLEMENT THIS PLAN):\n")
-_OPENING = re.compile(
+_APPROVED_PLAN = lazy_pattern(r"\s*(?:Implement the following plan|PLEASE IMPLEMENT THIS PLAN):\n")
+_OPENING = lazy_pattern(
     r"<(?P<paste>pasted_(?:content|text))(?P<id> [^<>\n]{0,200})?>"
     r"|^[ \t]{0,8}<(?P<tag>[A-Za-z][\w-]{0,60})(?: [^<>\n]{0,500})?>"
     r"|(?P<fence>`{3,}|^~{3,})"
@@ -24,8 +25,8 @@ _OPENING = re.compile(
     r"|(?P<image>\[Image(?: #\d+|: [^\]\n]{0,500})\])",
     re.MULTILINE,
 )
-_REQUEST_TAG = re.compile(r"(?:user[-_]?)?(?:query|request|message|prompt|input|task)|user", re.IGNORECASE)
-_CONTEXT_TAG = re.compile(
+_REQUEST_TAG = lazy_pattern(r"(?:user[-_]?)?(?:query|request|message|prompt|input|task)|user", re.IGNORECASE)
+_CONTEXT_TAG = lazy_pattern(
     r"[-_]|^(?:system|context|instructions?|preamble|environment|rules)$", re.IGNORECASE
 )
 _MOST_UNCLOSED = 20

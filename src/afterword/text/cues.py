@@ -2,6 +2,7 @@
 
 import re
 
+from afterword.text.patterns import lazy_pattern
 from afterword.text.sentences import sentences
 
 _ALWAYS_OR_NEVER = r"always|never|do not|don['’]?t"
@@ -12,7 +13,7 @@ _DECIDING = (
 
 
 def _any_of(*cues: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{'|'.join(cues)})\b", re.IGNORECASE)
+    return lazy_pattern(rf"\b(?:{'|'.join(cues)})\b", re.IGNORECASE)
 
 
 RULE = _any_of(_ALWAYS_OR_NEVER, "must")
@@ -22,7 +23,7 @@ INSTRUCTION = _any_of(
     _ALWAYS_OR_NEVER, _DECIDING, "must|only|no longer|instead|make sure|keep|avoid|actually"
 )
 """Wide enough to rank a person's messages by, and too wide to pick sentences with."""
-OPEN_PROBLEM = re.compile(
+OPEN_PROBLEM = lazy_pattern(
     r"\b(?:todo|fixme|unresolved|unfixed|not (?:yet )?fixed|(?:open|known|remaining) (?:bug|issue|problem)s?"
     r"|still (?:fail|broken|crash|leak|flak|open|need|does ?n|wrong)\w*)\b|^\W{0,4}bug:",
     re.IGNORECASE,

@@ -3,7 +3,9 @@
 import re
 from urllib.parse import quote
 
-WIKILINK = re.compile(
+from afterword.text.patterns import lazy_pattern
+
+WIKILINK = lazy_pattern(
     r"\[\[(?P<target>(?:[^\[\]|#\n\\]|\\(?!\|)){0,300}+)(?P<heading>#(?:[^\[\]|\n\\]|\\(?!\|)){0,300}+)?"
     r"(?:\\?\|(?P<alias>[^\[\]\n]{0,300}+))?(?<!\[)\]\]"
 )

@@ -1,6 +1,6 @@
 """Text that stands where a person's message would, and that a host or a hook wrote."""
 
-import re
+from afterword.text.patterns import lazy_pattern
 
 _MACHINE_TURNS = (
     "<command-",
@@ -24,16 +24,16 @@ _MACHINE_TURNS = (
     "Here is a summary of changes in the user's editor context",
     "System: Please continue.",
 )
-_FROM_ANOTHER_AGENT = re.compile(
+_FROM_ANOTHER_AGENT = lazy_pattern(
     r"\s*(?:(?:Another Claude session|A peer session|The coordinator) sent a message"
     r"|Message Type: \w+\nTask name:"
     r"|<(?:(?:cross[-_]session|teammate|agent|peer|inter[-_]agent)[-_](?:message|communication)|channel)[\s>])"
 )
-_ADDED_BLOCK = re.compile(
+_ADDED_BLOCK = lazy_pattern(
     r"(<|&lt;)(afterword[\w-]{0,40}|hook_context|system-reminder|session_context|state_snapshot"
     r"|ide_selection|ide_opened_file|user-prompt-submit-hook|session-start-hook)(?=[\s>&])"
 )
-_SNAKE_CASE_TAG = re.compile(r"\s*<[a-z]+_[a-z_]+[ >]")
+_SNAKE_CASE_TAG = lazy_pattern(r"\s*<[a-z]+_[a-z_]+[ >]")
 
 
 def is_machine_turn(text: str) -> bool:

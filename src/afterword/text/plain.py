@@ -1,15 +1,16 @@
 """Turning bytes and untrusted strings into plain text."""
 
 import hashlib
-import re
+
+from afterword.text.patterns import lazy_pattern
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]
 _ANY_MESS = 100.0  # by default, text full of symbols (a table, a log) is rejected in every encoding
-_SURROGATES = re.compile("[\ud800-\udfff]")
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]")
+_SURROGATES = lazy_pattern("[\ud800-\udfff]")
+_TERMINAL_CODES = lazy_pattern(r"\x1b\[[0-?]{0,40}[ -/]?[@-~]")
 # Joiners (U+200C, U+200D) and one variation selector (U+FE0F) stay: Persian and emoji need them.
-_INVISIBLE = re.compile(
+_INVISIBLE = lazy_pattern(
     "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u00ad\u061c\u180e\u200b\u200e\u200f\u202a-\u202e"
     "\u2060-\u206f\ufe00-\ufe0d\ufeff\ufff9-\ufffb\U000e0000-\U000e01ef]"
 )

@@ -2,9 +2,10 @@
 
 import re
 
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 
-_BREAK = re.compile(
+_BREAK = lazy_pattern(
     # What holds a full stop and ends nothing comes first, so that it is stepped over.
     r"`[^`\n]*`"
     r"|\b(?:(?i:e\.g|i\.e|vs|cf|approx|incl|z\. ?b|d\. ?h)|Mrs?|Ms|Dr)\.|\betc\.(?= [a-z])"

@@ -3,16 +3,17 @@
 import re
 import unicodedata
 
+from afterword.text.patterns import lazy_pattern
 from afterword.text.sentences import sentences
 from afterword.text.terms import terms
 
-_FENCE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
-_BLOCK_END = re.compile(r"\n\s*\n|\n(?=[ \t]*(?:[-*+>|#]|\d+[.)] ))")
-_HEADING = re.compile(r"^(#{1,6} .*)$", re.MULTILINE)
-_LIST_MARK = re.compile(r"^(?:[-*+>]|#{1,6}|\d+[.)])\s+")
-_CODE = re.compile(r"`([^`\n]+)`")
-_TOKEN = re.compile(r"[A-Za-z0-9_$@~/.-][A-Za-z0-9_$@~/.:=+#%\\-]*")
-_LITERAL = re.compile(r"\d|_|^--?[A-Za-z]|[A-Za-z][./=\\][A-Za-z]|^[$~/.@][A-Za-z]|[a-z][A-Z]|^[A-Z]{3,}$")
+_FENCE = lazy_pattern(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
+_BLOCK_END = lazy_pattern(r"\n\s*\n|\n(?=[ \t]*(?:[-*+>|#]|\d+[.)] ))")
+_HEADING = lazy_pattern(r"^(#{1,6} .*)$", re.MULTILINE)
+_LIST_MARK = lazy_pattern(r"^(?:[-*+>]|#{1,6}|\d+[.)])\s+")
+_CODE = lazy_pattern(r"`([^`\n]+)`")
+_TOKEN = lazy_pattern(r"[A-Za-z0-9_$@~/.-][A-Za-z0-9_$@~/.:=+#%\\-]*")
+_LITERAL = lazy_pattern(r"\d|_|^--?[A-Za-z]|[A-Za-z][./=\\][A-Za-z]|^[$~/.@][A-Za-z]|[a-z][A-Z]|^[A-Z]{3,}$")
 _NOT_LITERAL = frozenset({"e.g", "i.e", "and/or", "NOT", "ONLY", "NEVER", "NOTE", "AND"})
 _FILLER = frozenset({"a", "an", "the", "please"})
 _FUNCTION_STEMS = terms(

@@ -1,12 +1,12 @@
 """The terms of a text. Notes and prompts go through the same function, so no text is query syntax."""
 
-import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache
 from itertools import chain
 
 import Stemmer
+
+from afterword.text.patterns import lazy_pattern
 
 _LONGEST_TERM = 80
 _LONGEST_CACHED, _MOST_CACHED = 40, 100_000
@@ -15,13 +15,14 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30fa\u30fc-\u30ff"
     "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
 )
+_UNSPACED_RUNS = lazy_pattern(f"([{_UNSPACED}]+)")
 _LETTER = r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])"  # the vowel signs of Indic scripts are not \w
-_COMPOUND = re.compile(rf"{_LETTER}++(?:(?:::|[._/'-]|__){_LETTER}++)*+(?:\+\+|#(?!\w))?")
-_JOINT = re.compile(r"[._/:+#-]+")
-_CASE_CHANGE = re.compile(
+_COMPOUND = lazy_pattern(rf"{_LETTER}++(?:(?:::|[._/'-]|__){_LETTER}++)*+(?:\+\+|#(?!\w))?")
+_JOINT = lazy_pattern(r"[._/:+#-]+")
+_CASE_CHANGE = lazy_pattern(
     r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
 )
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_ACCENTS = lazy_pattern("[\u0300-\u036f]")
 _ENGLISH, _RUSSIAN = Stemmer.Stemmer("english", 0), Stemmer.Stemmer("russian", 0)
 
 
@@ -32,14 +33,9 @@ def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_CHUNKS.__getitem__, text.split())))
 
 
-@cache
-def _unspaced_runs() -> re.Pattern[str]:
-    return re.compile(f"([{_UNSPACED}]+)")  # slow to compile, and most prompts are ASCII
-
-
 def _of_chunk(chunk: str) -> list[str]:
     found: list[str] = []
-    for number, run in enumerate([chunk] if chunk.isascii() else _unspaced_runs().split(chunk)):
+    for number, run in enumerate([chunk] if chunk.isascii() else _UNSPACED_RUNS.split(chunk)):
         if number % 2:
             found += [run[start : start + 2] for start in range(max(len(run) - 1, 1))]
         else:

@@ -1,7 +1,6 @@
 """GitHub Copilot CLI. Events are registered by their PascalCase names, which bring the common payloads."""
 
 import json
-import re
 from pathlib import Path
 
 from afterword.hosts.client import Settings, folder_in
@@ -9,12 +8,13 @@ from afterword.hosts.commands import Command
 from afterword.hosts.events import COMMON_EVENTS, Action, HookEvent
 from afterword.hosts.host import Host, Payload, Switch
 from afterword.hosts.reading import file_start, text_at, up_to_repository
+from afterword.text.patterns import lazy_pattern
 
 HEADLESS = "You are running in non-interactive mode"
 """The one sign of a run with nobody at it, near the start of the system prompt."""
 _TOOL_ACTIONS: dict[str, Action] = {"Read": "read", "Edit": "edit", "Write": "edit", "Agent": "subagent"}
-_EXIT_CODE = re.compile(r"<(?:shellId: \S{1,100} completed|exited) with exit code (-?\d{1,9})>")
-_INVOKED_SKILL = re.compile(r"The user explicitly invoked the [^\n]*\n\n<skill-context[^\n]*\n[^\n]*\n\n")
+_EXIT_CODE = lazy_pattern(r"<(?:shellId: \S{1,100} completed|exited) with exit code (-?\d{1,9})>")
+_INVOKED_SKILL = lazy_pattern(r"The user explicitly invoked the [^\n]*\n\n<skill-context[^\n]*\n[^\n]*\n\n")
 
 
 class Copilot(Host):

@@ -10,6 +10,7 @@ from typing import Any
 from afterword.hosts.transcripts.answers import questions_in
 from afterword.hosts.transcripts.records import Record, record, records, string
 from afterword.hosts.transcripts.turn import Action, Turn
+from afterword.text.patterns import lazy_pattern
 from afterword.text.secrets import redact_json
 
 _TOOLS: dict[Action, str] = {
@@ -37,10 +38,10 @@ _TOOLS: dict[Action, str] = {
     "tracker_visualize",
 }
 _ACTIONS = {name: action for action, names in _TOOLS.items() for name in names.split()}
-_WEB_TOOL = re.compile(r"web|fetch|brows")
-_OUR_TOOL = re.compile(r"mcp_+(?:plugin_\w+_)?afterword_|afterword[_.-]")
+_WEB_TOOL = lazy_pattern(r"web|fetch|brows")
+_OUR_TOOL = lazy_pattern(r"mcp_+(?:plugin_\w+_)?afterword_|afterword[_.-]")
 _WORD_START = r"(?:^|[\s;&|(`'\"/])"
-_FETCHES = re.compile(
+_FETCHES = lazy_pattern(
     _WORD_START + r"(?:(?:curl|wget|aria2c|lynx|w3m|elinks|xh|httpie|ncat|telnet|yt-dlp|agent-browser"
     r"|invoke-webrequest|invoke-restmethod|iwr|irm)(?:\.exe)?\s"
     r"|(?:gh|glab)\s+(?:api|search|(?:issue|pr|mr|gist|repo|release|discussion)\s+(?:view|list|diff))\b"
@@ -49,9 +50,9 @@ _FETCHES = re.compile(
     r"|\burlopen\(|\b(?:requests|httpx|axios)\.(?:get|post)\(|\bfetch\(\s*\\?['\"`]http|\btools\.(?:web|mcp)",
     re.IGNORECASE,
 )
-_OUR_COMMAND = re.compile(r"(?:^|[;&|(]\s?|-m |run |uvx )(?:\S{0,200}/)?afterword\s+[a-z]|/\.afterword/")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
-_EXIT_CODE = re.compile(r"^(?:Exit [Cc]ode:?|Process exited with code) (-?\d{1,10})\s*$\n?", re.MULTILINE)
+_OUR_COMMAND = lazy_pattern(r"(?:^|[;&|(]\s?|-m |run |uvx )(?:\S{0,200}/)?afterword\s+[a-z]|/\.afterword/")
+_PATCHED_FILE = lazy_pattern(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+_EXIT_CODE = lazy_pattern(r"^(?:Exit [Cc]ode:?|Process exited with code) (-?\d{1,10})\s*$\n?", re.MULTILINE)
 
 
 def tool_call(name: str, arguments: Any) -> Turn:

@@ -1,12 +1,11 @@
 """The one way in for hooks: an event comes in, and a reply goes out."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 
 from afterword.hosts.events import HookEvent, Reply
-from afterword.recall.moments.actions.answer import after_call, before_call
-from afterword.recall.moments.actions.checks import Checks
-from afterword.recall.moments.actions.table import Tables
 from afterword.recall.moments.log import record_reply
 from afterword.recall.moments.new_hooks import announce_new_hooks
 from afterword.recall.moments.session import Session
@@ -23,7 +22,6 @@ class Moments:
     def __init__(self, recaller: Recaller, patience: float = math.inf) -> None:
         self.recaller = recaller
         self._patience = patience
-        self._tables = Tables(recaller.index)
 
     def answer(self, event: HookEvent) -> Reply:
         """What to say at this moment. Most of the time, nothing."""
@@ -44,12 +42,8 @@ class Moments:
 
             answer = at_subagent if event.moment == "subagent" else before_launch
             return answer(self.recaller, session) if settings.subagents else Reply()
-        if event.moment in ("before_command", "before_tool"):
-            return before_call(self._tables.at(session.scope), session)
-        if event.moment in ("after_command", "after_tool"):
-            return after_call(self.recaller, self._tables.at(session.scope), session)
-        if event.moment == "turn_end":
-            return Checks(self._tables.at(session.scope), session).at_turn_end()
+        if event.moment in ("before_command", "before_tool", "after_command", "after_tool", "turn_end"):
+            return self._at_action(session)
         if event.moment == "start":
             return self._at_start(session)
         if event.moment == "before_compaction":
@@ -57,6 +51,12 @@ class Moments:
 
             return before_compaction(session)
         return Reply()
+
+    @cached_property
+    def _at_action(self) -> Callable[[Session], Reply]:
+        from afterword.recall.moments.actions.answer import Actions
+
+        return Actions(self.recaller).answer
 
     def _at_start(self, session: Session) -> Reply:
         from afterword.recall.moments.start import give_brief, news

@@ -12,7 +12,6 @@ from afterword.hosts.reading import transcript_file
 from afterword.hosts.registry import HOSTS
 from afterword.hosts.transcripts import Turn
 from afterword.recall.moments.fitting import clipped
-from afterword.recall.moments.handover import handover_text
 from afterword.recall.moments.requests import asks_to_go_on
 from afterword.recall.moments.session import last_prompted
 from afterword.recall.ranking.trivial import is_trivial
@@ -50,6 +49,10 @@ def last_handover(
 
     With `catch_up`, what its transcript has gained is archived first, which may wait for a lock.
     """
+    from afterword.recall.moments.handover import (
+        handover_text,  # slow to load, and a start needs only the line
+    )
+
     archive = Archive(home)
     sessions = iter([archive.session(session)]) if session else _worked_here(archive, folder, own)
     if (found := next(sessions, None)) is None:

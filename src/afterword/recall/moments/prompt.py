@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from afterword.hosts import transcripts
 from afterword.hosts.events import Reply
 from afterword.hosts.reading import transcript_file
 from afterword.recall.moments import log
@@ -13,6 +14,7 @@ from afterword.recall.ranking.hits import Recall
 from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import CLOSE, OPEN, render, wrap
 from afterword.store import recall_log
+from afterword.store.archive.own_words import count_prompt, own_words
 from afterword.text.plain import digest, plural
 
 _NOTHING_CLOSE = f"{OPEN}No saved note is close to this prompt.{CLOSE}"
@@ -58,9 +60,6 @@ def _asked(session: Session) -> str:
     session.note_prompt()
     if len(event.prompt) < _MAY_BE_WRAPPED and "<" not in event.prompt:
         return event.prompt.strip()
-    # Imports stand in functions here, since a hook that answers without the service pays for each.
-    from afterword.store.archive.own_words import count_prompt, own_words
-
     if log.is_kept(session):
         session.write(lambda db: count_prompt(db, event.session, event.prompt))
     return own_words(session.home, event.prompt, event.session, with_pastes=True).strip()
@@ -85,13 +84,13 @@ def _recall(recaller: Recaller, session: Session, prompt: str) -> tuple[str, Rec
 
 def _hand_over(session: Session, prompt: str) -> Reply | None:
     """The last session's hand-over, once, unless the work to carry on is this session's own."""
-    from afterword.hosts.transcripts import read_transcript
     from afterword.recall.moments.last_session import is_work, last_handover
 
     home, event = session.home, session.event
     if not home.config.moments.handover or session.get(_HANDED_OVER):
         return None
-    turns = read_transcript(Path(event.transcript), event.host) if transcript_file(event.transcript) else ()
+    path = Path(event.transcript)
+    turns = transcripts.read_transcript(path, event.host) if transcript_file(event.transcript) else ()
     if not names_last_session(prompt) and any(map(is_work, turns)):
         return None
     if (found := last_handover(home, event.cwd, own=event.session, catch_up=False)) is None:

@@ -2,6 +2,8 @@
 
 import re
 
+from afterword.text.patterns import lazy_pattern
+
 _LONGEST = 300  # a longer prompt brings its own task
 
 _WE = r"(?:we|i|you|it|things)"
@@ -10,7 +12,7 @@ _EARLIER = (
     r"(?:session|conversation|chat)|(?:last|previous) session)"
 )
 _RESUME = r"(?:continue|carry on|resume|pick (?:it |this |things )?(?:back )?up|keep going|go on|finish)"
-_GOING_ON = re.compile(
+_GOING_ON = lazy_pattern(
     rf"\bwhere {_WE}(?:'d| had| have)? (?:left|stopped)\b(?: (?:it|things))?(?: off\b|\W*$| {_EARLIER})"
     rf"|\bwhere (?:did|had) {_WE} (?:leave (?:it |things )?off|left off|get to|(?:stop|leave it)\W*$)"
     rf"|\bwhere (?:were we|was i)\W*(?:$|{_EARLIER})|\b{_RESUME} (?:from )?where (?:we were|i was)\b"
@@ -19,11 +21,11 @@ _GOING_ON = re.compile(
     r"|\bwo wir (?:\w+ )?(?:aufgehört|stehen ?geblieben)|\boù (?:on|nous) (?:s'est|nous sommes|en éta?i)"
     r"|\bdonde (?:lo dejamos|nos quedamos)|\bгде мы остановились|继续上次|前回の続き",
 )
-_LAST_SESSION = re.compile(
+_LAST_SESSION = lazy_pattern(
     rf"\b(?:{_RESUME}|left off|leave off|catch me up|recap)\b.{{0,40}}?\b{_EARLIER}"
     rf"|\bwhat (?:were we|was i|did we|did i) (?:working on|work on|doing|do) (?:in )?{_EARLIER}",
 )
-_ABOUT_THE_PAST = re.compile(
+_ABOUT_THE_PAST = lazy_pattern(
     r"\b(?:what (?:else )?(?:do|did) (?:you|we) (?:already |still )?"
     r"(?:know|remember|recall|learn) (?:about|of)"
     r"|(?:do|can) you (?:remember|recall)(?: anything about| (?:how|when|why|what) (?:we|i|you))?"
@@ -32,7 +34,7 @@ _ABOUT_THE_PAST = re.compile(
     r"\b(?P<subject>[^?!\n]+)",
 )
 # When it was, and verbs that an account of the work need not use.
-_BESIDE_THE_SUBJECT = re.compile(
+_BESIDE_THE_SUBJECT = lazy_pattern(
     rf"\b(?:(?:in )?{_EARLIER}|last \w+|before|previously|earlier|again|the other day|back then|so far"
     r"|did|do|about|end(?:ed)? up|(?:decid|choo?s|(?:re)?solv|handl|manag)(?:e|ed|ing)|pick(?:ed)?"
     r"|dealt?|say|said|figured? out|sort(?:ed)? out|our|my)\b",

@@ -10,12 +10,14 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
+from afterword.text.patterns import lazy_pattern
+
 MAX_TOKENS = 20_000
 _MAX_WRAPPERS = 8
 
 Words = tuple[str, ...]
 
-_TOKEN = re.compile(
+_TOKEN = lazy_pattern(
     r"""(?P<space>[ \t\r]+|\\\r?\n)
       | (?P<open>\$\(|[<>]\(|\()
       | (?P<redirect>\d{0,3}(?:<<<|<<-?|&?>>|[<>]&|>\||&?>|<))
@@ -27,10 +29,10 @@ _TOKEN = re.compile(
       | (?P<other>.)""",
     re.VERBOSE | re.DOTALL,
 )
-_QUOTED_TOKEN = re.compile(
+_QUOTED_TOKEN = lazy_pattern(
     r'(?P<open>\$\()|(?P<text>[^"`\\$]+)|\\(?P<escaped>["`\\$])|(?P<other>.)', re.DOTALL
 )
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
+_ASSIGNMENT = lazy_pattern(r"[A-Za-z_]\w*\+?=")
 _KEYWORDS = frozenset({"!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done"})
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 # Programs that run the rest of their line, each with its options that take a value.

@@ -4,16 +4,20 @@ import os
 import re
 from pathlib import Path
 
+from afterword.hosts import transcripts
 from afterword.hosts.events import HookEvent
+from afterword.text.cues import prose
+from afterword.text.patterns import lazy_pattern
+from afterword.text.sentences import sentences
 
 _MOST_WORDS = 6
 _CLOSING_CHARACTERS = 240
-_AGREES = re.compile(
+_AGREES = lazy_pattern(
     r"\W*(?:y|yes|yea|yeah|yep|yup|sure|ok|okay|please|go|do|let'?s|proceed|sounds good|ja|oui|s[íi])\b",
     re.IGNORECASE,
 )
-_POINTS = re.compile(r"\b(?:it|them|those|these|both|all|more|again|that one|the rest)\b", re.IGNORECASE)
-_DECLINES = re.compile(r"\b(?:no|nope|nah|not|don'?t|never|stop|wait|thanks?)\b", re.IGNORECASE)
+_POINTS = lazy_pattern(r"\b(?:it|them|those|these|both|all|more|again|that one|the rest)\b", re.IGNORECASE)
+_DECLINES = lazy_pattern(r"\b(?:no|nope|nah|not|don'?t|never|stop|wait|thanks?)\b", re.IGNORECASE)
 
 
 def with_last_words(event: HookEvent) -> str:
@@ -29,12 +33,7 @@ def with_last_words(event: HookEvent) -> str:
     points = _POINTS.search(prompt)
     if not points and not _AGREES.match(prompt):
         return ""
-    # Imported here, since a hook that answers without the service pays for every import.
-    from afterword.hosts.transcripts.reader import last_message
-    from afterword.text.cues import prose
-    from afterword.text.sentences import sentences
-
-    last_words = event.last_words or last_message(Path(event.transcript), event.host)
+    last_words = event.last_words or transcripts.last_message(Path(event.transcript), event.host)
     closing = sentences(prose(last_words)[-4 * _CLOSING_CHARACTERS :])[-2:]
     offers = [sentence for sentence in closing if sentence.endswith(("?", "？"))]
     said = " ".join(offers or (closing if points else ()))[-_CLOSING_CHARACTERS:]

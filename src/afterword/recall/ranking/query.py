@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from afterword.recall.ranking.excerpts import size
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import well_formed
 from afterword.text.sentences import sentences
 from afterword.text.terms import terms
@@ -15,11 +16,11 @@ _ENDS = 100_000  # characters at each end of a paste that are looked at
 _BORROWED = 0.6
 _SHORT_FOLLOW_UP = 60
 
-_PIECE = re.compile(r"\S.{0,199}")
-_FAILURE = re.compile(
+_PIECE = lazy_pattern(r"\S.{0,199}")
+_FAILURE = lazy_pattern(
     r"error|exception|fatal|panic|fail|denied|refused|cannot|can't|unable|not found|no such|timed out", re.I
 )
-_FOLLOWS = re.compile(
+_FOLLOWS = lazy_pattern(
     r"\W*(?:(?:ok|okay|so|now)\W+)?"
     r"(?:(?:and|but|or|also|same|what about|how about|und|et|y|а)\b|那|では|그럼)",
     re.I,

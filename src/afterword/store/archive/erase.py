@@ -6,7 +6,6 @@ from itertools import chain
 
 from afterword.home import Home
 from afterword.home.clock import settled_time
-from afterword.store import incidents
 from afterword.store.archive import catalogue, files, own_words, refusals, search
 
 
@@ -19,8 +18,7 @@ def erase_turns(home: Home, session: str, numbers: Iterable[int]) -> int:
         if known is None or not found:
             return 0
         search.drop(home, session)
-        own_words.drop(home, session)
-        incidents.drop(home, session, found)
+        _drop_findings(home, session, found)
         known = replace(known, title="")  # it may be made of the erased words
         with home.transaction() as db:  # first, since a second run would find no turn left to erase
             db.execute("UPDATE captures SET lessons = NULL WHERE session = ?", (session,))
@@ -74,14 +72,20 @@ def expire(home: Home) -> int:
     return count
 
 
+def _drop_findings(home: Home, key: str, turns: set[int] | None = None) -> None:
+    from afterword.store import incidents  # a hook opens the archive, and erases nothing
+
+    own_words.drop(home, key)
+    incidents.drop(home, key, turns)
+
+
 def _remove(home: Home, key: str, last_turn: int | None) -> bool:
     with home.transaction() as db:
         db.execute(
             "INSERT OR REPLACE INTO erased_sessions VALUES (?, ?)", (catalogue.key_hash(key), last_turn)
         )
         db.execute("DELETE FROM captures WHERE session = ?", (key,))
-    own_words.drop(home, key)
-    incidents.drop(home, key)
+    _drop_findings(home, key)
     files.remove(files.path_of(home, key))
     with home.transaction() as db:
         return db.execute("DELETE FROM sessions WHERE key = ?", (key,)).rowcount > 0

@@ -4,7 +4,6 @@ Marks tell pastes and editor context apart. An orchestrator's preamble may have 
 back word for word around different requests. Only digests are stored.
 """
 
-import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
@@ -13,6 +12,7 @@ from itertools import groupby
 from afterword.home import Home
 from afterword.hosts.transcripts.turn import Turn
 from afterword.text.authors import Piece, pieces, typed
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import digest
 from afterword.text.sentences import cut_into_sentences
 
@@ -21,9 +21,9 @@ _SHORTEST = 200
 _PROMPTS_KEPT = 8
 _MOST_SENTENCES = 600
 _LONGEST_PROMPT = 50_000
-_SLOT = re.compile(r"(?a)[\w.:~@-]{0,200}[\d/\\][\w.:~@/\\-]*|\s+")
+_SLOT = lazy_pattern(r"(?a)[\w.:~@-]{0,200}[\d/\\][\w.:~@/\\-]*|\s+")
 """Paths, numbers and ids, which a template fills in anew each time."""
-_SYMBOL = re.compile(r"[^\w\s,.'’，。、-]|[\d_]")
+_SYMBOL = lazy_pattern(r"[^\w\s,.'’，。、-]|[\d_]")
 
 
 def own_words(home: Home, said: Turn | str, session: str = "", *, with_pastes: bool = False) -> str:

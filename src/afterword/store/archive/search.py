@@ -4,7 +4,6 @@ The index is a cache. It is kept apart from that of the notes because SQLite can
 """
 
 import json
-import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -14,6 +13,7 @@ from afterword.home import Home
 from afterword.home.projects import Scope
 from afterword.hosts.transcripts.turn import Origin, Role, Turn, clip
 from afterword.store.archive import catalogue, files
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line, well_formed
 
 IN_SCOPE = "(? OR project IS NULL OR project IN (SELECT value FROM json_each(?)))"
@@ -33,8 +33,8 @@ COMMIT;
 _OUTPUT_INDEXED = 4_000
 _MOST_TERMS = 64
 _EXCERPT = 400
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
-_WORD = re.compile(r"[^\W_]+")
+_UNSPACED = lazy_pattern("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff]+")
+_WORD = lazy_pattern(r"[^\W_]+")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from afterword.store.vault.note import Draft
+from afterword.text.patterns import lazy_pattern
 
 # Sizes are in UTF-8 bytes, which track the number of tokens across scripts better than characters do.
 _FULL = 1000
@@ -13,11 +14,11 @@ _ENOUGH = 400
 _SCRAP = 200
 _LONGEST_LINE = 600  # characters
 
-_LINE = re.compile(
+_LINE = lazy_pattern(
     rf"[^\n]{{1,{_LONGEST_LINE}}}(?:\n|\Z)|[^\n]{{1,{_LONGEST_LINE}}}(?:[.!?] |[。！？])|"
     rf"[^\n]{{1,{_LONGEST_LINE}}} |[^\n]{{1,{_LONGEST_LINE}}}|\n"
 )
-_HEADING = re.compile(r"#{1,6}[ \t]+(\S.*)")
+_HEADING = lazy_pattern(r"#{1,6}[ \t]+(\S.*)")
 _MARKUP = (
     (re.compile(r"!?\[([^\[\]]{0,300})\]\([^()\s]{0,2000}(?: \"[^\"\n]{0,200}\")?\)"), r"\1"),
     (re.compile(r"^\[[^\]\n]{1,100}\]: \S+.*$", re.MULTILINE), ""),

@@ -6,9 +6,26 @@ from afterword.recall.moments.actions.call import Call
 from afterword.recall.moments.actions.checks import Checks
 from afterword.recall.moments.actions.missing import at_missing_path
 from afterword.recall.moments.actions.reminders import remind
-from afterword.recall.moments.actions.table import Table
+from afterword.recall.moments.actions.table import Table, Tables
 from afterword.recall.moments.session import Session
 from afterword.recall.ranking.recaller import Recaller
+
+
+class Actions:
+    """Answers calls and the ends of turns, and keeps the tables between them."""
+
+    def __init__(self, recaller: Recaller) -> None:
+        self._recaller = recaller
+        self._tables = Tables(recaller.index)
+
+    def answer(self, session: Session) -> Reply:
+        """What to say at the session's event."""
+        moment, table = session.event.moment, self._tables.at(session.scope)
+        if moment == "turn_end":
+            return Checks(table, session).at_turn_end()
+        if moment in ("before_command", "before_tool"):
+            return before_call(table, session)
+        return after_call(self._recaller, table, session)
 
 
 def before_call(table: Table, session: Session) -> Reply:

@@ -7,7 +7,9 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-_STATUS = re.compile(
+from afterword.text.patterns import lazy_pattern
+
+_STATUS = lazy_pattern(
     r"""(?:\bhttp(?:/[\d.]+)?|error|status|code|returned|respon(?:se|ded)|failed|occurred|,\ got|\bnpm\ err!)
         (?:\ with)? [\s:="'(\[]{1,5} e?([45]\d\d)\b
         (?![.:,]\d | \ (?:of|(?!access|status)[a-z]+s)\b | [/_-]\w)  # not a number, a count or a name
@@ -16,17 +18,17 @@ _STATUS = re.compile(
           |internal)""",
     re.VERBOSE,
 )
-_CODE = re.compile(
+_CODE = lazy_pattern(
     r"""\b(?:[A-Z][A-Za-z0-9]{1,60}(?:Error|Exception|Exceeded|Denied) | E[A-Z][A-Z0-9_]{2,30}
       | [A-Z]{1,6}-?\d{3,6} | [A-Z]{2,20}(?:_[A-Z0-9]{1,20}){1,6})\b""",
     re.VERBOSE,
 )
-_FIELD = re.compile(
+_FIELD = lazy_pattern(
     r"""(?i:reason|code|type|error|status|occurred)["']?\s?[:=(]\s?["']?([A-Za-z_]{6,60})\b"""
 )
-_WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
-_ERRNO = re.compile(r"(?:errno|os error) (\d{1,3})\b")
-_COMMONPLACE = re.compile(
+_WORD_BREAK = lazy_pattern(r"_|(?<=[a-z])(?=[A-Z])")
+_ERRNO = lazy_pattern(r"(?:errno|os error) (\d{1,3})\b")
+_COMMONPLACE = lazy_pattern(
     r"""(?:Assertion|Attribute|FileNotFound|Import|Index|Key|ModuleNotFound|Name|OS|Reference|Runtime|Syntax
           |Type|Value)Error | (?:IO|Runtime)Exception | ENOENT | EINVAL""",
     re.VERBOSE,

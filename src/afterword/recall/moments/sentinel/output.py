@@ -3,6 +3,7 @@
 import re
 from itertools import chain
 
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import visible
 
 HEAD_CHARACTERS = 4_000
@@ -12,7 +13,7 @@ _TAIL_LINES = 60
 _LINE_CHARACTERS = 700
 
 # Lines that show code, a diff, a stack frame or a test's name: an error named there did not happen.
-_QUOTATION = re.compile(
+_QUOTATION = lazy_pattern(
     r"""\s*+(?: >?\s*+\d*+\s*+\|\s | File\ " | at\ \S+(?:\ \(|\(|:\d) | [✓✔✕●○√] | (?:not\ )?ok\ \d
           | (?:---|===)\ (?:RUN|PASS|FAIL|SKIP) | test\ \S+\ \.\.\. | \#\ (?!fail\ [1-9]) | //\ | LINE\ \d+:
           | (?:assert|raise|throw|def|except|return|import)\b
@@ -20,10 +21,10 @@ _QUOTATION = re.compile(
       | [-+>]\ {2,} | \+{1,3}\  | \S+\ (?:PASSED|SKIPPED)\b | [\w./-]+\.\w{1,4}:\d+:(?![\d ]|in\ )""",
     re.VERBOSE,
 )
-_WARNING = re.compile(
+_WARNING = lazy_pattern(
     r"(?i)W: |.{0,40}?(?:\bwarn(?:ing)?\b|[a-z]Warning:|\b(?:debug|info|note|notice)\b[]: ])"
 )
-_ERROR = re.compile(
+_ERROR = lazy_pattern(
     r"""# a level, first in the line or in capitals
         ^\W{0,6}(?i:error|fatal|panic|failure|failed|denied|err!|npm\ err(?:or)?|unable\ to|could\ not)\b
       | \b(?i:error|fatal)(?:\[\w+\]|\ [A-Z]+\d+)?: | \b(?:ERROR|FATAL|FAILED|FAIL)\b | ^E:?\s
@@ -41,29 +42,29 @@ _ERROR = re.compile(
       | "errors?"\s?:\s?(?:["{]|\[\s?[{"]) | ^\W{0,6}message":""",
     re.VERBOSE,
 )
-_PLACED = re.compile(r"[\w./-]{1,200}\.\w{1,5}(?::\d+|\(\d+,\d+\))(?::\d+)?:? +\S+ \S")
-_ABOUT_CODE = re.compile(
+_PLACED = lazy_pattern(r"[\w./-]{1,200}\.\w{1,5}(?::\d+|\(\d+,\d+\))(?::\d+)?:? +\S+ \S")
+_ABOUT_CODE = lazy_pattern(
     r"\s*+(?:[\w./-]++(?::\d+:\d+|\(\d+,\d+\))|\w+_test\.go:\d|\d+:\d+ +error|error\[E\d)"
 )
 # Error lines that say only that something failed.
-_SUMMARY = re.compile(
+_SUMMARY = lazy_pattern(
     r"""(?i)^traceback | \*\*\* | exit(?:ed|ing)?\ (?:with\ )?(?:code|status|failure) | error\ code\ \w+$
       | (?:build|task|command|tests?)\ fail | ^\W*(?:found\ )?\d+\ (?:failed|errors?) | ^fail\s
       | ^tests?\b.{0,20}\d\ failed | could\ not\ compile | aborting\ due | not\ recoverable | ^collect2
       | failed\ to\ push\ some | ^node\.js | complete\ log | for\ more\ information | --help | \[help""",
     re.VERBOSE,
 )
-_TEST_RUN = re.compile(
+_TEST_RUN = lazy_pattern(
     r"""=+\ .*\b(?:failed|passed)\b | \d+\ (?:failed|passed)\b.*\ in\ \d | Tests?:?\ .*\d\ (?:failed|passed)
       | FAILED\ (?:\S+::|\() | ---\ FAIL | FAIL\s+\S+\s+\d | test\ result: | \d+\ (?:failing|examples?,)
       | .{0,10}Tests\ run:\ \d | [#ℹ]\ fail\ \d | \d+\ (?:runs|tests),\ \d+\ (?:assertions|failures?)
       | Tests:\ \d+,\ Assertions""",
     re.VERBOSE,
 )
-_USAGE = re.compile(r"(?i)usage:(?: |$)")
+_USAGE = lazy_pattern(r"(?i)usage:(?: |$)")
 # A name that the program did not know is the caller's word, whatever it spells.
 _QUOTED = r"""["'`‘“«][^"'`’”»]{1,80}["'`’”»]"""
-_UNKNOWN_NAME = re.compile(
+_UNKNOWN_NAME = lazy_pattern(
     rf"""\b(?:undefined|undeclared|uninitiali[sz]ed|unknown|unrecogni[sz]ed|unused|no\ such|no\ rule\ to\ make
             |nonexistent|cannot\ find|can't\ find|could\ not\ find|invalid\ (?:input|value|choice|argument))
           [a-z ()]{{0,40}}:?\ {_QUOTED}
@@ -74,14 +75,16 @@ _UNKNOWN_NAME = re.compile(
     """,
     re.VERBOSE,
 )
-_SUCCESS = re.compile(
+_SUCCESS = lazy_pattern(
     r"(?i)\b(?:succe(?:ss|ssful|ssfully|eded)|done|completed?|finished|passed|ok|recovered|falling back)\b"
 )
-_DOUBT = re.compile(r"(?i)\b(?:not|cannot|before|until|fail\w*|errors?)\b(?<!\b0 errors)(?<!\b0 failed)|n't")
-_LOGGED = re.compile(r"\W{0,2}\d{4}[-/]\d\d[-/]\d\d|[^:]{0,30}\d\d:\d\d:\d\d")
+_DOUBT = lazy_pattern(
+    r"(?i)\b(?:not|cannot|before|until|fail\w*|errors?)\b(?<!\b0 errors)(?<!\b0 failed)|n't"
+)
+_LOGGED = lazy_pattern(r"\W{0,2}\d{4}[-/]\d\d[-/]\d\d|[^:]{0,30}\d\d:\d\d:\d\d")
 
 # What a task runner puts before each line of a task: mise, turbo, pnpm, compose, BuildKit, a CI log.
-_RUNNER = re.compile(
+_RUNNER = lazy_pattern(
     r"""\[(?!(?i:error|fatal|warn|info|debug|note|notice|errno|help))[a-z@][\w:@/.-]{0,40}\][ ]
       | (?:@[\w.-]{1,40}/)?[a-z][\w.-]{0,40}:[a-z][\w:-]{0,30}:[ ]
       | [a-z][\w./-]{0,60}\ (?:lint|test|build|check|typecheck)[\w:-]{0,20}:[ ]

@@ -1,20 +1,20 @@
 """What a command line says about how to read its exit status and its output."""
 
-import re
 import tomllib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from afterword.recall.moments.shell import Command, Words, commands
+from afterword.text.patterns import lazy_pattern
 
 _KNOWN = tomllib.loads(Path(__file__).with_name("programs.toml").read_text(encoding="utf-8"))
 LOCAL_READERS = frozenset(_KNOWN["readers"])
 _XARGS_FAILED, _TIMED_OUT = 123, 124
-_PATH = re.compile(r"(?<![\w.@~/-])(?!i/o\b|input/output)[\w.@~-]*+/[\w.@~/-]++")
-_NAME = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[-_.][a-z0-9]++)++")
-_LOG_FILE = re.compile(r"\.log\b|/var/log/")
-_PRINTING = re.compile(r"\b(?:echo|print\w*|puts|raise|throw|die|exit|abort|panic|write|console)\b")
+_PATH = lazy_pattern(r"(?<![\w.@~/-])(?!i/o\b|input/output)[\w.@~-]*+/[\w.@~/-]++")
+_NAME = lazy_pattern(r"(?<![a-z0-9])[a-z0-9]++(?:[-_.][a-z0-9]++)++")
+_LOG_FILE = lazy_pattern(r"\.log\b|/var/log/")
+_PRINTING = lazy_pattern(r"\b(?:echo|print\w*|puts|raise|throw|die|exit|abort|panic|write|console)\b")
 
 
 @dataclass(frozen=True)
