@@ -29,11 +29,13 @@ PARTS = (
     Part(
         owner="store.archive",
         tables=("sessions", "captures", "erased_sessions"),
-        files=("archive", "refused.json"),
+        files=("archive",),
         erase=None,
         exported=True,
         restore=exported_archive.restore,
     ),
+    # A second copy of what state.db has, which a restore writes again.
+    Part(owner="store.archive.refusals", files=("refused.json",), erase=None, exported=False),
     # A cache of the archive, which erases it along with a turn or a session.
     Part(owner="store.archive.own_words", tables=("prompt_sentences",), erase=None, exported=False),
     Part(owner="store.archive.forks", tables=("archived_turns",), erase=None, exported=True),

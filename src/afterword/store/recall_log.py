@@ -11,7 +11,7 @@ from afterword.home import Home
 from afterword.home.clock import settled_time
 from afterword.home.errors import InputError, NotFoundError
 from afterword.home.merging import columns, merge_log
-from afterword.store.part import Erasure, Target, execute, rows
+from afterword.store.part import Erasure, Target, rows
 from afterword.text.plain import plural, visible
 from afterword.text.secrets import redact
 
@@ -238,7 +238,10 @@ def marked_prompts(home: Home, limit: int) -> list[tuple[str, str, Mark]]:
 
 def erase(home: Home, target: Target) -> Iterator[Erasure]:
     """The session's entries, those that called up the notes, and the text of prompts that hint at them."""
-    named = "note IN (SELECT value FROM json_each(?1))"
+    named = (  # a repository's copy has its original's id at the end of its name
+        "EXISTS (SELECT 1 FROM json_each(?1) AS gone "
+        "WHERE note = gone.value OR recall_notes.path GLOB '*/.agents/memory/*-' || gone.value || '.md')"
+    )
     going = (
         "(session IS ?2 OR moment != 'start' "
         f"AND id IN (SELECT recall FROM recall_notes WHERE injected AND {named}))"
@@ -253,9 +256,18 @@ def erase(home: Home, target: Target) -> Iterator[Erasure]:
     if ids := [
         id for id, session, query in prompts if session in target.turns or target.traces.is_hinted_in(query)
     ]:
-        blank = "UPDATE recalls SET query = '' WHERE id IN (SELECT value FROM json_each(?))"
         what = f"the text of {plural(len(ids), 'prompt')} in the recall log"
-        yield Erasure(what, partial(execute, home, blank, json.dumps(ids)))
+        yield Erasure(what, partial(_blank, home, json.dumps(ids)))
+
+
+def _blank(home: Home, ids: str) -> None:
+    """Take the queries out of some entries, and the reasons that quote words of them."""
+    listed = "IN (SELECT value FROM json_each(?))"
+    with home.transaction() as db:
+        db.execute(f"UPDATE recalls SET query = '' WHERE id {listed}", (ids,))
+        db.execute(
+            f"UPDATE recall_notes SET reason = '' WHERE recall {listed} AND instr(reason, '“')", (ids,)
+        )
 
 
 def restore(home: Home) -> None:

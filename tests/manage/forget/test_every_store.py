@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from afterword.home.notices import take_untold
 from afterword.interfaces.map.update import update_map
 from afterword.learn.capture import capture_transcripts
 from afterword.manage.evals.questions import Question, add_questions, load_questions
@@ -39,6 +40,7 @@ WITHOUT_TEXT = {
     *("dream_queue", "dream_seen", "dream_reads", "dream_pages", "team_sent", "team_mirror", "team_answers"),
     *("marks", "captures", "imported_notes", "incident_scans"),
     *("former_notes", "repositories", "worktrees", "repository_edits"),
+    *("check_records", "prompt_sentences", "archived_turns", "team_copies"),
 }
 WITH_TEXT = {
     *("journal", "known_notes", "sessions", "recalls", "recall_notes"),
@@ -124,6 +126,7 @@ def test_nothing_is_left(home, cli, tmp_path, by_session):
 
     assert [tables_holding(home, word) for word in (NAME, CODE, OLD_CODE)] == [set()] * 3
     assert traces(home, NAME, CODE, OLD_CODE) == set()
+    assert not by_session or tables_holding(home, "claude/one") <= {"buried_turns"}
     assert {note, page.id} <= set(forgotten["notes"]) and str(transcript) in forgotten["unreached"][0]
     assert sorted(n.title for n in desk.vault.notes()) == sorted([*OTHERS, "Onboarding"])
     assert linked_names(desk.vault.get("onboarding").body) == []
@@ -145,3 +148,23 @@ def test_what_a_killed_import_or_restore_left_is_erased_too(desk):
         (desk.home.run / name / "file").write_text(FACT)
     forget_note(desk.store, note)
     assert not list(desk.home.run.glob("*/file"))
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_conflicted_copy_goes_with_its_note(desk, by_hand):
+    path = desk.home.vault / "door.md"
+    desk.add("Tea" if by_hand else "Door", "The kettle is upstairs." if by_hand else FACT)
+    if by_hand:
+        path.write_text(FACT)
+    copy = path.with_stem("door.sync-conflict-20261220-101500-ABCDEF7")
+    copy.write_text(path.read_text().replace(OLD_CODE, CODE))
+    forget_note(desk.store, "door")
+    assert traces(desk.home, NAME, CODE, OLD_CODE) == set()
+
+
+def test_muting_a_guard_and_then_forgetting_it_is_still_announced(desk, cli):
+    note = desk.add(f"Never open the {NAME} door", FACT, origin="user", guard=("door open",))
+    cli("mute", note)
+    cli("forget", note, "--yes")
+    assert traces(desk.home, NAME) == set()
+    assert ["no terminal changed" in notice for notice in take_untold(desk.home)] == [True]

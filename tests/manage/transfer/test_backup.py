@@ -12,6 +12,7 @@ from afterword import Memory
 from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.home.errors import InputError, NewerFormatError, StorageError
+from afterword.home.kept_environment import Kept, keep
 from afterword.home.notices import take_untold
 from afterword.hosts.transcripts import Turn
 from afterword.learn.moves.undo import undo
@@ -54,8 +55,9 @@ def rows(home):
     found = {
         name: [dict(row) for row in home.db.execute(f"SELECT * FROM {name}")] for (name,) in tables.fetchall()
     }
-    cursors = ("store.pages_checked", "moments.overviews")  # a restore moves them, as any write does
-    found["marks"] = [mark for mark in found["marks"] if mark["name"] not in cursors]
+    of_one_machine = ("store.pages_checked", "store.vault", "store.clock", "moments.overviews")
+    found["marks"] = [mark for mark in found["marks"] if mark["name"] not in of_one_machine]
+    del found["former_notes"]  # what this machine's person has yet to hear of
     return found | {"known_notes": sorted(str({**row, "stamp": ""}) for row in found["known_notes"])}
 
 
@@ -244,3 +246,14 @@ def test_a_newer_or_damaged_export_changes_nothing(home, other, tmp_path, fault)
     ):
         restore(open_store(other), path)
     assert not other.vault.exists()
+
+
+def test_refusals_are_merged_and_kept_variables_stay_behind(home, other, carry, tmp_path):
+    for where, key in ((home, "chatgpt/c1"), (other, "chatgpt/c2")):
+        Archive(where).add_conversation(key, CHAT)
+        erase_session(where, key)
+    keep(home, Kept("/bin", "claude", {"ANTHROPIC_BASE_URL": "https://gateway.invalid"}))
+    assert carry().remarks == []
+    assert len(json.loads((other.root / "refused.json").read_text())["sessions"]) == 2
+    with zipfile.ZipFile(tmp_path / "export.zip") as export:
+        assert not any(b"gateway.invalid" in export.read(name) for name in export.namelist())

@@ -22,6 +22,7 @@ from afterword.store.repository.suggestions import worth_adding
 from afterword.store.vault.changes import Confirm, Extend
 from afterword.store.vault.note import Draft, Source
 from tests.git import commit, git, push
+from tests.manage.forget.traces import tables_holding
 from tests.store.repository.people import RULE
 
 CACHE = "The quillfeather cache is cleared at 12:00 by the nightly job."
@@ -238,3 +239,17 @@ def test_a_strangers_note_stays_out_of_the_block(ann, cli):
 def test_damage_inside_the_block_does_not_decide_the_files_encoding():
     clean = rules_block.with_block(b"Mine\n", ["Größe"])
     assert rules_block.with_block(clean.replace("ö".encode(), b"\xf6"), ["Größe"]) == clean
+
+
+@pytest.mark.parametrize("is_forgotten_first", [False, True])
+def test_a_copy_that_was_removed_leaves_no_name_behind(ann, is_forgotten_first):
+    note = ann.learn("Quillfeather cache", CACHE)
+    ann.publish(note)
+    ann.apply(Extend(note.id, Draft(title="", body="It takes ten minutes.")))
+    name = ann.publish(note).name
+    if is_forgotten_first:
+        forget_note(ann.store, note.id)
+    editing.remove(ann.store, ann.project, editing.find(ann.store, ann.project, name))
+    if not is_forgotten_first:
+        forget_note(ann.store, note.id)
+    assert tables_holding(ann.home, "quillfeather") == set()

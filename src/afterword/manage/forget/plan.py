@@ -15,9 +15,10 @@ from afterword.store.part import Target
 from afterword.store.store import Store
 from afterword.store.traces import Traces
 from afterword.store.vault import journal, ledger
+from afterword.store.vault.copy_names import original_of
 from afterword.store.vault.header import split_header
 from afterword.store.vault.note import Note
-from afterword.store.vault.parse import parse_note
+from afterword.store.vault.parse import id_from_path, parse_note
 from afterword.store.vault.plan import text_at
 from afterword.text.links import without_links
 from afterword.text.plain import well_formed
@@ -129,7 +130,7 @@ def plan_notes(store: Store, asked: list[Note]) -> Plan:
     """What forgetting these notes comes to. They need not have files."""
     home, notes = store.home, {note.id: note for note in asked}
     merged = (note_id for note in versions(home, asked) for note_id in ids_in(note, MERGED))
-    notes |= _removed(store, merged)
+    notes |= _removed(store, merged) | _conflicted_copies(store, asked)
     pages, every_version = pages_citing(store, notes.values()), versions(home, notes.values())
     traces = Traces(every_version, _other_texts(home, {*notes, *(page.id for page in pages)}))
     turns: dict[str, list[int]] = defaultdict(list)
@@ -181,6 +182,14 @@ def _removed(store: Store, ids: Iterable[str]) -> dict[str, Note]:
     """Those of these notes that have no file. One that was brought back stands by itself."""
     notes = (_last(store, note_id) for note_id in ids if not ledger.known(store.home, note_id))
     return {note.id: note for note in notes if note}
+
+
+def _conflicted_copies(store: Store, notes: list[Note]) -> dict[str, Note]:
+    """A sync tool's copies of the notes, which would take their place. One with its own id is no copy."""
+    paths = {note.path for note in notes}
+    ids = [note_id for note_id, path in ledger.paths(store.home).items() if original_of(path) in paths]
+    copies = filter(None, (_last(store, note_id) for note_id in ids))
+    return {copy.id: copy for copy in copies if copy.id == id_from_path(copy.path)}
 
 
 def _last(store: Store, note_id: str) -> Note | None:

@@ -8,6 +8,8 @@ from afterword.store.incidents.table import delete, of_note
 from afterword.store.part import Erasure, Target
 from afterword.text.plain import plural
 
+_TEXTS = ("subject", "detail", "example", "fix")
+
 
 def erase(home: Home, target: Target) -> Iterator[Erasure]:
     """The incidents of the session, of the turns and of the notes, and those that quote the notes."""
@@ -18,7 +20,7 @@ def erase(home: Home, target: Target) -> Iterator[Erasure]:
         if row["session"] == target.session
         or (row["project"], row["kind"], row["key"]) in kinds
         or not {row["turn"], row["fix_turn"]}.isdisjoint(target.turns.get(row["session"], ()))
-        or target.traces.is_verbatim_in(text := " ".join([row["detail"], row["example"], row["fix"]]))
+        or target.traces.is_verbatim_in(text := " ".join(row[column] for column in _TEXTS))
         or target.traces.has_code_in(text)
     ]
     if rows:

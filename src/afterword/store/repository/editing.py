@@ -120,8 +120,11 @@ def remove(store: Store, project: Project, note: Note) -> Written:
     (tree,) = records.worktrees(store.home, str(project.worktree))
     edit = replace(edit_of(project, note.path, files.read(note.path)), is_removal=True)
     note.path.unlink()
-    for text_digest in {edit.digest, tree.reviewed.get(edit.name, edit.digest)}:
-        earlier = _own_edit(store, project, note.path, text_digest) or replace(edit, digest=text_digest)
+    ours = {
+        each.digest: each for each in records.edits(store.home, edit.root).values() if each.name == edit.name
+    }
+    for text_digest in {*ours, edit.digest, tree.reviewed.get(edit.name, edit.digest)}:
+        earlier = ours.get(text_digest) or replace(edit, digest=text_digest)
         records.add_edit(store.home, replace(earlier, is_removal=True, grants=False))
     store.follow(project.worktree)
     return Written(note.path, note.title, "removed")

@@ -107,6 +107,7 @@ def save(home: Home, tree: Worktree) -> None:
             "UPDATE repository_edits SET grants = 0 WHERE root = ? AND name = ? AND digest = ?",
             [(tree.root, *pair) for pair in tree.reviewed.items()],
         )
+        _drop_unneeded(home, tree.root)
 
 
 def drop(home: Home, path: str) -> None:
@@ -133,8 +134,22 @@ def erase(home: Home, target: Target) -> Iterator[Erasure]:
     """The record that a note was copied to a repository."""
     for edit in edits(home).values():
         if edit.note in target.notes:
-            unlinked = replace(edit, note="", substance="")
-            yield Erasure(f"its link to {FOLDER}/{edit.name}", partial(add_edit, home, unlinked))
+            yield Erasure(f"its link to {FOLDER}/{edit.name}", partial(_unlink, home, edit))
+
+
+def _unlink(home: Home, edit: Edit) -> None:
+    add_edit(home, replace(edit, note="", substance=""))
+    _drop_unneeded(home, edit.root)
+
+
+def _drop_unneeded(home: Home, root: str) -> None:
+    """A removed file's name has its title. Without an original, only the default branch needs it known."""
+    execute(
+        home,
+        "DELETE FROM repository_edits WHERE root = ?1 AND is_removal AND note = '' AND name NOT IN "
+        "(SELECT file.key FROM worktrees, json_each(reviewed) AS file WHERE worktrees.root = ?1)",
+        root,
+    )
 
 
 def _identity(project: Project) -> str:

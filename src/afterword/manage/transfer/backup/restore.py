@@ -17,7 +17,7 @@ from afterword.manage.transfer.backup.notes import NoteRestorer
 from afterword.manage.transfer.backup.sessions import restore_session
 from afterword.manage.transfer.backup.settings import restore_settings
 from afterword.manage.transfer.items import Report
-from afterword.store.archive import search
+from afterword.store.archive import refusals, search
 from afterword.store.store import Store
 from afterword.store.vault.files import Root, is_note_path
 from afterword.store.vault.mount import require_present
@@ -81,6 +81,7 @@ class _Restorer:
                 self._vault(manifest, shipped)
             for _, entry in self._below(layout.ARCHIVE):
                 restore_session(home, self._unpack(entry), self._report)
+        refusals.mirror(home)
         for name in self._entries.keys() & layout.HOME_FILES:
             self._file(self._entries[name], home.root / name)
         if config:
