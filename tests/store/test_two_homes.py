@@ -14,6 +14,7 @@ from afterword.store.vault.changes import Extend, Remove
 from afterword.store.vault.note import Draft, Source
 from tests.desk import Desk, agent, person
 from tests.git import clone, commit, git
+from tests.learn.dream.test_pages import FACTS, SIXTH, add, check_page
 from tests.manage.forget.traces import traces
 
 DOOR = "The cellar door opens with the word quillfeather spoken twice."
@@ -133,3 +134,70 @@ def test_a_sync_tools_copies_of_a_lesson_and_of_an_overview_go(desk, tmp_path):
         "stock-feed.md",
     ]
     assert (desk.home.vault / ".stignore").read_text().split() == ["/MEMORY.md", "/ABOUT.md"]
+
+
+def test_both_dream_and_git_has_no_page_to_merge(pair):
+    notes = [add(pair[0], title, f"{fact} " * 3) for title, fact in FACTS.items()]
+    for number in range(2):
+        sync(*pair)
+        for desk, note in zip(pair, notes, strict=False):
+            desk.apply(Extend(note, Draft(title="", body=f"This was checked in week {number}.")))
+            desk.dream()
+    sync(*pair)
+    for desk in pair:
+        desk.dream()
+        assert not check_page(desk).stale and git(desk.home.vault, "ls-files", "pages") == ""
+
+
+@pytest.fixture
+def twins(desk, tmp_path):
+    """Two homes with the same notes, each of which has written a page that the other has yet to get."""
+    other = Desk(Home(tmp_path / "laptop"))
+    for title, fact in FACTS.items():
+        add(desk, title, fact)
+    mirror(desk, other)
+    for each in (desk, other):
+        each.dream()
+    return desk, other
+
+
+def mirror(source, target):
+    shutil.rmtree(target.home.vault, ignore_errors=True)
+    shutil.copytree(source.home.vault, target.home.vault)
+    target.store.refresh()
+
+
+def lose_conflict(page, winner):
+    shutil.copy(page.path, winner.path.with_stem(f"{winner.path.stem} (conflicted copy 2026-12-20)"))
+
+
+def test_a_sync_tools_two_pages_become_one_that_either_machine_keeps_up(twins):
+    first, second = twins
+    lose_conflict(check_page(second), check_page(first))
+    first.dream()
+    mirror(first, second)
+    add(second, *SIXTH)
+    second.dream()
+    page = check_page(second)
+    mirror(second, first)
+    add(first, "Kafka mirrors", "A second cluster copies each topic for the disaster drill.")
+    first.dream()
+    assert (check_page(first).id, check_page(first).stale) == (page.id, "")
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_two_rebuilds_of_a_page_are_settled_unless_a_person_edited_one(twins, by_hand):
+    first, second = twins
+    mirror(first, second)
+    for desk, news in zip(
+        twins, (SIXTH, ("Kafka mirrors", "A second cluster copies each topic.")), strict=True
+    ):
+        add(desk, *news)
+        desk.dream()
+    if by_hand:
+        second.edit_by_hand(check_page(second).id, "overview", "in my words")
+    lose_conflict(check_page(second), check_page(first))
+    shutil.copy(second.home.vault / "kafka-mirrors.md", first.home.vault)
+    first.dream()
+    assert bool(first.store.index.unreadable()) == by_hand
+    assert by_hand or check_page(first)

@@ -151,7 +151,7 @@ class Store:
         for path in map(Path, self.index.unreadable()):
             with suppress(AfterwordError, OSError):  # it stays out of recall, and `doctor` names it
                 for change in mending(path) if path.is_relative_to(self.home.vault) else ():
-                    self._apply(change, "sync", None, "both machines confirmed it")
+                    self._apply(change, "sync", None, "two machines did the same to it")
 
     def _apply(self, change: Change, actor: str, batch: str | None, reason: str = "") -> Outcome:
         outcome = self.vault.apply(change, actor=actor, batch=batch, reason=reason)

@@ -10,6 +10,7 @@ from afterword.models.llm.prompts import as_data, read_prompt
 from afterword.store.flags import BUILT_FROM, COVERS, fingerprint
 from afterword.store.vault import compose
 from afterword.store.vault.note import Draft, Note
+from afterword.store.vault.seal import SEAL, seal_of
 from afterword.text.links import linked_names, without_links
 from afterword.text.plain import one_line
 from afterword.text.statements import invented, statements
@@ -23,13 +24,24 @@ _SHOWN_CHARACTERS = 60_000
 
 def written(run: DreamRun, name: str, notes: list[Note]) -> Draft | None:
     """The page, or None if the notes are no subject, or so short that their links outweigh them."""
+    if (page := _drafted(run, name, notes)) is None:
+        return None
+    return replace(page, extra={**page.extra, SEAL: seal_of(compose.new_text(page, "", date.today()))})
+
+
+def _drafted(run: DreamRun, name: str, notes: list[Note]) -> Draft | None:
     bare = Draft(
         title=f"{name[:1].upper()}{name[1:]}: overview",
         body=_listing(notes, 0),
         type="page",
         project=notes[0].project,
         origin="agent",
-        extra={SUBJECT: name, COVERS: [note.id for note in notes], BUILT_FROM: fingerprint(notes)},
+        extra={
+            SUBJECT: name,
+            COVERS: [note.id for note in notes],
+            BUILT_FROM: fingerprint(notes),
+            SEAL: seal_of(""),
+        },
     )
     spare = _spare_bytes(bare, notes)
     if spare < 0:

@@ -18,9 +18,15 @@ from afterword.store.flags import (
 )
 from afterword.store.vault import compose, journal, ledger
 from afterword.store.vault.changes import Add, Remove, Rewrite, SetFields
+from afterword.store.vault.copy_names import original_of
 from afterword.store.vault.note import Note
+from afterword.store.vault.plan import text_at
+from afterword.store.vault.seal import is_sealed
+from afterword.store.vault.syncing import is_pushed, keep_folder_out_of_git
 
 FOLDER = "pages"
+LOCAL_FOLDER = "pages/local"
+"""Takes the new pages of a vault that git pushes. Git ignores it, since it could not merge two rebuilds."""
 
 
 class Wiki:
@@ -28,7 +34,7 @@ class Wiki:
 
     def __init__(self, run: DreamRun) -> None:
         self._run = run
-        self._pages = run.recaller.index.notes(places=["vault"], types=["page"])
+        self._pages = self._without_twins(run.recaller.index.notes(places=["vault"], types=["page"]))
         self._unfinished: set[str] = set()
         self._page_of = {note_id: page.id for page in self._pages for note_id in ids_in(page, COVERS)}
 
@@ -49,6 +55,32 @@ class Wiki:
         elif note and may_be_summarised(note) and run.home.config.dream.pages:
             self._cover(note, subject_of(note, run.neighbours))
 
+    def _without_twins(self, pages: list[Note]) -> list[Note]:
+        """Remove a page that repeats one from another machine. Each machine keeps the same one."""
+        run = self._run
+        pages = [page for page in pages if page.path.exists()]
+        if not any(journal.is_from_elsewhere(run.home, page.id) for page in pages):
+            return pages
+        covered: set[str] = set()
+        kept = []
+        for page in sorted(pages, key=self._precedence):
+            ids = ids_in(page, COVERS)
+            if 2 * len(covered.intersection(ids)) > len(ids) and not self._is_by_hand(page):
+                run.apply(Remove(page.id, "remove", page.revision), "another machine wrote this page too")
+                run.backlog.add("page", sorted(set(ids) - covered))
+            else:
+                covered.update(ids)
+                kept.append(page)
+        return kept
+
+    def _precedence(self, page: Note) -> tuple[bool, bool, bool, str]:
+        is_local = page.path.is_relative_to(self._run.home.vault / LOCAL_FOLDER)
+        return not self._is_by_hand(page), is_local, original_of(page.path) is not None, page.id
+
+    def _is_by_hand(self, page: Note) -> bool:
+        """Another machine's rebuild is an outside edit too, so the journal alone cannot tell."""
+        return journal.edited_by_person(self._run.home, page.id) and not is_sealed(text_at(page.path) or "")
+
     def _cover(self, note: Note, subject: Subject | None) -> None:
         if subject is None:
             return
@@ -57,10 +89,10 @@ class Wiki:
             return  # another of its notes is still queued, and a second try would cost a call
         self._unfinished.add(key)
         free = [other.id for other in subject.notes if other.id not in self._page_of]
-        page_id = run.backlog.page_for(key) or self._page_of_most(subject.notes)
-        if page_id and (page := run.note(page_id)):
+        known = [*filter(None, [run.backlog.page_for(key), self._page_of_most(subject.notes)])]
+        if page := next(filter(None, map(run.note, known)), None):
             self._rebuild(page, free)
-        elif not page_id or not (run.report.dry_run or ledger.is_deleted(run.home, page_id)):
+        elif not known or not (run.report.dry_run or ledger.is_deleted(run.home, known[0])):
             self._create(key, subject.name, free)
         self._unfinished.remove(key)
 
@@ -76,15 +108,23 @@ class Wiki:
         notes = self._current(ids)
         if len(notes) >= MIN_NOTES and (draft := written(run, name, notes)):
             with run.unchanged(notes):
-                page_id = run.apply(Add(draft, FOLDER)).note or ""
+                page_id = run.apply(Add(draft, self._folder())).note or ""
             run.backlog.set_page(key, page_id)
             self._page_of |= {note.id: page_id for note in notes}
         else:
             run.backlog.see("", attempt)
 
+    def _folder(self) -> str:
+        home = self._run.home
+        if not is_pushed(home):
+            return FOLDER
+        if not self._run.report.dry_run:
+            keep_folder_out_of_git(home.vault / LOCAL_FOLDER)
+        return LOCAL_FOLDER
+
     def _rebuild(self, page: Note, more: list[str]) -> None:
         run, covered = self._run, ids_in(page, COVERS)
-        is_by_hand = journal.edited_by_person(run.home, page.id)
+        is_by_hand = self._is_by_hand(page)
         if more and (is_by_hand or len(covered) >= MAX_NOTES):
             return
         notes = self._current([*covered, *more])

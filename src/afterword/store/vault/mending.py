@@ -1,4 +1,4 @@
-"""Settling the one conflict that needs no person: two machines confirmed the same note."""
+"""Settling the conflicts that need no person: two machines confirmed one note, or rebuilt one page."""
 
 from datetime import date
 from pathlib import Path
@@ -11,10 +11,11 @@ from afterword.store.vault.header import read_fields, set_fields, split_header
 from afterword.store.vault.note import Draft
 from afterword.store.vault.parse import parse_note, revision_of
 from afterword.store.vault.plan import text_at
+from afterword.store.vault.seal import is_sealed
 
 
 def mending(path: Path) -> list[Change]:
-    """The changes that settle a conflict whose sides differ only in their sources and date, or none."""
+    """The changes that settle a conflict whose sides are both generated or say the same, or none."""
     text, original = text_at(path) or "", original_of(path)
     if has_markers(text):
         merged = _merged(*sides(text))
@@ -26,6 +27,8 @@ def mending(path: Path) -> list[Change]:
 
 
 def _merged(ours: str, theirs: str) -> str | None:
+    if is_sealed(ours) and is_sealed(theirs):
+        return min(ours, theirs)  # either will do, so long as both machines take the same
     if _essence(ours) != _essence(theirs):
         return None
     if ours == theirs:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from afterword.home import Home
-from afterword.home.files import read_text
+from afterword.home.files import read_text, write_atomic
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.projects import project_at
 from afterword.store.vault.files import is_copy_of_reserved
@@ -27,10 +27,21 @@ def keep_out_of_sync(vault: Path, names: Sequence[str], mark: bytes) -> None:
                 path.unlink()
 
 
+def keep_folder_out_of_git(folder: Path) -> None:
+    """Make a folder that git passes over, without a change to any file that it tracks."""
+    if not (folder / ".gitignore").exists():
+        write_atomic(folder / ".gitignore", "*\n")
+
+
+def is_pushed(home: Home) -> bool:
+    """Whether the vault is in a git repository that has a remote."""
+    project = project_at(home.vault)
+    return project is not None and bool(project.remotes)
+
+
 def name_suffix(home: Home) -> str:
     """What ends a new file's name in a vault that git pushes, where one name on two machines cannot merge."""
-    project = project_at(home.vault)
-    if project is None or not project.remotes:
+    if not is_pushed(home):
         return ""
     if not (machine := get_mark(home, _MACHINE)):
         set_mark(home, _MACHINE, machine := os.urandom(2).hex())
