@@ -11,6 +11,7 @@ that matches it, and gets the text "OK" if none does. One action per step:
     {"text": "done"}                          answer and end the turn
     {"shell": "make"}                         call the host's own shell tool
     {"tool": "Read", "input": {...}}          call any tool ("namespace": for Codex)
+    {"together": [step, step]}                several calls in one message (Anthropic only)
     {"status": 429, "error": {...}}           fail; "headers" adds response headers
 
 Optional keys: "when" (substring the raw body must contain; a step without it
@@ -38,37 +39,40 @@ def _new_id(prefix: str) -> str:
     return f"{prefix}_{uuid.uuid4().hex[:16]}"
 
 
-def anthropic_message(step: Json, model: str) -> Json:
+def _anthropic_block(step: Json) -> Json:
     if "shell" in step:
         step = {**step, "tool": "Bash", "input": {"command": step["shell"]}}
     if "tool" in step:
-        block = {"type": "tool_use", "id": _new_id("toolu"), "name": step["tool"], "input": step["input"]}
-    else:
-        block = {"type": "text", "text": step["text"]}
+        return {"type": "tool_use", "id": _new_id("toolu"), "name": step["tool"], "input": step["input"]}
+    return {"type": "text", "text": step["text"]}
+
+
+def anthropic_message(step: Json, model: str) -> Json:
+    blocks = [_anthropic_block(each) for each in step.get("together", [step])]
     return {
         "id": _new_id("msg"),
         "type": "message",
         "role": "assistant",
         "model": model,
-        "content": [block],
-        "stop_reason": "tool_use" if "tool" in step else "end_turn",
+        "content": blocks,
+        "stop_reason": "tool_use" if blocks[0]["type"] == "tool_use" else "end_turn",
         "stop_sequence": None,
         "usage": {"input_tokens": step.get("input_tokens", 100), "output_tokens": 10},
     }
 
 
 def anthropic_events(message: Json) -> Iterator[Json]:
-    block = message["content"][0]
-    if block["type"] == "text":
-        empty = {**block, "text": ""}
-        delta = {"type": "text_delta", "text": block["text"]}
-    else:
-        empty = {**block, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
     yield {"type": "message_start", "message": {**message, "content": [], "stop_reason": None}}
-    yield {"type": "content_block_start", "index": 0, "content_block": empty}
-    yield {"type": "content_block_delta", "index": 0, "delta": delta}
-    yield {"type": "content_block_stop", "index": 0}
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "text":
+            empty = {**block, "text": ""}
+            delta = {"type": "text_delta", "text": block["text"]}
+        else:
+            empty = {**block, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        yield {"type": "content_block_start", "index": index, "content_block": empty}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
     yield {
         "type": "message_delta",
         "delta": {"stop_reason": message["stop_reason"]},

@@ -115,6 +115,40 @@ def test_a_subagent_gets_the_rules_and_the_notes_for_its_task(wired, host):
     assert RULE in child and LESSON in child
 
 
+def test_subagents_that_start_together_get_only_their_own_notes(wired):
+    launch = LAUNCH["claude"][0]
+    other = {**launch, "input": {**launch["input"], "description": "Count", "prompt": "OTHER: count to ten"}}
+    script = [{"together": [other, launch]}, *({"shell": "ls", "when": word} for word in ("CHILD", "OTHER"))]
+    sent = [
+        text for text in map(text_of, wired.run("claude", "PARENT", script).requests) if "PARENT" not in text
+    ]
+    child, sibling = ([text for text in sent if word in text][-1] for word in ("CHILD", "OTHER"))
+    assert LESSON in child and RULE in sibling and "ship.sh" in sibling and LESSON not in sibling
+
+
+MCP_CALLS = {
+    "claude": ({"tool": "mcp__afterword__search"}, ["mcp__afterword__search"]),
+    "codex": ({"tool": "search", "namespace": "mcp__afterword"}, ["-m", "gpt-5.5"]),
+    "gemini": ({"tool": "mcp_afterword_search"}, ["--yolo"]),
+}
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_tools_trigger_and_check(wired, home, host):
+    store, hint = open_store(home), "Zebras graze at dusk."
+    fields = {"triggers": ("tool mcp__afterword__s*",), "body": hint}
+    store.write(Add(Draft(title="Herds", **fields)), actor="test")
+    store.write(
+        Add(Draft(title="Words", body="Be exact.", checks=("tool *_search needs query=q*",))), actor="test"
+    )
+    try_checks(store.index)
+    call, arguments = MCP_CALLS[host]
+    wait = {"shell": "ls", "delay": 10 * (host == "codex")}  # it starts its turn without waiting for servers
+    script = [wait, *({**call, "input": {"query": query}} for query in ("xyzzy", "quux")), {"text": "Done."}]
+    stopped, searched = map(text_of, wired.run(host, "go", script, arguments=arguments).requests[-2:])
+    assert "needs `query=q*`" in stopped and hint not in stopped and hint in searched
+
+
 def test_an_upgrade_adds_hooks_and_codex_keeps_its_trust_in_the_old_ones(wired, home):
     codex = REGISTERED["codex"]
     events = json.loads(codex.hooks_file.read_text())["hooks"]

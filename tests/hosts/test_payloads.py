@@ -124,3 +124,12 @@ def test_no_payload_raises(path, damage):
     if event:
         assert event.name in HOSTS[event.host].events
         assert (event.prompt + event.command + event.output + event.cwd + event.session).encode()
+
+
+def test_codex_names_a_subagents_task_in_its_transcript(tmp_path):
+    path, codex = tmp_path / "rollout.jsonl", HOSTS["codex"]
+    path.write_text('{"type":"session_meta","payload":{"agent_path":"/root/tidy/disk"}}\n')
+    call = {"session_id": "s", "tool_name": "spawn_agent", "tool_input": {"task_name": "disk"}}
+    launch = parse_event("codex", {"hook_event_name": "PreToolUse", "transcript_path": str(path), **call})
+    start = {"hook_event_name": "SubagentStart", "session_id": "s", "transcript_path": str(path)}
+    assert codex.launched_task(launch) == codex.own_task(parse_event("codex", start)) == "disk"

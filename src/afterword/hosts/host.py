@@ -140,6 +140,14 @@ class Host(Client):
         """Whether this call stands in for the `subagent` event, in a host that has none."""
         return False
 
+    def launched_task(self, event: HookEvent) -> str:
+        """The name that a launching call gives its task."""
+        return text_at(event.arguments, "description")
+
+    def own_task(self, event: HookEvent) -> str:
+        """That name at an event of the subagent, or "" if the host does not tell."""
+        return ""
+
     def can_ask(self, event: HookEvent) -> bool:
         """Whether a question about this command would be put to a person."""
         return False

@@ -237,12 +237,27 @@ def test_subagents_get_the_rules_and_the_notes_for_their_task(agent):
     agent.note("Sales chart export drops umlauts", cause)
     task = "Find why the sales chart export drops umlauts in the csv file"
     agent.start(), agent.ask(task)
-    for prompt in (task, "Count the lines"):
-        assert agent.event("before_tool", action="subagent", prompt=prompt) == Reply()
+    for _ in range(2):
+        assert agent.event("before_tool", action="subagent", prompt=task) == Reply()
     first, second, third = (agent.event("subagent", subagent=name).context for name in "abc")
     assert all(LESSON in each for each in (first, second, third))
     assert cause in first and cause in second and cause not in third
     assert [use.injected for use in recall_log.use_counts(agent.home).values()] == [3]
+
+
+def test_subagents_that_start_together_get_their_own_notes_once_the_host_tells(agent, tmp_path):
+    cause = "The sales chart export drops umlauts unless the csv file is written as UTF-8."
+    agent.note("Sales chart export drops umlauts", cause)
+    tasks = {"a": "Count the lines", "b": "Find why the sales chart export drops umlauts", "c": "List files"}
+    for name, task in tasks.items():
+        agent.event("before_tool", action="subagent", prompt=task, arguments={"description": name})
+    at = {"transcript": str(tmp_path / "one.jsonl")}
+    assert not any(cause in agent.event("subagent", subagent=name, **at).context for name in tasks)
+    (tmp_path / "one/subagents").mkdir(parents=True)
+    for name in "ab":  # of the third the host says nothing
+        (tmp_path / f"one/subagents/agent-{name}.meta.json").write_text(f'{{"description": "{name}"}}')
+    heard = [cause in agent.ran("ls", 0, "", subagent=name, **at).context for name in "abcb"]
+    assert heard == [False, True, True, False]
 
 
 def test_moves_carry_the_fields_as_far_as_trust_allows(agent):

@@ -113,6 +113,11 @@ class Claude(Host):
         match = re.match(r"Exit code (-?\d{1,9})\n?", error)
         return (error[match.end() :], int(match[1])) if match else (error, 1)
 
+    def own_task(self, event: HookEvent) -> str:
+        # It writes this file only after the subagent's start has been announced.
+        folder = event.transcript.removesuffix(".jsonl")
+        return text_at(json_file(Path(f"{folder}/subagents/agent-{event.subagent}.meta.json")), "description")
+
     def can_ask(self, event: HookEvent) -> bool:
         """Only with someone at it: headless, it turns the question into a refusal."""
         entrypoints = re.findall(rb'"entrypoint":"([^"]*)"', file_end(event.transcript, 1 << 18))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from afterword.hosts.client import Settings, folder_in
 from afterword.hosts.commands import MARK_LINE, Command
-from afterword.hosts.events import COMMON_EVENTS, Action
+from afterword.hosts.events import COMMON_EVENTS, Action, HookEvent
 from afterword.hosts.host import Host, Payload, Switch
 from afterword.hosts.reading import file_end, file_start, text_at, up_to_repository
 from afterword.text.plain import well_formed
@@ -110,6 +110,14 @@ class Codex(Host):
                 found = found or _FOLDER.findall(file_start(Path(transcript)).encode())[:1]
                 return well_formed(json.loads(found[-1]))
         return text_at(payload, "cwd")
+
+    def launched_task(self, event: HookEvent) -> str:
+        return text_at(event.arguments, "task_name")
+
+    def own_task(self, event: HookEvent) -> str:
+        first_line = file_start(Path(event.transcript)).partition("\n")[0]
+        found = re.search(r'"agent_path":"[^"]*/([^"/]+)"', first_line)
+        return found[1] if found else ""
 
     def command_result(self, payload: Payload) -> tuple[str, int | None]:
         # The payload has no exit code. The transcript's record of the call does, after a copy of the output.

@@ -38,9 +38,8 @@ class Moments:
         if event.moment == "prompt":
             return self._at_prompt(session)
         if event.moment == "subagent" or (event.moment, event.action) == ("before_tool", "subagent"):
-            from afterword.recall.moments.subagent import at_subagent, before_launch
+            from afterword.recall.moments.subagent import answer
 
-            answer = at_subagent if event.moment == "subagent" else before_launch
             return answer(self.recaller, session) if settings.subagents else Reply()
         if event.moment in ("before_command", "before_tool", "after_command", "after_tool", "turn_end"):
             return self._at_action(session)

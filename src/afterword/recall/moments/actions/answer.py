@@ -8,6 +8,7 @@ from afterword.recall.moments.actions.missing import at_missing_path
 from afterword.recall.moments.actions.reminders import remind
 from afterword.recall.moments.actions.table import Table, Tables
 from afterword.recall.moments.session import Session
+from afterword.recall.moments.tasks import claim_the_rest
 from afterword.recall.ranking.recaller import Recaller
 
 
@@ -55,7 +56,7 @@ def after_call(recaller: Recaller, table: Table, session: Session) -> Reply:
         found = after_command(recaller, session)
     if settings.triggers and has_happened:
         replies.append(remind(table, session, call))
-    return joined(found, *replies)
+    return joined(found, *replies, claim_the_rest(recaller, session))
 
 
 def joined(*replies: Reply) -> Reply:
