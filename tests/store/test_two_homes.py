@@ -10,7 +10,8 @@ from afterword.home.projects import Scope
 from afterword.manage.forget import forget_note, forget_session
 from afterword.manage.forget.elsewhere import catch_up
 from afterword.store import recall_log
-from afterword.store.vault.changes import Extend, Remove
+from afterword.store.vault import journal
+from afterword.store.vault.changes import Extend, Remove, Undo
 from afterword.store.vault.note import Draft, Source
 from tests.desk import Desk, agent, person
 from tests.git import clone, commit, git
@@ -79,8 +80,7 @@ def test_forgetting_a_note_reaches_every_store_of_the_other_home(pair, by_hand):
     name = "cellar" if by_hand else first.add("Cellar", DOOR)
     sync(*pair)
     assert "quillfeather" in second.prompt("Which word opens the cellar door?")
-    if not by_hand:  # of a file without a header, the other home keeps no text to know its words by
-        second.session("claude/later", person("How do I get in?"), agent(DOOR))
+    second.session("claude/later", person("How do I get in?"), agent(DOOR))
     forget_note(first.store, name)
     sync(*pair)
     assert traces(second.home, "quillfeather") == set()
@@ -201,3 +201,23 @@ def test_two_rebuilds_of_a_page_are_settled_unless_a_person_edited_one(twins, by
     first.dream()
     assert bool(first.store.index.unreadable()) == by_hand
     assert by_hand or check_page(first)
+
+
+def test_rules_from_the_other_home_are_announced_in_one_list(pair):
+    first, second = pair
+    for number in range(10):
+        first.add(f"Rule {number}", f"Never run job {number}.", origin="user", guard=(f"job {number}",))
+    first.add("From the web", FEED, origin="external")
+    sync(*pair)
+    (notice,) = take_untold(second.home)
+    assert "another machine" in notice and "its guard" in notice and notice.endswith("and 2 more.")
+
+
+def test_the_deletion_of_a_hand_written_note_can_be_undone(desk):
+    desk.add("Tea", "The kettle is on the second floor.")
+    (path := desk.home.vault / "cellar.md").write_text(DOOR)
+    desk.store.refresh()
+    path.unlink()
+    desk.store.refresh()
+    desk.apply(Undo(journal.last_id(desk.home)))
+    assert path.read_text() == DOOR

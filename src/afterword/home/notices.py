@@ -6,6 +6,8 @@ from afterword.home.paths import Home
 from afterword.text.plain import one_line, visible
 from afterword.text.secrets import redact
 
+_MOST_LISTED = 8
+
 
 def report_fault(home: Home, stage: str, message: str) -> None:
     """Record that a stage is broken. `doctor` fails on it until `clear_fault`."""
@@ -44,25 +46,36 @@ def faults(home: Home) -> dict[str, str]:
     return dict(home.db.execute("SELECT key, message FROM notices WHERE is_fault ORDER BY since"))
 
 
-def announce(home: Home, key: str, message: str) -> None:
-    """Queue something that is not a fault. A later message with the same key replaces it."""
+def announce(home: Home, key: str, message: str, *, lead: str = "") -> None:
+    """Queue something that is not a fault. A later message with the same key replaces it.
+
+    Messages with one `lead` are told as a list after it.
+    """
     with home.transaction() as db:
         db.execute(
-            "INSERT OR REPLACE INTO notices (key, message, is_fault, since) VALUES (?, ?, 0, ?)",
-            (key, _clean(message), time.time()),
+            "INSERT OR REPLACE INTO notices (key, message, is_fault, since, lead) VALUES (?, ?, 0, ?, ?)",
+            (key, _clean(message), time.time(), lead),
         )
 
 
 def take_untold(home: Home) -> list[str]:
     """The messages that the user has not heard, faults first. They then count as heard."""
-    query = "SELECT message FROM notices WHERE NOT told ORDER BY is_fault DESC, since"
+    query = "SELECT message, lead FROM notices WHERE NOT told ORDER BY is_fault DESC, since"
     if not home.db.execute(query).fetchone():
         return []
     with home.transaction() as db:
-        messages = [row["message"] for row in db.execute(query)]
+        rows = db.execute(query).fetchall()
         db.execute("DELETE FROM notices WHERE NOT is_fault")
         db.execute("UPDATE notices SET told = 1")
-    return messages
+    lists: dict[str, list[str]] = {}
+    for message, lead in rows:
+        lists.setdefault(lead, []).append(message)
+    return [*lists.pop("", []), *(_listed(lead, items) for lead, items in lists.items())]
+
+
+def _listed(lead: str, items: list[str]) -> str:
+    more = [f"and {len(items) - _MOST_LISTED:,} more"] if len(items) > _MOST_LISTED else []
+    return f"{lead} {'; '.join([*items[:_MOST_LISTED], *more])}."
 
 
 def _clean(message: str) -> str:

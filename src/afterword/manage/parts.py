@@ -20,7 +20,7 @@ PARTS = (
     # Forgetting takes the notes and turns themselves from these three, in an order that survives a kill.
     Part(
         owner="store.vault",
-        tables=("known_notes", "journal", "tombstones", "buried_turns", "former_notes"),
+        tables=("known_notes", "journal", "tombstones", "buried_turns", "former_notes", "found_notes"),
         files=("vault",),
         erase=leftovers.skipped_lessons,
         exported=True,

@@ -46,6 +46,8 @@ WITH_TEXT = {
     *("journal", "known_notes", "sessions", "recalls", "recall_notes"),
     *("scratch", "eval_questions", "notices", "incidents", "recurrences"),
 }
+OF_HAND_WRITTEN_NOTES = {"found_notes"}
+"""Filled by the test of conflicted copies."""
 FILES_OF_PARTS = [pattern.split("/")[0] for part in PARTS for pattern in part.files]
 
 
@@ -100,7 +102,7 @@ def live_with(desk, transcript):
 def test_every_table_is_known_to_forget(home):
     """A new table fails this until it is listed here and, if it holds text, filled by `live_with`."""
     tables = {name for (name,) in home.db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-    assert tables - WITHOUT_TEXT == WITH_TEXT
+    assert tables - WITHOUT_TEXT == WITH_TEXT | OF_HAND_WRITTEN_NOTES
 
 
 @pytest.mark.parametrize("by_session", [False, True])
@@ -158,6 +160,8 @@ def test_a_conflicted_copy_goes_with_its_note(desk, by_hand):
         path.write_text(FACT)
     copy = path.with_stem("door.sync-conflict-20261220-101500-ABCDEF7")
     copy.write_text(path.read_text().replace(OLD_CODE, CODE))
+    desk.store.refresh()
+    assert (tables_holding(desk.home, NAME) >= OF_HAND_WRITTEN_NOTES) == by_hand
     forget_note(desk.store, "door")
     assert traces(desk.home, NAME, CODE, OLD_CODE) == set()
 

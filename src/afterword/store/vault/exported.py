@@ -47,6 +47,9 @@ def restore(home: Home) -> None:
         for table in ("tombstones", "buried_turns"):
             db.execute(f"DELETE FROM export.{table} WHERE note IN (SELECT id FROM main.known_notes)")
             merge_rows(db, table)
+        current = "SELECT id, revision FROM main.known_notes"
+        db.execute(f"DELETE FROM export.found_notes WHERE (note, revision) NOT IN ({current})")
+        merge_rows(db, "found_notes")
         db.execute("DELETE FROM export.journal WHERE pending")
         numbers = merge_log(db, "journal", "time, move", without=("undoes", "undone_by"))
         links = db.execute("SELECT id, undoes, undone_by FROM export.journal").fetchall()

@@ -58,8 +58,21 @@ def track(
     )
     with home.transaction() as db:
         db.execute("INSERT OR REPLACE INTO known_notes VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+        db.execute("DELETE FROM found_notes WHERE note = ? AND revision != ?", (note.id, note.revision))
         db.execute("DELETE FROM tombstones WHERE note = ?", (note.id,))
         db.execute("DELETE FROM buried_turns WHERE note = ?", (note.id,))
+
+
+def keep_found(home: Home, note: Note, text: str) -> None:
+    """Keep the text of a file that has no journal entry, until it changes or goes."""
+    with home.transaction() as db:
+        db.execute("INSERT OR REPLACE INTO found_notes VALUES (?, ?, ?)", (note.id, note.revision, text))
+
+
+def found_text(home: Home, note_id: str) -> str | None:
+    """What `keep_found` kept."""
+    rows = home.db.execute("SELECT text FROM found_notes WHERE note = ?", (note_id,))
+    return next((text for (text,) in rows), None)
 
 
 def former(home: Home, note_id: str) -> sqlite3.Row | None:
@@ -131,6 +144,7 @@ def untrack(home: Home, note_id: str, burial: Burial | None = None) -> None:
     row = known(home, note_id)
     with home.transaction() as db:
         db.execute("DELETE FROM known_notes WHERE id = ?", (note_id,))
+        db.execute("DELETE FROM found_notes WHERE note = ?", (note_id,))
         if burial:
             db.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?)", (note_id, burial, time.time()))
             bury_turns(home, note_id, [Source(*turn) for turn in json.loads(row["turns"] if row else "[]")])

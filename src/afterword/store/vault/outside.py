@@ -21,6 +21,7 @@ from afterword.store.vault.note import MAX_NOTE_BYTES, Note
 from afterword.store.vault.parse import parse_note
 
 _WRITTEN_BY_AFTERWORD = {"id", "origin", "created"}
+_ARRIVED = "New in the vault, from another machine or program (`afterword log` has each):"
 
 
 def changed_files(home: Home) -> Iterator[tuple[Note, str]]:
@@ -49,12 +50,18 @@ def observe(home: Home, note: Note, text: str) -> None:
     entry = Entry(actor=OUTSIDE, move=ARRIVAL, note=note.id, path=path, title=note.title, after=text)
     with home.transaction():
         former = _as_last_heard(home, note.id)
-        announce_grants(home, note, json.loads(former["grants"]))
+        is_afterwords = not note.copy_of and read_fields(text).keys() >= _WRITTEN_BY_AFTERWORD
+        if is_afterwords and not former["revision"]:
+            _announce_arrival(home, note)
+        else:
+            announce_grants(home, note, json.loads(former["grants"]))
         if known:
             before = _last_text(home, note.id)
             journal.record(home, replace(entry, move="edit", before=text if before is None else before))
-        elif not note.copy_of and read_fields(text).keys() >= _WRITTEN_BY_AFTERWORD:
+        elif is_afterwords:
             journal.record(home, entry)  # forgetting it on another machine will need its words here
+        elif not note.copy_of:
+            ledger.keep_found(home, note, text)
         ledger.track(home, note, was_confirmed=() if known else json.loads(former["confirmed_audience"]))
 
 
@@ -89,7 +96,8 @@ def notice_key(note_id: str) -> str:
 
 
 def _last_text(home: Home, note_id: str) -> str | None:
-    return next((entry.after for entry in journal.entries(home, note=note_id, limit=1)), None)
+    journalled = (entry.after for entry in journal.entries(home, note=note_id, limit=1))
+    return ledger.found_text(home, note_id) or next(journalled, None)
 
 
 def _as_last_heard(home: Home, note_id: str) -> sqlite3.Row:
@@ -102,13 +110,23 @@ def _as_last_heard(home: Home, note_id: str) -> sqlite3.Row:
     return former
 
 
+def _announce_arrival(home: Home, note: Note) -> None:
+    """Any program can write such a header, so what the note grants is still told, in one list."""
+    granted = ledger.grants(note) if note.status != "proposed" else {}
+    if granted:
+        names = " and ".join(granted)
+        announce(home, notice_key(note.id), f"{note.path.name}, which sets {names}", lead=_ARRIVED)
+    else:
+        withdraw(home, notice_key(note.id))
+
+
 def announce_grants(home: Home, note: Note, old: dict[str, str]) -> None:
     """Tell the person if a note that another program edited no longer grants what `old` says."""
     new = ledger.grants(note)
     if changed := [name for name in {**old, **new} if old.get(name) != new.get(name)]:
         message = (
-            f"{note.path.name} was edited outside Afterword, which changed {' and '.join(changed)}. "
-            f"If that was not you, see `afterword why {note.id}`."
+            f"{note.path.name} was edited outside Afterword or on another machine, which changed "
+            f"{' and '.join(changed)}. If that was not you, see `afterword why {note.id}`."
         )
         announce(home, notice_key(note.id), message)
     else:
