@@ -17,7 +17,7 @@ from afterword.learn.moves.proposal import Proposal
 from afterword.learn.moves.review import inbox, resolve
 from afterword.learn.moves.settle import settle, settle_proposed
 from afterword.manage.forget import forget_note
-from afterword.store.repository import editing, rules_block
+from afterword.store.repository import editing, files, rules_block
 from afterword.store.repository.suggestions import worth_adding
 from afterword.store.vault.changes import Confirm, Extend
 from afterword.store.vault.note import Draft, Source
@@ -253,3 +253,33 @@ def test_a_copy_that_was_removed_leaves_no_name_behind(ann, is_forgotten_first):
     if not is_forgotten_first:
         forget_note(ann.store, note.id)
     assert tables_holding(ann.home, "quillfeather") == set()
+
+
+def test_a_correction_holds_in_every_worktree_and_outlasts_its_own(ann, tmp_path):
+    path = ann.write("cache.md", f"# Cache\n\n{CACHE}\n")
+    push(ann.folder)
+    git(ann.folder, "worktree", "add", task := tmp_path / "task")
+    (target,) = ann.found("quillfeather", task)
+    text = CACHE.replace("12:00", "14:00")
+    draft = Draft(title="Cache", body=text, origin="user", project=ann.project.name)
+    settle_proposed(ann.recaller, draft, Proposal("revise", target.id), [target], actor="capture")
+    for folder in (task, ann.folder):
+        assert [note.body for note in ann.found("quillfeather", folder)] == [text]
+    assert [note.body for note in ann.store.index.notes()] == [text]
+    git(ann.folder, "worktree", "remove", task)
+    ann.store.refresh()
+    answer(ann, "update")
+    assert text in path.read_text() and [note.path for note in ann.found("quillfeather")] == [path]
+
+
+def test_a_large_folder_is_scanned_after_it_changes_or_a_while(ann, monkeypatch):
+    paths = [ann.write(f"{number}.md", CACHE) for number in range(101)]
+    monkeypatch.setattr(files.time, "monotonic", lambda: 0)
+    first = files.state(paths[0].parent)
+    paths[0].write_text("Edited in place.")
+    assert files.state(paths[0].parent) == first
+    monkeypatch.setattr(files.time, "monotonic", lambda: 10)
+    edited = files.state(paths[0].parent)
+    monkeypatch.setattr(files.time, "monotonic", lambda: 11)
+    paths[1].unlink()
+    assert len({first, edited, files.state(paths[0].parent)}) == 3

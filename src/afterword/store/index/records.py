@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from afterword.store.index import captured
 from afterword.store.index.passages import Passage, passages
+from afterword.store.repository.files import FOLDER, is_note_name
 from afterword.store.vault.note import OFFERED_TO, Note, Source
 from afterword.text.links import linked_names
 from afterword.text.plain import well_formed
@@ -157,6 +158,9 @@ def _labels(note: Note) -> Iterator[tuple[str, str | bytes]]:
     yield from (("error", code.casefold()) for code in note.errors)
     hidden = {Path(os.path.expanduser(path)) for path in note.supersedes if "\0" not in path} - {note.path}
     yield from (("supersedes", os.fsencode(path)) for path in hidden)
+    yield from (
+        ("corrects", path.name) for path in hidden if path.parent.match(FOLDER) and is_note_name(path.name)
+    )
     yield from (("name", link_name(name)) for name in (note.path.stem, note.title, *note.aliases))
     yield from (("link", link_name(name)) for name in linked_names(note.body))
     fields = ("errors", "files", "stale", "triggers", "checks")
@@ -164,6 +168,7 @@ def _labels(note: Note) -> Iterator[tuple[str, str | bytes]]:
     yield from (("field", name) for name in [OFFERED_TO] if name in note.extra)
     if note.place == "repository":
         yield "worktree", note.worktree
+        yield "repository_file", note.path.name
         if note.copy_of:
             yield ("replaces" if note.approved else "ahead_of") if note.is_ahead else "copy_of", note.copy_of
 

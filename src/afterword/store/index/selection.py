@@ -47,7 +47,7 @@ class Selection:
                 "WHERE kind = 'supersedes' AND value = notes.path AND newer.status = 'active' "
                 "AND (newer.project IS NULL OR newer.project IS notes.project))"
             )
-        clauses += self._one_of_each_copy()
+        clauses += [self._not_corrected(), *self._one_of_each_copy()]
         if self.places is not None:
             clauses.append("notes.place IN (SELECT value FROM json_each(:places))")
         if self.types is not None:
@@ -81,6 +81,16 @@ class Selection:
         here = f"{row}.key IN (SELECT key FROM labels WHERE kind = 'worktree' AND value = :worktree)"
         in_worktree = f" AND ({row}.place != 'repository' OR {here})" if self.scope.worktree else ""
         return f"{active} AND ({row}.project IS NULL OR {named}){in_worktree}"
+
+    def _not_corrected(self) -> str:
+        """A correction names one worktree's file, and hides that note in every worktree of its project."""
+        of_project = "(SELECT project FROM notes AS old WHERE old.key = file.key)"
+        same = f"= {of_project}" if self.scope.everywhere else "IS NOT NULL"
+        return (
+            "notes.key NOT IN (SELECT file.key FROM labels CROSS JOIN notes AS newer USING (key) "
+            "CROSS JOIN labels AS file ON file.kind = 'repository_file' AND file.value = labels.value "
+            f"WHERE labels.kind = 'corrects' AND {self._applies('newer')} AND newer.project {same})"
+        )
 
     def _one_of_each_copy(self) -> list[str]:
         """A note and its copy in a repository take one place.

@@ -1,6 +1,7 @@
 """The files of `.agents/memory/`. They may be a stranger's, so no link is followed."""
 
 import os
+import time
 from pathlib import Path
 
 from afterword.home.errors import InputError
@@ -10,6 +11,9 @@ from afterword.text.plain import digest
 FOLDER = ".agents/memory"
 MAX_BYTES = 100_000
 MAX_NOTES = 1000
+_ALWAYS_SCANNED = 100
+_RESCAN_SECONDS = 10
+_last_scans: dict[Path, tuple[object, str]] = {}
 
 
 def is_note_name(name: str) -> bool:
@@ -22,9 +26,20 @@ def note_paths(folder: Path) -> list[Path]:
     return [folder / name for name in _names(folder)]
 
 
-def stamps(folder: Path) -> list[str]:
-    """Something that changes whenever one of `note_paths` does. Hooks call this, so it makes no `Path`."""
-    return [f"{name} {stamp(f'{folder}/{name}')}" for name in _names(folder)]
+def state(folder: Path) -> str:
+    """Something that changes when one of `note_paths` does. Every hook calls this.
+
+    Git replaces files, which shows in the folder's own stamp. So a large folder's files are looked at only
+    now and then, and an edit in place may go unseen for `_RESCAN_SECONDS`.
+    """
+    key = stamp(folder), time.monotonic() // _RESCAN_SECONDS
+    if (last := _last_scans.get(folder)) and last[0] == key:
+        return last[1]
+    names = _names(folder)
+    found = digest(*(f"{name} {stamp(f'{folder}/{name}')}" for name in names))
+    if len(names) > _ALWAYS_SCANNED:
+        _last_scans[folder] = key, found
+    return found
 
 
 def is_plain(path: Path) -> bool:

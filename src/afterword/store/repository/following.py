@@ -52,7 +52,7 @@ def _seen(project: Project, is_trusted: bool) -> str:
     """Taken before anything is read, so that a change meanwhile is seen next time."""
     from afterword.store.repository import default_branch  # most folders never get this far
 
-    notes = files.stamps(project.worktree / files.FOLDER)
+    notes = files.state(project.worktree / files.FOLDER)
     return repr((project.name, project.checkout, is_trusted, default_branch.state(project), notes))
 
 

@@ -52,7 +52,7 @@ def offers(store: Store) -> list[Offer]:
     found = [
         Offer(note, target)
         for note in store.index.notes(places=["vault"], having=OFFERED_TO)
-        if not editing.refusal(note) and (target := _note_at(store, Path(str(note.extra[OFFERED_TO]))))
+        if not editing.refusal(note) and (target := _target_of(store, note))
     ]
     return list({offer.note.id: offer for offer in (*_outdated_copies(store), *found)}.values())
 
@@ -117,6 +117,14 @@ def _outdated_copies(store: Store) -> Iterator[Offer]:
             path = Path(edit.worktree, files.FOLDER, edit.name)
             if (target := _note_at(store, path)) and files.text_digest(files.read(path)) == edit.digest:
                 yield Offer(note, target, edit)
+
+
+def _target_of(store: Store, note: Note) -> Note | None:
+    """The file that the session saw, or else the same in another worktree, since many last only a task."""
+    path = Path(str(note.extra[OFFERED_TO]))
+    trees = sorted(records.worktrees(store.home), key=lambda tree: tree.path != tree.root)
+    paths = [path, *(tree.folder / path.name for tree in trees if tree.project == note.project)]
+    return next(filter(None, (_note_at(store, each) for each in paths)), None)
 
 
 def _note_at(store: Store, path: Path) -> Note | None:
