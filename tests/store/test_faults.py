@@ -1,5 +1,6 @@
 """Nothing is lost, revived or injected when the disk, the clock or a sync tool misbehaves."""
 
+import json
 import shutil
 import time
 
@@ -249,3 +250,13 @@ def test_using_the_new_note_drops_the_old_guard_and_spares_a_later_edit(desk):
     assert "Mondays" in shown.other.body
     resolve(desk.store, shown.note.id, "use_new", revision=shown.revision, actor="review")
     assert desk.store.index.guards(Scope()) == [] and desk.vault.get(old).body == "Deploy on any day."
+
+
+def test_a_file_with_markers_is_still_listed_and_exported(desk, cli):
+    note = desk.vault.get(desk.add("Stock feed", FEED))
+    text = note.path.read_text()
+    note.path.write_text(conflicted(text, text.replace("05:00", "09:30")))
+    listed = cli("list")
+    assert note.id in listed.stdout and "Stock feed" in listed.stdout and "conflict markers" in listed.stderr
+    line = json.loads(cli("export", "--notes").stdout)
+    assert line["id"] == note.id and "05:00" in line["body"] and "09:30" in line["body"]

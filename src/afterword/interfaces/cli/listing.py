@@ -8,9 +8,10 @@ import typer
 from afterword.home import Home
 from afterword.home.project_names import scope_named
 from afterword.home.projects import EVERYWHERE, scope_at
-from afterword.interfaces.cli.common import JsonFlag, ProjectOption, print_json, print_table, say
+from afterword.interfaces.cli.common import JsonFlag, ProjectOption, print_json, print_table, say, warn
 from afterword.store.archive import Archive
 from afterword.store.index.index import Index
+from afterword.store.vault.conflicts import UNMERGED
 from afterword.store.vault.note import Note
 from afterword.store.vault.store import Vault
 from afterword.text.plain import one_line, plural
@@ -32,7 +33,7 @@ def list_notes(
         raise typer.BadParameter("use active, proposed, superseded or all", param_hint="--status")
     home = Home()
     scope = EVERYWHERE if all_projects else scope_at(home, os.getcwd())
-    own = list(Vault(home).notes())
+    own = list(Vault(home).notes(with_unmerged=True))
     ids = {note.id for note in own}
     shared = (
         [note for note in Index(home).notes(places=["team"]) if note.id not in ids]
@@ -45,6 +46,9 @@ def list_notes(
     notes = [
         n for n in every if scope.admits(n.project) and kind in (None, n.type) and status in ("all", n.status)
     ]
+    for note in notes[:limit]:
+        if note.stale == UNMERGED:
+            warn(f"{note.path} is left out of recall, since {UNMERGED}; keep one side in an editor.")
     if as_json:
         print_json({"notes": [_summary(note) for note in notes[:limit]]})
     elif notes:

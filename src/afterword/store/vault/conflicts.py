@@ -1,15 +1,18 @@
 """What sync tools and git leave when two machines change one file. Such a file is kept out of recall."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from afterword.home.errors import LimitError, UnwritableError
 from afterword.home.files import read_text
 from afterword.store.vault.copy_names import original_of
 from afterword.store.vault.header import read_fields
-from afterword.store.vault.note import MAX_NOTE_BYTES
+from afterword.store.vault.note import MAX_NOTE_BYTES, Note
+from afterword.store.vault.parse import parse_note
 from afterword.store.vault.sections import closed
 
+UNMERGED = "it has git's conflict markers"
 _MARKER = re.compile(r"^(<{7}|={7}|>{7})(?: [^\n]*)?\r?$", re.MULTILINE)
 _ANY_MARKER = re.compile(r"([<|=>])\1{6}(?:\s|$)")
 _FOLLOWS = {">": "<", "<": "|=", "|": "=", "=": ">"}
@@ -43,6 +46,11 @@ def sides(text: str) -> tuple[str, str]:
             for side, lines in kept.items():
                 lines += [line] if state in (side, ">") else []
     return "".join(kept["<"]), "".join(kept["="])
+
+
+def for_showing(text: str, path: Path, note_id: str) -> Note:
+    """An unmerged file as its first side describes it, flagged, with all of the file as its text."""
+    return replace(parse_note(sides(text)[0], path), id=note_id, body=text, history="", stale=UNMERGED)
 
 
 def require_merged(path: Path, text: str) -> None:

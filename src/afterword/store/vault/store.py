@@ -19,7 +19,7 @@ from afterword.home.notices import withdraw
 from afterword.store.vault import journal, ledger, mount, outside
 from afterword.store.vault.changes import Change, Outcome
 from afterword.store.vault.clean import check_size, clean_text
-from afterword.store.vault.conflicts import has_markers
+from afterword.store.vault.conflicts import for_showing, has_markers
 from afterword.store.vault.copies import parse_at
 from afterword.store.vault.encoding import bytes_to_write
 from afterword.store.vault.files import Root, is_note_path, note_files
@@ -65,12 +65,17 @@ class Vault:
         """A note's whole file."""
         return self._load(reference)[1]
 
-    def notes(self) -> Iterator[Note]:
-        """Every readable note, whatever its status. This reads each file; the index is quicker."""
+    def notes(self, *, with_unmerged: bool = False) -> Iterator[Note]:
+        """Every readable note, whatever its status. This reads each file; the index is quicker.
+
+        `with_unmerged` adds each file with conflict markers, as `conflicts.for_showing` has it.
+        """
         for path in note_files(self._root()):
             with suppress(OSError, LimitError):
                 if not has_markers(text := read_text(path, MAX_NOTE_BYTES)):
                     yield parse_at(self.home, text, path)
+                elif with_unmerged:
+                    yield for_showing(text, path, parse_at(self.home, text, path).id)
 
     def last_version(self, note_id: str) -> Note | None:
         """A note as the journal last had it, whether or not it still has a file."""

@@ -64,7 +64,7 @@ def write_note_lines(home: Home, file: IO[bytes]) -> int:
     """Write each of the vault's notes, whatever its status, as a line of JSON, and count them."""
     _require_vault(home)
     count = 0
-    for note in Vault(home).notes():
+    for note in Vault(home).notes(with_unmerged=True):
         line = json.dumps(line_of(note, home.vault), ensure_ascii=False, default=str)
         file.write(well_formed(line).encode() + b"\n")
         count += 1
