@@ -67,6 +67,37 @@ def test_only_what_a_person_stands_behind_is_a_standing_fact(agent, fields, stat
             "Run migrations on staging first: Run it on staging.",
         ),
         ("Charts", MONTHS, "", f"Charts: {MONTHS}"),
+        ("Never force-push", "Long story. " * 40, "", "Never force-push"),
+        (
+            "Feedback about the way we deploy",
+            "## Why\n\n" + "Long story. " * 40 + "\n\n**Never** deploy on a Friday. It hurts.",
+            "",
+            "Feedback about the way we deploy: Never deploy on a Friday.",
+        ),
+        (
+            "Last week went badly",
+            "Last week went badly. " + "Long story. " * 40 + "Ask before a migration.",
+            "",
+            "Last week went badly: Ask before a migration.",
+        ),
+        (
+            "Staging",
+            "Never touch it on Fridays. " + "Long story. " * 40,
+            "",
+            "Staging: Never touch it on Fridays.",
+        ),
+        (
+            "Mocks in the integration tests of our shop",
+            "No mocks in the integration tests.",
+            "",
+            "Mocks in the integration tests of our shop: No mocks in the integration tests.",
+        ),
+        (
+            "Hinweise zur Auslieferung im Laden",
+            "Freitags nie. " * 14,
+            "",
+            "Hinweise zur Auslieferung im Laden: " + " ".join(["Freitags nie."] * 14),
+        ),
     ],
 )
 def test_a_rule_is_one_line_that_says_it_once(agent, title, body, rule, line):
