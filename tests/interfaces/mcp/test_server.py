@@ -301,3 +301,10 @@ def test_raw_clients_get_answers_and_share_the_services_model(home, shop):
             assert not any(
                 "onnxruntime" in region.path for region in psutil.Process(server.pid).memory_maps()
             )
+
+
+def test_remember_takes_a_rule_triggers_and_checks(call, home):
+    fields = {"rule": "Count per tenant.", "triggers": ["edit *.sql"], "checks": ["run bill needs --tenant"]}
+    assert "names no action" in call.refused("remember", **LESSON, triggers=["whenever"])
+    note = Vault(home).get(call("remember", **LESSON, **fields)["id"])
+    assert [note.rule, list(note.triggers), list(note.checks), note.origin] == [*fields.values(), "agent"]

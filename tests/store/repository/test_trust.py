@@ -9,6 +9,7 @@ from afterword.home.config import set_config
 from afterword.home.notices import faults, take_untold
 from afterword.home.projects import scope_at
 from afterword.learn.moves.settle import settle
+from afterword.recall.moments.actions.trial import try_checks
 from afterword.store.repository import editing
 from afterword.store.vault.note import Draft
 from tests.git import clone, commit, git, push
@@ -176,3 +177,21 @@ def test_a_persons_own_word_is_kept_beside_a_note_that_grants_nothing(pulled):
     draft = Draft(title="Force pushes", body="A force push once lost a week.", type="feedback", origin="user")
     assert [settle(pulled.recaller, draft, actor="cli", scope=scope).move for _ in "12"] == ["add", "confirm"]
     assert "lost a week" in pulled.start().context
+
+
+def test_triggers_and_checks_act_once_trusted_and_only_from_the_default_branch(ann, bob):
+    text = "---\ntriggers: ['edit *.{0}']\nchecks: [run {0} needs --safe]\n---\n# Care\n\nMind the {0}.\n"
+
+    def acts(word):
+        told = bob.hook("after_tool", tool="Edit", action="edit", files=(f"a.{word}",)).context
+        try_checks(bob.store.index)
+        return f"Mind the {word}" in told, bob.is_stopped(word)
+
+    ann.write("sql.md", text.format("sql"))
+    push(ann.folder)
+    git(bob.folder, "pull")
+    assert acts("sql") == (False, False)
+    bob.trust()
+    assert acts("sql") == (True, True) and not bob.is_stopped("sql --safe")
+    bob.write("sql.md", text.format("tf"))
+    assert (acts("sql"), acts("tf")) == ((True, True), (False, False))

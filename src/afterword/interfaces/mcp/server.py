@@ -148,6 +148,16 @@ def _add_writing(server: MCPServer, opened: Opener) -> None:
         guard: Annotated[
             tuple[str, ...], Field(description="Leading words of harmful commands, to stop before they run.")
         ] = (),
+        rule: Annotated[str, Field(description="For a standing rule: one imperative line.")] = "",
+        triggers: Annotated[
+            tuple[str, ...], Field(description="When to bring it up: `run WORDS`, `tool|read|edit GLOB`.")
+        ] = (),
+        checks: Annotated[
+            tuple[str, ...],
+            Field(
+                description="To stop a lapse once: `run WORDS needs --flag`, `finish GLOB needs run WORDS`."
+            ),
+        ] = (),
         from_outside: Outside = False,
         folder: Folder = "",
     ) -> Saved:
@@ -155,7 +165,16 @@ def _add_writing(server: MCPServer, opened: Opener) -> None:
         failure and its fix. Not task progress or secrets. Search first, and `revise` a note that exists."""
         with opened(call, folder) as access:
             return writing.remember(
-                access, text, title, type, guard, everywhere=everywhere, outside=from_outside
+                access,
+                text,
+                title,
+                type,
+                guard,
+                rule=rule,
+                triggers=triggers,
+                checks=checks,
+                everywhere=everywhere,
+                outside=from_outside,
             )
 
     @server.tool(title="Revise a note", annotations=CHANGES)

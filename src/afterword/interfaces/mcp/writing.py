@@ -32,6 +32,9 @@ def remember(
     type: str | None,
     guard: Sequence[str],
     *,
+    rule: str,
+    triggers: Sequence[str],
+    checks: Sequence[str],
     everywhere: bool,
     outside: bool,
 ) -> Saved:
@@ -44,7 +47,10 @@ def remember(
         origin="external" if outside else "agent",
         title=title or None,
         type=type,
+        rule=rule,
         guard=guard,
+        triggers=triggers,
+        checks=checks,
     )
     return _saved(access, outcome)
 
