@@ -32,7 +32,7 @@ from afterword.hosts.payloads import parse_event, render_reply
 from afterword.hosts.registry import HOSTS
 from afterword.learn import capture
 from afterword.learn.dream.run import dream
-from afterword.recall.moments.actions.upkeep import study_archive
+from afterword.learn.recurrences.enforcing import keep_checks
 from afterword.recall.moments.answer import Moments
 from afterword.recall.opening import open_recaller
 
@@ -113,7 +113,7 @@ class Replay:
                 if (said := last_words(entry, entries[number : number + 1])) is not None:
                     fire(number, "Stop", {"stop_hook_active": False, "last_assistant_message": said})
         capture.capture_transcripts(self.recaller, [transcript])
-        study_archive(self.recaller.index)
+        keep_checks(self.recaller.store)
         self.recaller.index.embed_pending()
 
     def _answer(self, name: str, fields: Row) -> Row:

@@ -11,10 +11,10 @@ from afterword.home.marks import set_mark
 from afterword.home.system import lower_priority
 from afterword.learn import capture
 from afterword.learn.dream import schedule as dream
+from afterword.learn.recurrences.enforcing import keep_checks
 from afterword.manage import evals
 from afterword.manage.forget.elsewhere import catch_up
 from afterword.recall.moments import session
-from afterword.recall.moments.actions.upkeep import study_archive
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
 from afterword.runtime.logs import recording_failures
@@ -56,7 +56,7 @@ JOBS: dict[str, Job] = {
     "repository": lambda recaller: offers.announce_new(recaller.store),
     "team": team.run_due,
     "dream": dream.run_due,
-    "triggers": lambda recaller: study_archive(recaller.index),
+    "triggers": lambda recaller: keep_checks(recaller.store),
     "expiry": _prune,
     "embedding": _embed,
     "evaluation": evals.run_due,

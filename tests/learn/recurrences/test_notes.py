@@ -262,3 +262,11 @@ def test_old_sessions_take_half_the_cap_and_the_most_promising_go_first(home, re
     capture.run_due(recaller)
     assert run(recaller, new_session().user("Why is today's build red? " * 12).agent("A typo.")).calls == 1
     assert len(model.prompts) == 3
+
+
+def test_a_flag_of_a_general_client_is_a_rule_and_no_check(home, recaller, new_session):
+    sessions = [
+        new_session().user("use pagination").shell("gh api repos/a/b/pulls --paginate", "[]") for _ in "ab"
+    ]
+    run(recaller, *sessions)
+    assert [("--paginate" in note.title, note.checks) for note in notes(home)] == [(True, ())]

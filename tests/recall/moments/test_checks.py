@@ -1,3 +1,5 @@
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -5,11 +7,13 @@ import pytest
 from afterword.home.config import set_config
 from afterword.hosts.events import Reply
 from afterword.hosts.transcripts import Turn
+from afterword.learn.recurrences.enforcing import check_for, keep_checks
 from afterword.recall.moments.actions.trial import try_checks
 from afterword.store import check_records, recall_log
-from afterword.store.vault.note import Source
+from afterword.store.vault.changes import Confirm
+from afterword.store.vault.note import Draft, Source
 from afterword.store.vault.triggers import parse_check
-from tests.recall.moments.conftest import SHOP
+from tests.recall.moments.conftest import SHOP, as_turn
 
 DRAFT = "run gh pr create needs --draft"
 TESTED = "finish *.py needs run make test or run pytest"
@@ -156,3 +160,49 @@ def test_a_wrong_mark_switches_a_check_off(agent):
     agent.try_command("gh pr create")
     recall_log.set_mark(agent.home, recall_log.entries(agent.home)[0].id, note.id, "wrong")
     assert agent.try_command("gh pr create", session="claude/two") == Reply()
+
+
+@pytest.mark.parametrize(("without", "is_on"), [(2, True), (3, False)])
+def test_a_learned_flag_that_most_uses_do_without_stays_off(agent, without, is_on):
+    sources = tuple(Source(agent.past_session(calls=["gh pr create --draft"]), 1) for _ in range(2))
+    for number in range(40):
+        agent.past_session(calls=["gh pr create"] * (number < without))
+    checked(agent, DRAFT, sources=sources, origin="user", extra={"recurrence": "argument"})
+    assert (agent.try_command("gh pr create").decision == "deny") is is_on
+
+
+@pytest.mark.parametrize(
+    ("rule", "line"),
+    [
+        ("Run `go test` with `-tags=db`, or it fails with “no files”", "run go test needs -tags=db"),
+        ("Always pass `--draft` to `gh pr create`.", DRAFT),
+        ('Call `create_issue` with `team: "Shop"`, not `"Blog"`', "tool *create_issue needs team=Shop"),
+        ("Run `make test` after `make gen`", "run make test needs run make gen"),
+        ("Run `make lint` before committing.", "run git commit needs run make lint"),
+        ("Run `tox` before you call a change done: the user keeps asking", "finish * needs run tox"),
+        ("Run `go test` with `-race` when locks change", None),
+        ("Never run `make` with `-j`", None),
+        ("Use `gh api` with `--paginate`", None),
+        ("Run `a && b` before `c`", None),
+    ],
+)
+def test_the_check_that_a_rule_amounts_to(rule, line):
+    assert check_for(rule) == (line and parse_check(line))
+
+
+def test_a_rule_that_is_broken_although_it_was_given_becomes_a_check(agent, cli):
+    store, title = agent.recaller.store, "Run `tox` with `--recreate`, or it fails"
+    failure = replace(as_turn("tox"), failed=True)
+
+    def happens(name):
+        source = Source(agent.past_session(name, [failure, "tox --recreate"]), 2)
+        store.write(Confirm(note.id, Draft(title=title, body="", sources=(source,))), actor="test")
+        keep_checks(store)
+        return agent.try_command("tox", session=f"claude/after-{name}").decision
+
+    note = agent.note(title, "", type="gotcha", project=SHOP)
+    assert [happens("first"), happens("second")] == [None, None]
+    assert title in agent.start(session="claude/told").context
+    assert happens("told") == "deny"
+    cli("undo", re.search(r"afterword undo (\d+)", agent.start().message)[1])
+    assert [happens(name) for name in "abcd"] == [None] * 4

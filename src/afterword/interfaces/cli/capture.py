@@ -8,7 +8,7 @@ import typer
 from afterword.home import Home
 from afterword.interfaces.cli.common import JsonFlag, print_json, progress, say, warn
 from afterword.learn.capture import Report, capture_queued, capture_transcripts
-from afterword.recall.moments.actions.upkeep import study_archive
+from afterword.learn.recurrences.enforcing import keep_checks
 from afterword.recall.opening import open_recaller
 from afterword.text.plain import plural
 
@@ -31,7 +31,7 @@ def capture(
             report = capture_transcripts(recaller, transcripts, advance)
         else:
             report = capture_queued(recaller, advance)
-    study_archive(recaller.index)
+    keep_checks(recaller.store)
     if as_json:
         print_json(report)
     else:

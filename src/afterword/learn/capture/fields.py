@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from afterword.hosts.transcripts import Turn
+from afterword.learn.recurrences.commands import is_client
 from afterword.store.vault.triggers import Trigger, parse_check, parse_trigger, valid_checks, valid_triggers
 from afterword.text.statements import topic_words
 
@@ -47,6 +48,8 @@ class Fields:
             is_asked_for = all(
                 topic_words(need) <= topic_words(text) and self._occurs(need) for need in needs
             )
+            if check.words and is_client(check.when.target):
+                continue
             if is_asked_for and (check.when.kind == "finish" or self._is_narrow_action(check.when)):
                 yield str(check)
 

@@ -17,6 +17,7 @@ _SUBCOMMAND = re.compile(r"[a-z][A-Za-z:_-]{1,24}")
 _TAKE_OPERANDS = re.compile(
     r"python[\d.]*|node|ruby|php|pytest|rm|mv|cp|mkdir|[ef]?grep|rg|jq|sed|echo|cd|ls|cat"
 )
+_CLIENT = re.compile(r"\S+ api|curl|wget|https?|xh|grpcurl|psql|mysql|sqlite3|redis-cli|mongosh|ssh")
 _OPTIONS_BEFORE_SUBCOMMAND = ("-C", "--filter", "-F", "--prefix", "--cwd", "--dir")
 
 
@@ -51,6 +52,11 @@ def name_of(part: Command) -> str:
     depth = 0 if _TAKE_OPERANDS.fullmatch(program) else 1 if program in ("git", "make") else 2
     end = next((place for place, word in enumerate(rest) if not _SUBCOMMAND.fullmatch(word)), len(rest))
     return " ".join([program, *rest[: min(depth, end)]])
+
+
+def is_client(name: str) -> bool:
+    """Whether a command sends any request at all, as `gh api` does, so that no flag suits its every use."""
+    return bool(_CLIENT.fullmatch(name))
 
 
 def as_launched(part: Command) -> str:

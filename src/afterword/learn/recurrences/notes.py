@@ -238,10 +238,20 @@ def _confirmation(store: Store, note: Note, draft: Draft) -> Confirm | None:
 def _reworded(note: Note, draft: Draft) -> Rewrite:
     sources = {source.session: source for source in (*draft.sources, *note.sources)}
     triggers = tuple(dict.fromkeys(draft.triggers + note.triggers))
-    whole = replace(draft, sources=tuple(sources.values()), triggers=triggers)
+    whole = replace(
+        draft,
+        sources=tuple(sources.values()),
+        triggers=triggers,
+        checks=draft.checks or _still_meant(note, draft),
+    )
     day = date.fromisoformat(draft.day) if draft.day else date.today()
     text = compose.new_text(cleaned(whole), note.id, day, created=date.fromisoformat(note.created))
     return Rewrite(note.id, text, note.revision, verb="refine")
+
+
+def _still_meant(note: Note, draft: Draft) -> tuple[str, ...]:
+    """The checks that a note has gained, if only the wording of its lesson changes."""
+    return note.checks if has_the_fix(draft.title, note) else ()
 
 
 def _is_borrowed(store: Store, found: Sequence[Incident]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from afterword.hosts.transcripts.turn import Turn
-from afterword.learn.recurrences.commands import name_of, workers_of
+from afterword.learn.recurrences.commands import is_client, name_of, workers_of
 from afterword.learn.recurrences.kinds.calls import is_plain, short_name
 from afterword.learn.recurrences.requests import requests_in
 from afterword.learn.recurrences.stretch import Stretch, arguments_of
@@ -65,7 +65,7 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
         lesson,
         details=[as_said(each.detail for each in incidents)],
     )
-    return wording and replace(wording, checks=(check,))
+    return wording and replace(wording, checks=() if is_client(call) else (check,))
 
 
 def _arguments(turn: Turn) -> Iterator[tuple[str, str, str]]:
