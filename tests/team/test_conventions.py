@@ -50,6 +50,18 @@ def test_a_projects_feedback_reaches_the_brief_once_approved(team, laptop, make_
     assert team.push("ann", "c", "Ann is new here.", type="user", project="github.com/acme/shop")
 
 
+def test_triggers_and_checks_travel_and_act_once_approved(team, laptop):
+    ann, bob = laptop("ann"), laptop("bob")
+    fields = {"triggers": ["edit *.sql"], "checks": ["run ship needs --draft"]}
+    ann.share(Memory(ann.home.root).remember(LESSON, everywhere=True, **fields), "eng")
+    ann.sync()
+    bob.sync()
+    assert not is_stopped(bob, "ship", "claude/before")
+    answer(bob, "take")
+    assert is_stopped(bob, "ship", "claude/after")
+    assert [note.triggers for note in bob.recaller.store.vault.notes()] == [("edit *.sql",)]
+
+
 def test_an_audience_that_cannot_be_sent_is_explained_when_saved(laptop):
     ann = laptop("ann")
     assert "no group named 'egn'" in ann.remember(LESSON, "egn").reason

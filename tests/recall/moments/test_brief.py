@@ -105,6 +105,16 @@ def test_a_rule_is_one_line_that_says_it_once(agent, title, body, rule, line):
     assert [each for each in agent.start().context.splitlines() if each[0] == "-"] == [f"- {line}"]
 
 
+@pytest.mark.parametrize(
+    ("description", "said"),
+    [("Keep letters short.", "Keep letters short."), ("On style", "Never say Miami.")],
+)
+def test_a_description_stands_in_for_a_rule_unless_it_is_a_label(agent, description, said):
+    body = "Long story. " * 40 + "\n\n- Never say Miami."
+    agent.note("Cover letters", body, description=description, type="feedback", origin="user")
+    assert f"\n- Cover letters: {said}\n" in agent.start().context
+
+
 def mistakes(brief):
     return brief.partition("## Mistakes")[2].partition("\n##")[0].splitlines()[1:-2]
 

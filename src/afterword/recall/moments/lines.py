@@ -46,7 +46,7 @@ def _of_long_note(note: Note, title: str, is_cut_from_text: bool) -> str:
     """The title if it is the lesson. One that only names a subject is followed by the telling sentence."""
     lines = prose(note.body[:_READ_CHARACTERS]).splitlines()
     text = "\n".join(line for line in lines if not line.startswith("#"))
-    said = [*sentences(note.description), *sentences(text)] or [note.body]
+    said = [sentence.lstrip("-*> ") for sentence in sentences(text)] or [note.body]
     instruction = next(filter(_INSTRUCTS.search, said), "") if note.type == "feedback" else ""
     if is_cut_from_text:
         if words(instruction) in words(opening := clipped(note.body, LINE_BYTES)):
@@ -55,7 +55,10 @@ def _of_long_note(note: Note, title: str, is_cut_from_text: bool) -> str:
         size(title) >= _SENTENCE_BYTES and not instruction and _STATES.search(title)
     ):
         return title
-    lesson = clipped(instruction or note.description or " ".join(said), LINE_BYTES)
+    # The author's own summary comes before a sentence of our choosing, unless it is only another label.
+    is_summed_up = size(note.description) > _SUBJECT_BYTES or _INSTRUCTS.search(note.description)
+    lesson = note.description if is_summed_up else instruction or note.description or " ".join(said)
+    lesson = clipped(lesson, LINE_BYTES)
     return (
         lesson if _share(title, lesson) >= 0.8 else f"{clipped(title, _SUBJECT_BYTES).rstrip('.')}: {lesson}"
     )
