@@ -5,7 +5,7 @@ import re
 import pytest
 
 from afterword.home.config import set_config
-from afterword.home.notices import take_untold
+from afterword.home.notices import UNATTENDED, announce, messages, report_fault, take_untold
 from afterword.hosts.commands import COMMANDS
 from afterword.hosts.events import HookEvent
 from afterword.learn.capture.run import capture_transcripts
@@ -136,6 +136,31 @@ def test_a_headless_run_does_not_use_the_line_up(chat, entrypoint, is_repeated, 
     assert ("nine hours" in chat.type("ok", **person).message) == is_repeated
     chat.capture("ok", "go on", session="s2", entrypoint=entrypoint)
     assert chat.type("ok", **person).message == ""
+
+
+def start(chat, session):
+    place = {"host": "claude", "session": f"claude/{session}", "cwd": str(chat.folder)}
+    return Answers(chat.recaller).answer(HookEvent(moment="start", name="SessionStart", **place)).message
+
+
+def test_a_headless_run_uses_up_no_notice(chat):
+    report_fault(chat.home, "llm", "The login has expired.")
+    announce(chat.home, "news", "A guard was muted.")
+    for script in ("s1", "s2"):
+        assert "expired. A guard was muted" in start(chat, script)
+        chat.capture("ok", session=script, entrypoint="sdk-cli")
+    assert "expired. A guard was muted" in start(chat, "s3")
+    chat.capture("ok", "go on", session="s2", entrypoint="sdk-cli")
+    assert start(chat, "s4") == ""
+    chat.capture("ok", session="s3")
+    assert start(chat, "s5") == "" and list(messages(chat.home)) == ["llm"]
+
+
+def test_other_news_does_not_crowd_out_what_a_program_did(chat):
+    for number in range(20):
+        announce(chat.home, f"news/{number}", "A note was changed.")
+    announce(chat.home, f"{UNATTENDED}shared", "A program shared a note.")
+    assert "A program shared" in start(chat, "s1")
 
 
 def test_a_command_s_text_names_the_block_that_answers_it(chat):

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from afterword import Memory
 from afterword.home.errors import InputError
-from afterword.home.notices import take_untold
+from afterword.home.notices import messages, take_untold
 from afterword.interfaces.cli.main import app
 from afterword.manage.forget import forget_note
 from afterword.manage.inbox import inbox, resolve
@@ -185,3 +185,17 @@ def test_a_forgotten_copy_stays_forgotten(team, laptop):
     forget_note(bob.recaller.store, "k3m9q2xa")
     bob.sync()
     assert ledger.tombstones(bob.home) == {"k3m9q2xa": "forgotten"} and not bob.found("terraform")
+
+
+def test_what_a_program_shares_is_announced_until_the_note_is_forgotten(team, url, laptop):
+    ann = laptop("ann")
+    run(ann, "team", "leave", "--yes")
+    run(ann, "team", "join", url, typed=team.tokens["ann"])
+    note = ann.memory.remember("The Initech deal is worth 41 million.", title="Contract")
+    run(ann, "team", "share", note.id, "eng")
+    run(ann, "team", "sync", "--yes")
+    joined, shared, synced = take_untold(ann.home, "claude/s1")
+    assert f"no terminal joined the team at {url}" in joined and "let 1 note go" in synced
+    assert "shared “Contract” with eng" in shared and f"team unshare {note.id}" in shared
+    forget_note(ann.recaller.store, note.id)
+    assert not any("Contract" in message for message in messages(ann.home).values())

@@ -3,10 +3,13 @@
 import time
 
 from afterword.home.paths import Home
-from afterword.text.plain import one_line, visible
+from afterword.text.plain import digest, one_line, visible
 from afterword.text.secrets import redact
 
 _MOST_LISTED = 8
+UNATTENDED = "unattended/"
+"""How the key starts of a warning about what a program did. Other news must not crowd these out."""
+_KEEP_TOLD_SECONDS = 7 * 86_400
 
 
 def report_fault(home: Home, stage: str, message: str) -> None:
@@ -38,7 +41,8 @@ def messages(home: Home) -> dict[str, str]:
 
 def is_queued(home: Home, key: str) -> bool:
     """Whether there is a fault or an unheard announcement with this key."""
-    return home.db.execute("SELECT 1 FROM notices WHERE key = ?", (key,)).fetchone() is not None
+    query = "SELECT 1 FROM notices WHERE key = ? AND (is_fault OR NOT told)"
+    return home.db.execute(query, (key,)).fetchone() is not None
 
 
 def faults(home: Home) -> dict[str, str]:
@@ -58,15 +62,21 @@ def announce(home: Home, key: str, message: str, *, lead: str = "") -> None:
         )
 
 
-def take_untold(home: Home) -> list[str]:
-    """The messages that the user has not heard, faults first. They then count as heard."""
-    query = "SELECT message, lead FROM notices WHERE NOT told ORDER BY is_fault DESC, since"
-    if not home.db.execute(query).fetchone():
+def take_untold(home: Home, session: str = "") -> list[str]:
+    """The messages that the user has not heard, the gravest first. They then count as heard.
+
+    If they go to a `session`, `settle` can take that back.
+    """
+    query = "SELECT message, lead FROM notices WHERE NOT told ORDER BY is_fault DESC, key GLOB ? DESC, since"
+    if not home.db.execute("SELECT 1 FROM notices WHERE NOT told").fetchone():
         return []
     with home.transaction() as db:
-        rows = db.execute(query).fetchall()
-        db.execute("DELETE FROM notices WHERE NOT is_fault")
-        db.execute("UPDATE notices SET told = 1")
+        rows = db.execute(query, (f"{UNATTENDED}*",)).fetchall()
+        stale = "DELETE FROM notices WHERE told AND NOT is_fault AND since < ?"
+        db.execute(stale, (time.time() - _KEEP_TOLD_SECONDS,))
+        db.execute("UPDATE notices SET told = 1, told_to = ? WHERE NOT told", (digest(session),))
+    if not session:
+        settle(home, session, was_heard=True)
     lists: dict[str, list[str]] = {}
     for message, lead in rows:
         lists.setdefault(lead, []).append(message)
@@ -76,6 +86,17 @@ def take_untold(home: Home) -> list[str]:
 def _listed(lead: str, items: list[str]) -> str:
     more = [f"and {len(items) - _MOST_LISTED:,} more"] if len(items) > _MOST_LISTED else []
     return f"{lead} {'; '.join([*items[:_MOST_LISTED], *more])}."
+
+
+def settle(home: Home, session: str, *, was_heard: bool) -> None:
+    """Drop what a session was told, or queue it again. Most hosts show only afterwards who was there."""
+    listener = digest(session)
+    if not home.db.execute("SELECT 1 FROM notices WHERE told_to = ?", (listener,)).fetchone():
+        return
+    with home.transaction() as db:
+        if was_heard:
+            db.execute("DELETE FROM notices WHERE told_to = ? AND NOT is_fault", (listener,))
+        db.execute("UPDATE notices SET told = ?, told_to = NULL WHERE told_to = ?", (was_heard, listener))
 
 
 def _clean(message: str) -> str:

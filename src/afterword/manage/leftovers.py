@@ -9,12 +9,12 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import BusyError
-from afterword.home.notices import announce, messages, withdraw
+from afterword.home.notices import UNATTENDED, announce, messages, withdraw
 from afterword.store.part import Erasure, Target
 from afterword.store.vault import journal
 from afterword.text.plain import one_line, plural
 
-_UNATTENDED = "unattended/forgotten"
+_FORGOTTEN_KEY = f"{UNATTENDED}forgotten"
 _CHANGED_AND_FORGOTTEN = (
     "A program with no terminal changed or shared a note that has since been forgotten. "
     "If you did not ask for that, see `afterword guard` and `afterword brief`."
@@ -35,15 +35,15 @@ def notices(home: Home, target: Target) -> Iterator[Erasure]:
     names = [*target.notes, *filter(None, [target.session])]
     for key, message in messages(home).items():
         is_named = any(re.search(rf"\b{re.escape(name)}\b", f"{key} {message}") for name in names)
-        if key != _UNATTENDED and (is_named or target.traces.is_restated_in(message)):
+        if key != _FORGOTTEN_KEY and (is_named or target.traces.is_restated_in(message)):
             yield Erasure(f"the notice “{one_line(message, 80)}”", partial(_withdraw, home, key))
 
 
 def _withdraw(home: Home, key: str) -> None:
     """A program that mutes a guard and then forgets it must not thereby go unannounced."""
     withdraw(home, key)
-    if key.startswith("unattended/"):
-        announce(home, _UNATTENDED, _CHANGED_AND_FORGOTTEN)
+    if key.startswith(UNATTENDED):
+        announce(home, _FORGOTTEN_KEY, _CHANGED_AND_FORGOTTEN)
 
 
 def logs(home: Home, target: Target) -> Iterator[Erasure]:

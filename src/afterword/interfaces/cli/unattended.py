@@ -6,7 +6,7 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.errors import ConfigError
-from afterword.home.notices import announce
+from afterword.home.notices import UNATTENDED, announce
 from afterword.interfaces.cli.common import on_terminal
 from afterword.store.vault.journal import Entry
 from afterword.store.vault.note import Note
@@ -21,7 +21,7 @@ def announce_unattended(home: Home, key: str, did: str, way_back: str) -> None:
     """With no terminal, say at the next session start that a program `did` something, and the `way_back`."""
     if not on_terminal():
         message = f"A program with no terminal {did}. If you did not ask for that, {way_back}."
-        announce(home, f"unattended/{key}", message)
+        announce(home, UNATTENDED + key, message)
 
 
 def announce_silenced(home: Home, note: Note, verb: str, undo: str) -> None:

@@ -5,7 +5,7 @@ import time
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from afterword.home import Home
+from afterword.home import Home, notices
 from afterword.home.errors import AfterwordError
 from afterword.hosts.reading import transcript_file
 from afterword.learn.capture import backlog, spool
@@ -109,6 +109,8 @@ def archive_transcript(
     archive = Archive(home)
     session = archive.add_transcript(path, host, cwd, key)
     report.warnings += archive.warnings
+    if session:
+        notices.settle(home, session.key, was_heard=not session.headless)
     if session and session.headless:
         keep_for_a_person(home, session.key)
     return session

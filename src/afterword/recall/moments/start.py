@@ -58,7 +58,8 @@ def news(store: Store, session: Session) -> str:
     untold: list[str] = []
 
     def take(_: object) -> None:
-        untold.extend([*notices.take_untold(session.home), *_reminder_of_proposals(store)])
+        untold.extend(notices.take_untold(session.home, session.event.session))
+        untold.extend(_reminder_of_proposals(store))
 
     if session.is_self_check or not session.write(take):
         return ""
