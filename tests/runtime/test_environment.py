@@ -6,11 +6,13 @@ import pytest
 
 from afterword.home.config import set_config
 from afterword.home.kept_environment import kept_file
+from afterword.home.notices import faults
 from afterword.hosts.registry import HOSTS
 from afterword.interfaces.cli.install.model import plan_environment
 from afterword.interfaces.cli.install.plan import Choices, make_plan
 from afterword.models import llm
 from afterword.runtime.environment import background_environment, noticed
+from afterword.runtime.health import trial
 
 GATEWAY = {"ANTHROPIC_BASE_URL": "https://gateway.invalid", "CLAUDE_CODE_OAUTH_TOKEN": "made-up-7Qx2"}
 
@@ -67,3 +69,18 @@ def test_each_back_end_has_its_own_variables(home, monkeypatch):
         ["OPENAI_API_KEY"],
     ]
     assert noticed(home, "claude").keys() >= {"AWS_PROFILE", "CLAUDE_CODE_USE_BEDROCK"}
+
+
+def test_a_failed_test_call_is_a_warning_and_leaves_nothing_behind(home, cli):
+    set_config(home.config_file, "encoder.model", "none")
+    set_config(home.config_file, "llm.command", "false")
+    done = cli("setup", "--host", "claude", "--llm", "command", "--yes")
+    assert done.returncode == 0 and "test call" in done.stderr
+    assert (faults(home), llm.ready_at(home), llm.spend(home)[0].calls) == ({}, 0, 0)
+
+
+def test_a_slow_model_is_not_waited_for(home, monkeypatch):
+    set_config(home.config_file, "llm.backend", "command")
+    set_config(home.config_file, "llm.command", "sleep 600")
+    monkeypatch.setattr(trial, "_PATIENCE_SECONDS", 1)
+    assert "may only be slow" in trial.try_model(home) and faults(home) == {}

@@ -1,7 +1,14 @@
 """Models that write: a prompt and a schema in, a validated object out, under a daily cap."""
 
-from afterword.models.llm.calls import ask, installed_backends, is_configured, problem
-from afterword.models.llm.errors import BadReplyError, CapError, ModelError, NoModelError, UnavailableError
+from afterword.models.llm.calls import ask, installed_backends, is_configured, probe, problem
+from afterword.models.llm.errors import (
+    BadReplyError,
+    CapError,
+    ModelError,
+    NoModelError,
+    TimedOutError,
+    UnavailableError,
+)
 from afterword.models.llm.ledger import (
     Spend,
     answered_at,
@@ -18,6 +25,7 @@ __all__ = [
     "ModelError",
     "NoModelError",
     "Spend",
+    "TimedOutError",
     "UnavailableError",
     "answered_at",
     "ask",
@@ -26,6 +34,7 @@ __all__ = [
     "has_new_settings",
     "installed_backends",
     "is_configured",
+    "probe",
     "problem",
     "ready_at",
     "spend",

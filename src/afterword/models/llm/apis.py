@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from afterword.home.settings.capture import KEY_VARIABLES, LlmSettings
-from afterword.models.llm.errors import BadReplyError, UnavailableError, failure, timed_out
+from afterword.models.llm.errors import BadReplyError, TimedOutError, UnavailableError, failure
 from afterword.models.llm.exchange import REPLY_LIMIT, Request, Response, count, dig, find_object
 from afterword.text.plain import decode
 
@@ -136,7 +136,7 @@ def _post_once(
         detail = f"the proxy or certificate variables are unusable: {error}"
         raise UnavailableError(settings.backend, "setup", detail) from error
     except httpx.ReadTimeout as error:
-        raise timed_out(settings.backend, settings.timeout_seconds) from error
+        raise TimedOutError(settings.backend, settings.timeout_seconds) from error
     except httpx.HTTPError as error:
         was_dropped = isinstance(error, httpx.RemoteProtocolError | httpx.ReadError)
         detail = str(error) or type(error).__name__

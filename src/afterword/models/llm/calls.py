@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -54,6 +55,33 @@ def ask(home: Home, system: str, prompt: str, schema: type[Model], purpose: str)
     ledger.note_answer(home)
     clear_fault(home, "llm")
     return value
+
+
+def probe(home: Home, seconds: float) -> None:
+    """Make one small call, and raise a `ModelError` if nothing answers in `seconds`. Any reply will do.
+
+    Unlike a failed `ask`, a failed probe is no fault, delays no work and takes nothing from the cap.
+    """
+    from pydantic import BaseModel
+
+    class Ready(BaseModel):
+        ready: bool
+
+    settings = replace(home.config.llm, timeout_seconds=min(seconds, home.config.llm.timeout_seconds))
+    request = _request("This is a test of the connection.", "Reply that you are ready.", Ready)
+    request = replace(request, environment=_environment(home))
+    _require_usable(settings, request.environment)
+    call = ledger.reserve(home, "test", _input_estimate(request))
+    try:
+        with suppress(BadReplyError):
+            response = _send(settings, request)
+            ledger.record(home, call, response.input_tokens, response.output_tokens)
+            _validated(settings, response, Ready)
+    except UnavailableError:
+        ledger.cancel(home, call)
+        raise
+    ledger.note_answer(home)
+    clear_fault(home, "llm")
 
 
 def is_configured(home: Home) -> bool:

@@ -66,6 +66,14 @@ class UnavailableError(ModelError):
         self.kind, self.may_be_the_prompt = kind, may_be_the_prompt
 
 
+class TimedOutError(UnavailableError):
+    """The back end was still silent at the deadline, as a slow local model may be."""
+
+    def __init__(self, backend: str, seconds: float) -> None:
+        detail = f"no answer in {seconds:g} s, which is llm.timeout_seconds"
+        super().__init__(backend, "network", detail, may_be_the_prompt=True)
+
+
 class BadReplyError(ModelError):
     """The back end works, but not for this prompt: the reply was malformed, cut off or refused."""
 
@@ -88,12 +96,6 @@ def failure(backend: str, detail: str) -> ModelError:
     kind = kind_of(detail) or "setup"
     is_for_all = kind in ("login", "quota") or re.search(_OUTAGE, detail, re.IGNORECASE)
     return UnavailableError(backend, kind, detail, may_be_the_prompt=not is_for_all)
-
-
-def timed_out(backend: str, seconds: float) -> UnavailableError:
-    """The error for a back end that was still silent at the deadline, as a slow local model may be."""
-    detail = f"no answer in {seconds:g} s, which is llm.timeout_seconds"
-    return UnavailableError(backend, "network", detail, may_be_the_prompt=True)
 
 
 def kind_of(detail: str) -> Kind | None:

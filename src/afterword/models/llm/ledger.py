@@ -93,6 +93,12 @@ def record(home: Home, call: int, input_tokens: int, output_tokens: int) -> None
         db.execute(query, (input_tokens, output_tokens, call))
 
 
+def cancel(home: Home, call: int) -> None:
+    """Take a reserved call out of the count."""
+    with home.transaction() as db:
+        db.execute("DELETE FROM model_calls WHERE id = ?", (call,))
+
+
 def back_off(home: Home) -> None:
     """Make background work wait, twice as long after each failure in a row."""
     failures = (get_mark(home, "llm.wait") or {}).get("failures", 0)

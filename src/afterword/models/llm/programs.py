@@ -16,7 +16,7 @@ from pathlib import Path
 from afterword.home.files import write_atomic
 from afterword.home.settings.capture import MODEL_CALL_FOLDER, LlmSettings
 from afterword.home.system import INTERNAL_MARKER, cache_folder
-from afterword.models.llm.errors import BadReplyError, UnavailableError, failure, timed_out
+from afterword.models.llm.errors import BadReplyError, TimedOutError, UnavailableError, failure
 from afterword.models.llm.exchange import REPLY_LIMIT, Request, Response, count, dig, find_object
 from afterword.text.plain import decode
 
@@ -186,7 +186,7 @@ def _run(
         except OSError as error:
             raise UnavailableError(settings.backend, "setup", str(error)) from error
         except subprocess.TimeoutExpired as error:
-            raise timed_out(settings.backend, settings.timeout_seconds) from error
+            raise TimedOutError(settings.backend, settings.timeout_seconds) from error
         out.seek(0)
         err.seek(0)
         return status, decode(out.read(REPLY_LIMIT)), decode(err.read(REPLY_LIMIT))

@@ -53,7 +53,7 @@ def _is_moot(home: Home, stage: str, message: str) -> bool:
 
 def _try_again(home: Home, stage: str, passing: set[str]) -> None:
     if stage == "llm" and stage in passing:
-        try_model(home)  # the call itself records how it went
+        try_model(home)
     elif stage == connection.STAGE:
         from afterword.team.client import Client  # loads httpx and pydantic
         from afterword.team.protocol import SyncRequest

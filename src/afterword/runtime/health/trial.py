@@ -5,44 +5,33 @@ import sys
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError
-from afterword.home.notices import clear_fault
 from afterword.models import llm
 from afterword.runtime.environment import background_environment
 
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 15
+"""`setup` and `doctor` wait for the call, and so do the scripts that run them."""
 
 
 def try_model(home: Home) -> str:
-    """What went wrong, or nothing. The call counts towards the daily cap."""
-    command = [sys.executable, "-P", "-m", __name__]
-    try:
-        done = subprocess.run(
-            command,
-            env=background_environment(home),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=_PATIENCE_SECONDS,
-        )
-    except subprocess.TimeoutExpired:
-        return f"The {home.config.llm.backend} model gave no answer in {_PATIENCE_SECONDS} s."
+    """What went wrong, or nothing. An answer clears the model's fault."""
+    done = subprocess.run(
+        [sys.executable, "-P", "-m", __name__, str(_PATIENCE_SECONDS)],
+        env=background_environment(home),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
     return done.stderr.strip().rpartition("\n")[2] if done.returncode else ""
 
 
 def main() -> None:
-    """Make the call. Any reply shows that the back end can be reached."""
-    from pydantic import BaseModel
-
-    class Ready(BaseModel):
-        ready: bool
-
-    home = Home()
+    """Make the call, in a process that has the worker's environment."""
+    home, seconds = Home(), int(sys.argv[1])
     try:
-        llm.ask(home, "This is a test of the connection.", "Reply that you are ready.", Ready, "test")
-    except llm.BadReplyError:
-        clear_fault(home, "llm")
-        llm.end_wait(home)
+        llm.probe(home, seconds)
     except AfterwordError as error:
+        if isinstance(error, llm.TimedOutError) and seconds < home.config.llm.timeout_seconds:
+            sys.exit(f"No answer came in {seconds} s. The model may only be slow: real calls wait longer.")
         sys.exit(str(error))
 
 
