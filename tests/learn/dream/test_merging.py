@@ -152,6 +152,21 @@ def test_work_that_the_cap_or_an_outage_stops_waits_for_the_next_dream(desk, mod
     assert (desk.dream().waiting, len(desk.active()), len(model.prompts)) == (0, 2, 3)
 
 
+@pytest.mark.parametrize("failing", [["Kafka"], ["Kafka", "Nginx"], ["Redis", "Kafka", "Nginx"]])
+def test_a_prompt_that_always_fails_holds_up_no_other_and_an_outage_drops_none(desk, model, failing):
+    for name in ("Redis", "Kafka", "Nginx"):
+        desk.add(f"Start {name}", REDIS.replace("Redis", name), project=name)
+        desk.add(f"Tests need {name}", PARAPHRASE.replace("Redis", name), project=name)
+    fails = lambda prompt: any(name in prompt for name in failing)  # noqa: E731
+    model.default = lambda prompt: Failure(500, "error") if fails(prompt) else verdict("confirm")(prompt)
+    for _ in range(3):
+        desk.dream()
+    assert len(desk.active()) == 3 + len(failing)
+    if len(failing) == 3:
+        model.default = verdict("confirm")
+        assert (desk.dream().waiting, len(desk.active())) == (0, 3)
+
+
 @pytest.mark.parametrize("writes", range(4))
 def test_a_dream_that_is_stopped_goes_on_and_stays_one_step_to_undo(desk, twins, monkeypatch, writes):
     first, _, linking = twins

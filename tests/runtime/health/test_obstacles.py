@@ -105,8 +105,12 @@ def test_a_mended_fault_is_taken_back_and_another_stays(home, monkeypatch, tmp_p
         run_checks(home, canary=False)
         assert set(faults(home)) == {"llm", "expiry job", "dream"}
         model.default = {"ready": True}
-        clear_mended(home, [passed("llm", "")], try_again=True)
-    assert set(faults(home)) == {"dream"}
+        with monkeypatch.context() as patch:
+            patch.setattr("afterword.learn.dream.run.retire_notes", lambda _: 1 / 0)
+            clear_mended(home, [passed("llm", "")], try_again=True)
+        assert set(faults(home)) == {"dream"}
+        clear_mended(home, [], try_again=True)
+        assert faults(home) == {} and len(model.prompts) == 1
 
 
 def test_claudes_memory_settings_count_in_any_scope(make_repository, tmp_path):

@@ -57,6 +57,14 @@ class Backlog:
         if failed:
             self._db.execute("DELETE FROM dream_queue WHERE failures >= ?", (_MAX_FAILURES,))
 
+    def put_last(self, task: Task) -> None:
+        """Postpone a task, and let all others go first."""
+        self._db.execute(
+            "UPDATE dream_queue SET needs_model = 1, rowid = (SELECT min(rowid) - 1 FROM dream_queue) "
+            "WHERE stage = ? AND key = ?",
+            (task.stage, task.key),
+        )
+
     def has_seen(self, note_id: str, what: str) -> bool:
         """Whether `see` was called with this before."""
         query = "SELECT 1 FROM dream_seen WHERE note = ? AND digest = ?"

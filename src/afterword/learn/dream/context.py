@@ -32,12 +32,18 @@ if TYPE_CHECKING:
 ACTOR = "dream"
 _AGENTS_FILES = "memories"
 """The memory tool's folder. An agent finds these files by path, so none is merged or rewritten."""
+_MOST_UNANSWERED = 2
+"""So many calls in a row with no answer end a stage's calls."""
 Progress = Callable[[int, int], None]
 Reply = TypeVar("Reply", bound="BaseModel")
 
 
 class _NoCallError(Exception):
     """The task needs the model, and this run has no call left for it."""
+
+
+class _UnansweredError(Exception):
+    """The call failed in a way that its prompt or an outage could cause."""
 
 
 class DreamRun:
@@ -53,13 +59,15 @@ class DreamRun:
         self.has_model = llm.is_configured(self.home)
         self._calls_left = calls
         self._reserved = 0
+        self._unanswered = 0
+        self._doubted: list[Task] = []
         self._progress = progress
         self._done = 0
         self._pretended: dict[str, Note | None] = {}
 
     def work_through(self, stage: Stage, do: Callable[[str], None], reserve: float = 0) -> None:
         """Run a stage's tasks, each finished or left whole. `reserve` is the share of calls to leave."""
-        self._reserved = int(self._calls_left * reserve)
+        self._reserved, self._unanswered = int(self._calls_left * reserve), 0
         total = self._done + self.backlog.size()
         for task in self.backlog.tasks(stage):
             if not (task.needs_model and self.has_model and self._calls_left <= self._reserved):
@@ -67,10 +75,12 @@ class DreamRun:
             self._done += 1
             if self._progress:
                 self._progress(self._done, total)
+        while self._doubted and self.report.calls:  # the model answers other prompts, so it is no outage
+            self.backlog.postpone(self._doubted.pop(), failed=True)
 
     def ask(self, system: str, prompt: str, schema: type[Reply]) -> Reply:
         """Call the model. If that cannot be done, the task in hand waits for the next dream."""
-        if self._calls_left <= self._reserved:
+        if self._calls_left <= self._reserved or self._unanswered >= _MOST_UNANSWERED:
             self.report.stopped = self.report.stopped or "It made its share of model calls (dream.max_calls)."
             raise _NoCallError
         self._calls_left -= 1
@@ -80,9 +90,14 @@ class DreamRun:
             self.report.calls += 1
             raise
         except llm.ModelError as error:
-            self._calls_left, self.report.stopped = 0, str(error)
+            self.report.stopped = str(error)
+            if error.may_be_the_prompt:
+                self._unanswered += 1
+                raise _UnansweredError from error
+            self._calls_left = 0
             raise _NoCallError from error
         self.report.calls += 1
+        self._unanswered = 0
         return reply
 
     def apply(self, change: Change, reason: str = "") -> Entry:
@@ -151,6 +166,9 @@ class DreamRun:
             do(task.key)
         except _NoCallError:
             self.backlog.postpone(task)
+        except _UnansweredError:
+            self.backlog.put_last(task)
+            self._doubted.append(task)
         except (llm.BadReplyError, BadProposalError):
             self.report.refused += 1
             self.backlog.postpone(task, failed=True)

@@ -35,7 +35,12 @@ _SEARCH_SECONDS = 120
 
 
 def dream(
-    recaller: Recaller, *, dry_run: bool = False, background: bool = False, progress: Progress | None = None
+    recaller: Recaller,
+    *,
+    dry_run: bool = False,
+    background: bool = False,
+    use_model: bool = True,
+    progress: Progress | None = None,
 ) -> Report:
     """Look at what is new since the last dream. One that was stopped goes on where it was.
 
@@ -45,13 +50,17 @@ def dream(
     with home.lock("dream", timeout=0):
         recaller.store.refresh()
         with recaller.store.batch():
-            return _dream(recaller, dry_run, background, progress)
+            return _dream(
+                recaller, dry_run, background, _calls(home, background) if use_model else 0, progress
+            )
 
 
-def _dream(recaller: Recaller, dry_run: bool, background: bool, progress: Progress | None) -> Report:
+def _dream(
+    recaller: Recaller, dry_run: bool, background: bool, calls: int, progress: Progress | None
+) -> Report:
     home = recaller.home
     batch = get_mark(home, _UNFINISHED) or f"{DREAM_BATCH}{date.today()}-{os.urandom(2).hex()}"
-    run = DreamRun(recaller, Report(batch, time.time(), dry_run), _calls(home, background), progress)
+    run = DreamRun(recaller, Report(batch, time.time(), dry_run), calls, progress)
     if not dry_run:
         set_mark(home, _UNFINISHED, batch)
         search_past(recaller, batch, seconds=_SEARCH_SECONDS if background else math.inf)

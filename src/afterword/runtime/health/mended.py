@@ -7,6 +7,7 @@ from afterword.home import Home
 from afterword.home.errors import AfterwordError
 from afterword.home.notices import clear_fault, faults
 from afterword.learn import capture
+from afterword.learn.dream import run as dreaming
 from afterword.models import llm
 from afterword.recall.opening import open_recaller
 from afterword.runtime import control
@@ -46,6 +47,8 @@ def _is_moot(home: Home, stage: str, message: str) -> bool:
     if stage in ("capture", "distil"):
         status = capture.status(home)
         return not (status.spooled if stage == "capture" else status.waiting + status.given_up)
+    if stage == dreaming.STAGE:
+        return not home.config.dream.automatic
     if stage == connection.STAGE:
         return not connection.membership_file(home).exists()
     return str(home.config_file) in message  # the doctor has just read it
@@ -54,6 +57,9 @@ def _is_moot(home: Home, stage: str, message: str) -> bool:
 def _try_again(home: Home, stage: str, passing: set[str]) -> None:
     if stage == "llm" and stage in passing:
         try_model(home)
+    elif stage == dreaming.STAGE:
+        with suppress(Exception):  # the fault stays, unless the dream gets to its end
+            dreaming.dream(open_recaller(home), background=True, use_model=False)
     elif stage == connection.STAGE:
         from afterword.team.client import Client  # loads httpx and pydantic
         from afterword.team.protocol import SyncRequest
