@@ -2,6 +2,7 @@
 
 import os
 import time
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -217,8 +218,10 @@ def test_retention_runs_even_while_capture_is_paused(home, recaller, new_session
 @pytest.mark.parametrize("status", [400, 500])
 def test_a_prompt_that_always_fails_holds_up_no_other(home, recaller, model, new_session, wait, status):
     model.default = lambda prompt: Failure(status, "error") if "POISON" in prompt else reply()
-    for text in (TASK, TASK + " Again.", TASK + " POISON"):
-        hook(home, new_session().user(text))
+    for age, text in ((3, TASK), (2, TASK + " Again."), (1, TASK + " POISON")):
+        session = new_session()
+        session.time = (datetime.now(UTC) - timedelta(seconds=age)).isoformat()  # no two may tie
+        hook(home, session.user(text))
     capture.run_due(recaller)
     assert "POISON" in model.prompts[0] and capture.status(home).waiting == 1
     for number in range(3):
