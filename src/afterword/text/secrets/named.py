@@ -37,6 +37,8 @@ _VALUE = (
     r"""(?:[bfru@]?(?P<quote>\\{0,3}["'`]|[“‘])(?P<quoted>[^\n]{1,300}?)(?:(?P=quote)|[”’])"""
     r"""|(?:\\{0,3}["'`])?(?P<bare>[!#-&(-\[\]-_a-~]{1,300}+))"""
 )
+_MORE_NAMES = rf"(?:[a-z_]{{0,20}}?(?:{KEYWORDS})[a-z]{{0,8}}+[=:]){{2}}"
+"""In `token=token=token=x` only the last names can have a value, and judging each one is slow."""
 _REST = r"[!#-%*+\--:=?-Z^_a-z~]*+"
 _NEXT_PARAMETER = (
     r"(?<=...)[&;,](?:[a-z_]++|(?:[A-Z][a-z]++|[A-Z]++_?|-)++|[a-z]++(?:[A-Z][a-z]++)++)=|</|\]\]>"
@@ -58,6 +60,8 @@ def find(text: str, lower: str) -> Iterator[Span]:
     done = 0
     for keyword in matches(rf"(?:{KEYWORDS})(?:\?a\b)?[\w.-]{{0,60}}+", lower):
         if keyword.start() < done or not (link := pattern("|".join(_LINKS)).match(text, keyword.end())):
+            continue
+        if pattern(_MORE_NAMES).match(lower, link.end()):
             continue
         head = text[max(keyword.start() - 80, 0) : keyword.start()]
         before = head.rstrip(_NAME_CHARACTERS)

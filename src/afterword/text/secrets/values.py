@@ -105,6 +105,7 @@ def is_password(value: str) -> bool:
     return len(value) >= 4 and not is_generic and not is_stand_in(value)
 
 
+@cache
 def _oddness(first: str, second: str) -> float | None:
     if first.isdigit() or second.isdigit():
         return None if first.isdigit() and second.isdigit() else 1
