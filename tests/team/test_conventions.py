@@ -1,7 +1,10 @@
 """Rules and guards that travel through the server: a team's conventions, and one person's two laptops."""
 
+import os
+import re
 import time
 
+import httpx
 import pytest
 from typer.testing import CliRunner
 
@@ -16,7 +19,10 @@ from afterword.recall.ranking.render import hit_of, render
 from afterword.store.vault import ledger
 from afterword.team import run_due
 from afterword.team.approve import approve, set_trusted
+from afterword.team.connection import membership
+from afterword.team.outbox import plan
 from afterword.team.protocol import Content
+from tests.interfaces.web.conftest import running
 from tests.team.harness import answering
 from tests.team.test_approving import LESSON, is_stopped
 
@@ -171,6 +177,46 @@ def test_a_sync_follows_a_session_within_minutes(team, laptop, monkeypatch):
     assert 0 < due - time.time() < 300 and not bob.found("terraform")
     monkeypatch.setattr(time, "time", lambda: due)
     assert run_due(bob.recaller) is None and bob.found("terraform")
+
+
+def test_the_vault_is_read_again_only_when_either_side_has_changed(team, laptop, monkeypatch):
+    bob, plans, clock = laptop("bob"), [], [(time.time() // 3600 + 1) * 3600]
+    note = bob.remember(CONVENTION, "eng")
+    bob.sync()
+    bob.home.spool.mkdir()
+    monkeypatch.setattr("afterword.team.sync.plan", lambda *given: plans.append(1) or plan(*given))
+    monkeypatch.setattr(time, "time", lambda: clock[0])
+
+    def reads_after_a_session():
+        clock[0] += 200
+        os.utime(bob.home.spool, (clock[0], clock[0]))
+        plans.clear()
+        bob.recaller.store.refresh()
+        assert run_due(bob.recaller) is None and membership(bob.home).last_sync == clock[0]
+        return bool(plans)
+
+    assert [reads_after_a_session() for _ in range(3)] == [True, False, False]
+    note.path.unlink()
+    assert reads_after_a_session() and team.visible("ann") == []
+    team.push("ann", "a", LESSON)
+    assert reads_after_a_session() and bob.found("terraform")
+
+
+def test_the_web_inbox_approves_together_the_rules_that_it_showed(team, laptop):
+    for name in ("destroy", "taint"):
+        team.push("ann", name, f"Never run terraform {name}.", guard=[f"terraform {name}"])
+    bob = laptop("bob")
+    bob.sync()
+    with running(bob.home) as web, httpx.Client(trust_env=False, follow_redirects=True) as browser:
+        address = browser.headers["Origin"] = f"http://127.0.0.1:{web.keys.port}"
+        browser.get(web.keys.url())
+        shown = re.findall(r'name="shown" value="([^"]+)"', browser.get(f"{address}/inbox").text)
+        team.push("ann", "taint", "Never run make.", guard=["make"])
+        team.push("ann", "later", "Never run git.", guard=["git"])
+        bob.sync()
+        said = browser.post(f"{address}/inbox/team", data={"shown": shown}).text
+    assert len(shown) == 2 and "Approved 1 note" in said and "1 note changed" in said
+    assert {item.note.id for item in inbox(bob.recaller.store)} == {"taint", "later"}
 
 
 def test_a_note_without_the_newer_fields_keeps_its_digest(new_database):

@@ -15,6 +15,7 @@ _RETRY_SECONDS = 1800
 _AFTER_SESSION_SECONDS = 180
 """While sessions go on, syncs are this far apart."""
 _OFFLINE_GRACE = 3 * 86_400
+_VAULT_READ = "team.vault_read"
 
 
 def run_due(recaller: Recaller) -> float | None:
@@ -27,14 +28,21 @@ def run_due(recaller: Recaller) -> float | None:
         return due
     from afterword.team import client, sync  # these load httpx and pydantic
 
+    # The hour is in the stamp for what the index does not see, such as a skill or a project's rule.
+    stamp = [recaller.index.generation, now // 3600]
+    is_unchanged = get_mark(home, _VAULT_READ) == stamp and not _has_unsent_changes(
+        home, joined.last_sync or 0
+    )
+    set_mark(home, _VAULT_READ, None)  # a sync that is cut off may have pulled news
     try:
-        sync.sync(recaller.store)
+        sync.sync(recaller.store, if_news=is_unchanged)
     except AfterwordError as error:
         set_mark(home, RETRY_AT, now + _RETRY_SECONDS)
         # A laptop is often off the network for a while, and that is no fault.
         if not isinstance(error, client.UnreachableError) or now - (joined.last_sync or 0) > _OFFLINE_GRACE:
             report_fault(home, STAGE, str(error))
         return now + _RETRY_SECONDS
+    set_mark(home, _VAULT_READ, stamp)
     return None
 
 

@@ -39,15 +39,24 @@ class Synced:
     requests: int = 0
 
 
-def sync(store: Store, confirm: Confirm | None = None, progress: Progress = lambda *_: None) -> Synced:
-    """Bring the server and the mirror up to date. With no `confirm`, what needs confirming waits."""
+def sync(
+    store: Store,
+    confirm: Confirm | None = None,
+    progress: Progress = lambda *_: None,
+    *,
+    if_news: bool = False,
+) -> Synced:
+    """Bring the server and the mirror up to date. With no `confirm`, what needs confirming waits.
+
+    `if_news` says that the vault has not changed, so it is read only if the server has something new.
+    """
     home, started = store.home, time.time()
     with home.lock("team"):
         joined = require_membership(home)
         mirror = Mirror(home, store.index, joined.user)
         with Client(joined.url, joined.token) as client:
             try:
-                result = _Sync(store, client, mirror, progress).run(confirm)
+                result = _Sync(store, client, mirror, progress).run(confirm, if_news)
             except RevokedError:
                 mirror.clear()
                 copies.follow_mirror(store)
@@ -55,8 +64,9 @@ def sync(store: Store, confirm: Confirm | None = None, progress: Progress = lamb
         save_membership(home, replace(require_membership(home), last_sync=started))
         set_mark(home, connection.RETRY_AT, 0)
         clear_fault(home, connection.STAGE)
-        _announce_unsent(home, result, to_user=confirm is None)
-    return result
+        if result:
+            _announce_unsent(home, result, to_user=confirm is None)
+    return result or Synced(requests=client.requests)
 
 
 class _Sync:
@@ -66,9 +76,13 @@ class _Sync:
         self._result = Synced()
         self._cursor: Cursor = mirror.cursor()
 
-    def run(self, confirm: Confirm | None) -> Synced:
+    def run(self, confirm: Confirm | None, if_news: bool) -> Synced | None:
+        before = (self._cursor, require_membership(self._home))
         result, reply = self._result, self._pull()
         self._take_identity(reply)
+        if if_news and before == (self._cursor, require_membership(self._home)) and not self._mirror.removed:
+            self._mirror.purge()
+            return None
         set_mark(self._home, connection.DUE, False)
         try:
             outbox = plan(self._home, reply.identity)

@@ -1,15 +1,17 @@
 """The questions that only a person can answer."""
 
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 
+from afterword.home.errors import ChangedError
 from afterword.interfaces.web.site import ACTOR, TheSite
 from afterword.manage import inbox
 from afterword.store.skills import library
 from afterword.store.skills.review import review_text
 from afterword.store.vault import journal
-from afterword.text.plain import one_line
+from afterword.text.plain import one_line, plural
 
 router = APIRouter()
 
@@ -47,6 +49,19 @@ def answer_about_note(
     said = f"{inbox.LABELS[answer]}: {one_line(note.title, 80)}"
     batch = journal.entry(site.home, outcome.entry).batch if outcome.entry else None
     return site.done(f"/inbox?at={at}", said, undo=batch or outcome.entry)
+
+
+@router.post("/inbox/team")
+def approve_team_notes(site: TheSite, shown: Annotated[list[str], Form(max_length=_MOST_SHOWN)]) -> Response:
+    """Approve teammates' rules together. Each of `shown` is the id and revision of one that was read."""
+    approved = 0
+    for note_id, _, revision in (each.partition(" ") for each in shown):
+        with suppress(ChangedError):
+            inbox.resolve(site.store, note_id, "take", revision=revision, actor=ACTOR)
+            approved += 1
+    left = len(shown) - approved
+    details = [f"{plural(left, 'note')} changed meanwhile; look again."] if left else []
+    return site.done("/inbox", f"Approved {plural(approved, 'note')}.", *details)
 
 
 @router.post("/inbox/skills/{name}")
