@@ -25,6 +25,9 @@ _LAST_SESSION = lazy_pattern(
     rf"\b(?:{_RESUME}|left off|leave off|catch me up|recap)\b.{{0,40}}?\b{_EARLIER}"
     rf"|\bwhat (?:were we|was i|did we|did i) (?:working on|work on|doing|do) (?:in )?{_EARLIER}",
 )
+# Every wording above has one of these. They spare a hook with no service the compiling of both patterns.
+_GOING_ON_CUES = ("where", "what w", "continue", "carry on", "resume", "keep going", "wo wir", "donde")
+_EARLIER_CUES = ("yesterday", "last ", "previous", "prior", "earlier")
 _ABOUT_THE_PAST = lazy_pattern(
     r"\b(?:what (?:else )?(?:do|did) (?:you|we) (?:already |still )?"
     r"(?:know|remember|recall|learn) (?:about|of)"
@@ -43,18 +46,23 @@ _BESIDE_THE_SUBJECT = lazy_pattern(
 
 def asks_to_go_on(prompt: str) -> bool:
     """Whether a prompt says to carry on, as "continue where we left off" does."""
-    return _found(_GOING_ON, prompt) is not None or names_last_session(prompt)
+    may_be = _has_any(prompt, _GOING_ON_CUES) or not prompt.isascii()
+    return (may_be and _found(_GOING_ON, prompt) is not None) or names_last_session(prompt)
 
 
 def names_last_session(prompt: str) -> bool:
     """Whether it says outright that the work to carry on is another session's."""
-    return _found(_LAST_SESSION, prompt) is not None
+    return _has_any(prompt, _EARLIER_CUES) and _found(_LAST_SESSION, prompt) is not None
 
 
 def past_subject(prompt: str) -> str:
     """The X of "what do you know about X" or "how did we do X", or "" for any other prompt."""
     found = _found(_ABOUT_THE_PAST, prompt)
     return " ".join(_BESIDE_THE_SUBJECT.sub(" ", found["subject"]).split()) if found else ""
+
+
+def _has_any(prompt: str, cues: tuple[str, ...]) -> bool:
+    return any(cue in prompt[:_LONGEST].lower() for cue in cues)
 
 
 def _found(pattern: re.Pattern[str], prompt: str) -> re.Match[str] | None:
