@@ -9,7 +9,7 @@ from afterword.recall.ask import answer as asking
 from afterword.recall.moments.last_session import calling_session, last_handover
 from afterword.recall.moments.past import from_sessions
 from afterword.recall.moments.session import last_prompted
-from afterword.recall.ranking.render import render, wrap
+from afterword.recall.ranking.render import UNREVIEWED, render, wrap
 from afterword.recall.tool_shapes import Document, SearchResult, SearchResults
 from afterword.store.archive import Archive
 from afterword.store.skills import library
@@ -29,7 +29,9 @@ def search(access: Access, query: str, limit: int) -> SearchResults:
                 id=hit.note.id,
                 title=visible(hit.note.title),
                 url=hit.note.path.as_uri(),
-                text=visible(hit.excerpt),
+                text=visible(
+                    f"{UNREVIEWED}\n{hit.excerpt}" if hit.note.review == "unreviewed" else hit.excerpt
+                ),
             )
             for hit in hits
         ]
@@ -45,6 +47,7 @@ def fetch(access: Access, reference: str, offset: int) -> Document:
         "origin": note.origin,
         "project": note.project,
         "author": note.author,
+        "review": note.review,
         "updated": note.updated,
         "possibly_stale": note.stale,
         "revision": note.revision,
