@@ -89,6 +89,13 @@ def test_a_lesson_that_another_session_confirmed_stays_without_the_quote(desk, n
     assert f"The note {note} keeps text" in forgotten.unreached[0]
 
 
+@pytest.mark.parametrize("order", [("claude/one", "codex/b"), ("codex/b", "claude/one")])
+def test_a_lesson_goes_with_the_last_of_its_sessions(desk, note, order):
+    settle(desk.recaller, replace(ALARM, sources=(Source("codex/b", 1, "reset it"),)), actor="rules")
+    assert [forget_session(desk.store, key).notes for key in order] == [[], [note]]
+    assert traces(desk.home, "quorvath", "zx7741qp") == set()
+
+
 def test_a_dream_that_is_waiting_for_the_model_does_not_write_it_back(desk, model):
     desk.add("Cellar alarm reset", "The cellar alarm is reset every Monday.")
     later = desk.add("Cellar alarm", SAID)

@@ -163,7 +163,9 @@ def _sessions_near(home: Home, notes: list[Note]) -> dict[str, set[int]]:
 def _rests_alone_on(home: Home, note: Note, session: str) -> bool:
     """A note that was there before the session rests on more, even if it names no source."""
     first = versions(home, [note])[-1]
-    return {source.session for source in (*first.sources, *note.sources)} == {session} and bool(first.sources)
+    reasons = (entry.reason for entry in journal.entries(home, note=note.id))
+    was_taught = bool(first.sources) or journal.OF_FORGOTTEN_SESSION in reasons
+    return was_taught and {source.session for source in (*first.sources, *note.sources)} == {session}
 
 
 def _citing(store: Store, session: str) -> list[Note]:

@@ -58,11 +58,17 @@ def _scrub_journal(home: Home, note_id: str, session: str, additions: list[Entry
     for entry in journal.entries(home, note=note_id):
         before, after = (t and compose.without_session(t, session) for t in (entry.before, entry.after))
         if not additions or entry.id < additions[-1].id:
-            journal.amend(home, replace(entry, before=before, after=after))
+            is_orphaned = entry.before is None and after != entry.after and not _has_sources(after)
+            reason = journal.OF_FORGOTTEN_SESSION if is_orphaned else entry.reason
+            journal.amend(home, replace(entry, before=before, after=after, reason=reason))
         elif entry.move in ("edit", journal.ARRIVAL):  # who wrote the note must not be forgotten with it
             journal.amend(home, replace(entry, before=entry.before and "", after=""))
         else:
             journal.erase(home, [entry.id])
+
+
+def _has_sources(text: str | None) -> bool:
+    return bool(parse_note(text or "", Path()).sources)
 
 
 def _cites(store: Store, note_id: str, session: str) -> bool:

@@ -14,6 +14,8 @@ OUTSIDE = "outside"
 """The actor of a change that was made with another tool."""
 ARRIVAL = "arrive"
 """The move of a note that Afterword wrote elsewhere, and a sync tool or a checkout brought."""
+OF_FORGOTTEN_SESSION = "a session that has been forgotten taught it"
+"""The reason of a note's first entry, once that has lost its last source."""
 
 
 @dataclass(frozen=True, kw_only=True)
