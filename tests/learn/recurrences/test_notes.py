@@ -4,17 +4,21 @@ import json
 
 import pytest
 
+from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.learn import capture
 from afterword.learn.dream.run import dream
 from afterword.learn.recurrences import upkeep
 from afterword.learn.recurrences.past import search_past
 from afterword.learn.recurrences.seen import seen_before
+from afterword.manage.transfer.backup.export import export_home
+from afterword.manage.transfer.backup.restore import restore
 from afterword.store import incidents
 from afterword.store.archive import erase_session, files
 from afterword.store.vault import journal
 from afterword.store.vault.changes import Add, Remove, SetFields, Undo
 from afterword.store.vault.note import Draft, Source
+from tests.desk import Desk
 from tests.learn.capture.helpers import files_holding, fixes_the_build, hook, notes, run
 
 LINT = "src/cart.py:4:89: E501 Line too long (97 > 88)"
@@ -270,3 +274,17 @@ def test_a_flag_of_a_general_client_is_a_rule_and_no_check(home, recaller, new_s
     ]
     run(recaller, *sessions)
     assert [("--paginate" in note.title, note.checks) for note in notes(home)] == [(True, ())]
+
+
+def test_a_restored_home_finds_its_notes_again_and_not_a_deleted_one(home, recaller, new_session, tmp_path):
+    run(recaller, *(breaks_the_rule(asks_for_a_draft(new_session())) for _ in range(2)))
+    deleted, kept = sorted(notes(home), key=lambda note: note.type)
+    deleted.path.unlink()
+    export_home(home, tmp_path / "export.zip")
+    other = Desk(Home(tmp_path / "other"))
+    restore(other.store, tmp_path / "export.zip")
+    other.dream()
+    assert [note.id for note in notes(other.home)] == [kept.id]
+    assert kept.id in [each.note for each in incidents.recurrences(other.home)]
+    run(other.recaller, asks_for_a_draft(new_session()), asks_for_a_draft(new_session()))
+    assert [note.id for note in notes(other.home)] == [kept.id]

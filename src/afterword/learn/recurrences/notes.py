@@ -78,7 +78,7 @@ def keep(
     note = note_of(store, recurrence) or _written_before(store, recurrence, found, draft)
     change: Change | None = None
     if note is None:
-        if wording:
+        if wording and not _was_removed_before(store, draft):
             change = Add(replace(draft, origin="external") if _is_borrowed(store, found) else draft)
     elif wording and _may_reword(store, note, draft) and not _is_borrowed(store, found):
         change = _reworded(note, draft)
@@ -106,6 +106,13 @@ def _is_unwanted(store: Store, note_id: str) -> bool:
     if last and last[0].after is None:
         return last[0].actor not in ("capture", "dream", ROUGH_ACTOR)
     return ledger.is_deleted(store.home, note_id)
+
+
+def _was_removed_before(store: Store, draft: Draft) -> bool:
+    """After a restore, or on a second machine, only the journal ties a removed note to its recurrence."""
+    ids = journal.notes_that_held(store.home, str(draft.extra["signature"]))
+    removed = (store.vault.last_version(note_id) for note_id in ids if _is_unwanted(store, note_id))
+    return any(note and note.project == draft.project for note in removed)
 
 
 def has_the_fix(text: str, note: Note) -> bool:
