@@ -1,4 +1,6 @@
-"""A repository's notes in the web app and through MCP."""
+"""A repository's notes in `list`, in the web app and through MCP."""
+
+import json
 
 import pytest
 
@@ -66,3 +68,9 @@ def test_a_note_that_has_become_a_link_is_not_read(note, call, client, tmp_path)
     note.path.unlink()
     note.path.symlink_to(tmp_path / "private.md")
     assert "marmot" not in client.get(f"/notes/{note.id}").text + call.refused("fetch", id=note.id)
+
+
+def test_list_has_the_repositorys_notes_and_ones_own_once(ann, note, cli):
+    ann.publish(own := ann.learn("Tea", "The kettle is upstairs."))
+    listed = json.loads(cli("list", "--json", cwd=ann.folder).stdout)["notes"]
+    assert {(each["id"], each["place"]) for each in listed} == {(note.id, "repository"), (own.id, "vault")}

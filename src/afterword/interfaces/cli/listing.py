@@ -7,10 +7,11 @@ import typer
 
 from afterword.home import Home
 from afterword.home.project_names import scope_named
-from afterword.home.projects import EVERYWHERE, scope_at
+from afterword.home.projects import EVERYWHERE, project_at, scope_at
 from afterword.interfaces.cli.common import JsonFlag, ProjectOption, print_json, print_table, say, warn
 from afterword.store.archive import Archive
 from afterword.store.index.index import Index
+from afterword.store.repository.files import FOLDER
 from afterword.store.vault.conflicts import UNMERGED
 from afterword.store.vault.note import Note
 from afterword.store.vault.store import Vault
@@ -28,7 +29,7 @@ def list_notes(
     limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="At most this many.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """List your notes and the team's that apply here, newest first."""
+    """List your notes, the team's and this repository's that apply here, newest first."""
     if status not in ("active", "proposed", "superseded", "all"):
         raise typer.BadParameter("use active, proposed, superseded or all", param_hint="--status")
     home = Home()
@@ -40,7 +41,11 @@ def list_notes(
         if home.team.is_dir()
         else []
     )
-    every = sorted(own + shared, key=lambda note: note.updated or note.created, reverse=True)
+    every = sorted(
+        own + shared + _of_this_repository(home, ids),
+        key=lambda note: note.updated or note.created,
+        reverse=True,
+    )
     if project:
         scope = scope_named(home, project, {note.project for note in every} | Archive(home).projects())
     notes = [
@@ -63,6 +68,17 @@ def list_notes(
         say(f"None of the {plural(len(every), 'note')} fits; try --all or --status all.")
     else:
         say("No notes yet. Sessions add them after `afterword setup`, and `afterword remember` adds one now.")
+
+
+def _of_this_repository(home: Home, own_ids: set[str]) -> list[Note]:
+    """Its notes, apart from the copies of one's own."""
+    project = project_at(os.getcwd())
+    if project is None or not (project.worktree / FOLDER).is_dir():
+        return []
+    from afterword.recall.opening import open_store  # slow to import, and most folders have no such notes
+    from afterword.store.repository.editing import notes_in
+
+    return [note for note in notes_in(open_store(home), project) if note.copy_of not in own_ids]
 
 
 def _summary(note: Note) -> dict[str, object]:
