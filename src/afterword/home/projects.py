@@ -7,7 +7,7 @@ import os
 import re
 import sqlite3
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from afterword.home import ssh_aliases
@@ -26,7 +26,7 @@ class Project:
     root: Path
     checkout: str
     """Tells this clone from an unrelated one that is later put at the same path."""
-    worktree: Path
+    worktree: Path = field(compare=False)
     """The working tree that holds the folder: `root`, or a linked one."""
     git: Path
     """The folder of objects and branches that all its worktrees share."""
