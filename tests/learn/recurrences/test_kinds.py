@@ -204,6 +204,22 @@ PROVED_ONCE = {
     "Avoid lint error `header-max-length`: “header must not be longer than 72 characters”": [
         sh("git commit -m x", "✖   header must not be longer than 72 characters [header-max-length]", 1)
     ],
+    "Run `go test` with `GOCACHE=/tmp/gc`, or it fails with “operation not permitted”": [
+        sh("go test ./...", "open /Users/a/Library/Caches/go-build/ab: operation not permitted", 1),
+        sh("GOCACHE=/tmp/gc go test ./...", "ok shop 0.1s"),
+    ],
+    "`pip` is not installed or not on the PATH here: use `pip3`": [
+        sh("pip list", "bash: pip: コマンドが見つかりません", 127),
+        sh("pip3 list"),
+    ],
+    "Use `docker compose exec app php`, not `php`, which fails with “could not find driver”": [
+        sh("php artisan migrate", "Error: could not find driver", 1),
+        sh("docker compose exec app php artisan migrate"),
+    ],
+    "Avoid lint error `noctx`: “net/http.Get must not be called”; use `http.NewRequest`": [
+        sh("make lint", "a.go:4:9: net/http.Get must not be called. use http.NewRequest (noctx)"),
+        edit("a.go"),
+    ],
     "Use `pnpm` here, not `npm`": [refused("npm install zod"), said("pnpmを使って"), sh("pnpm add zod")],
 }
 
@@ -237,9 +253,9 @@ DIAGNOSTICS = {
     '`reportOptionalMemberAccess`: “"id" is not a known attribute of "None"”': (
         '  /w/src/a.ts:4:9 - error: "id" is not a known attribute of "None" (reportOptionalMemberAccess)'
     ),
-    "`collapsible_if`: “this `if` statement can be collapsed”": (
-        "error: this `if` statement can be collapsed\n --> src/a.ts:4:9\n  |\n"
-        "  = note: `-D clippy::collapsible-if` implied by `-D warnings`"
+    "`too_many_arguments`: “this function has too many arguments (8/7)”": (
+        "error: this function has too many arguments (8/7)\n --> src/a.ts:4:9\n  |\n"
+        "  = note: `-D clippy::too-many-arguments` implied by `-D warnings`"
     ),
     "`Style/StringLiterals`: “Prefer single-quoted strings when you don't need interpolation”": (
         "src/a.ts:4:9: C: [Correctable] Style/StringLiterals: Prefer single-quoted strings when you don't need"
@@ -348,6 +364,30 @@ def test_the_rest_needs_a_second_session(titles, title):
         ("use tabs instead of spaces", "Use tabs, not spaces.", "Use tabs, not spaces"),
         ("Bitte immer auf Deutsch antworten", "auf Deutsch antworten!", "Auf Deutsch antworten"),
         ("no uses emojis en los commits", "No uses emojis en commits", "No uses emojis en commits"),
+        ("i don't want fallbacks, let it crash", "no fallbacks", "No fallbacks"),
+        ("no inline styles, tailwind only", "i said no inline styles", "No inline styles"),
+        (
+            "why did you add comments again",
+            "why are you adding all these comments?",
+            "The user keeps objecting: “why did you add comments?”",
+        ),
+        (
+            "commit messages should be in english",
+            "commit msgs must be in english",
+            "Commit messages should be in english",
+        ),
+        (
+            "translations are missing",
+            "u forgot the translations",
+            "With each change, without being asked: remember the translations",
+        ),
+        (
+            "die Übersetzungen fehlen noch",
+            "denk an die Übersetzungen",
+            "With each change, without being asked: denk an die Übersetzungen",
+        ),
+        ("sin comentarios porfa", "te dije que no pongas comentarios", "Sin comentarios"),
+        ("记得更新文档", "更新一下文档", "With each change, without being asked: 更新一下文档"),
         ("日本語で回答して", "日本語で回答してください", "日本語で回答して"),
         ("不要修改测试文件", "请不要修改测试文件。", "不要修改测试文件"),
         ("주석은 한국어로 작성해줘", "주석은 한국어로 작성해", "주석은 한국어로 작성해"),
@@ -386,6 +426,81 @@ def test_what_a_person_says_again_is_kept_in_their_words(titles, first, second, 
 )
 def test_everyday_work_is_no_lesson_however_often(titles, session):
     assert titles(*[session] * 4) == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *("not working", "geht immer noch nicht", "sigue sin funcionar", "まだ動かないです", "还是不行"),
+        *("mach weiter bitte", "次のタスクに進んでください", "use the first one", "keep both", "no thanks"),
+        *("add a button", "use subagents if you need", "why did you stop?"),
+    ],
+)
+def test_talk_of_the_work_in_hand_is_no_rule(titles, words):
+    assert titles(*[[edit(), said(words), edit()]] * 3) == []
+
+
+def test_a_request_that_names_one_thing_needs_more_than_being_said_twice(titles):
+    session = [said("could we use the parser from the dates package?")]
+    assert titles(session, session) == []
+    assert titles(session, session, session) == ["Use the parser from the dates package"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_lesson"),
+    [
+        ("its already running on 3000", "I'll start it myself", True),
+        ("läuft nur im Docker-Container", "bitte im Container starten", True),
+        ("起動は自分でやります", "こちらで実行します", True),
+        ("the header is broken", "also rename the button", False),
+        ("not yet", "not yet", False),
+    ],
+)
+def test_a_command_is_left_alone_if_the_reasons_for_refusing_it_are_about_it(
+    titles, first, second, is_lesson
+):
+    sessions = [[refused("npm run dev"), said(reason)] for reason in (first, second)]
+    lessons = [title.partition(":")[0] for title in titles(*sessions)]
+    assert lessons == ["Do not run `npm run dev` unasked"] * is_lesson
+    assert titles(*([*session, sh("npm run dev")] for session in sessions)) == []
+
+
+def test_an_option_of_a_lookup_needs_a_third_session(titles):
+    session = [said("with pagination"), sh("gh api repos/a/b/issues --paginate")]
+    assert (len(titles(*[session] * 2)), len(titles(*[session] * 3))) == (0, 1)
+
+
+def test_variants_of_one_check_are_one_note(titles):
+    plain = [edit(), said("run the tests"), sh("npm run test")]
+    spelled_out = [edit(), said("npm run test:ci fails"), sh("npm run test:ci")]
+    (title,) = titles(plain, spelled_out, plain, spelled_out, plain)
+    assert title.startswith("Run `npm run test:ci` before")
+
+
+def mended(finding, command="just lint"):
+    return [sh(command, f"src/a.ts:4:9: {finding}"), edit("src/a.ts")]
+
+
+def test_a_leftover_is_a_lesson_only_where_it_breaks_the_build(titles):
+    finding = "error TS6133: 'row' is declared but its value is never read."
+    assert titles(*[mended(finding)] * 4) == []
+    assert len(titles(*[mended(finding, "npm run build")] * 2)) == 1
+
+
+def test_a_mere_respelling_needs_a_third_session(titles):
+    session = mended("this `if` statement can be collapsed (collapsible)")
+    assert (len(titles(*[session] * 2)), len(titles(*[session] * 3))) == (0, 1)
+
+
+def test_a_finding_that_the_agent_mostly_leaves_is_no_lesson(titles):
+    session = mended("function returns interface (ireturn)")
+    assert titles(session, session[:1], session[:1], session[:1]) == []
+
+
+def test_a_title_is_not_cut_off_under_a_long_name(titles):
+    finding = "TestThatTheBasketKeepsItsItemsAfterLogin should call t.Helper first (thelper)"
+    session = mended(f"function {finding}")
+    assert titles(session) == ["Avoid lint error `thelper`: “function … should call t.Helper first”"]
 
 
 SCRAPS = st.sampled_from(

@@ -14,8 +14,9 @@ from pydantic import BaseModel, BeforeValidator
 from afterword.home.projects import Scope
 from afterword.learn.recurrences import notes
 from afterword.learn.recurrences.kinds import SAID, WORDERS
+from afterword.learn.recurrences.quoting import quotable, quotable_code
 from afterword.learn.recurrences.requests import content
-from afterword.learn.recurrences.wording import LONGEST_TITLE, Wording, quotable
+from afterword.learn.recurrences.wording import LONGEST_TITLE, Wording
 from afterword.models import llm
 from afterword.models.llm.prompts import as_data, read_prompt
 from afterword.recall.ranking.recaller import Recaller
@@ -70,8 +71,14 @@ class Case:
 
     @property
     def errors(self) -> str:
-        """All that tools said."""
+        """What the model is shown of the tools' messages."""
         return "\n".join(_shown(each).get("error", "") for each in self.found[:_MOST_SHOWN])
+
+    @property
+    def whole_errors(self) -> str:
+        """All that tools said."""
+        is_output = self.recurrence.kind in ("rule", "failure", "call")
+        return "\n".join(each.detail for each in self.found[:_MOST_SHOWN] if is_output)
 
 
 def cases_due(recaller: Recaller) -> list[Case]:
@@ -158,7 +165,7 @@ def _shown(incident: Incident) -> dict[str, str]:
         tried = (
             example[0] if incident.kind == "failure" else f"{incident.subject} ({about})".removesuffix(" ()")
         )
-        worked = incident.fix if incident.kind != "rule" else quotable(incident.fix, 120, of_code=True)
+        worked = incident.fix if incident.kind != "rule" else quotable_code(incident.fix)
         fields = {"tried": tried, "error": error, "worked": worked}
     return {name: text for name, text in fields.items() if text}
 
@@ -224,7 +231,7 @@ def _fault(lesson: Lesson, named: Sequence[Case], cases: Sequence[Case]) -> str:
     if not {*content(own), *content(errors)} & set(content(lesson.title)):
         return "had nothing to do with its occurrences"
     # A linter's message is the lesson. Any other may only be quoted.
-    others = (case.errors for case in cases if kind != "rule" or case not in named)
+    others = (case.whole_errors for case in cases if kind != "rule" or case not in named)
     unquoted = set(content(re.sub(r"“[^”]*”|\"[^\"]*\"", "", text) if kind not in SAID else text))
     fresh = unquoted - set(content(own + errors * (kind == "rule")))
     lines = (set(content(line)) for each in others for line in each.splitlines())

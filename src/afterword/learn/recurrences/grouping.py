@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from afterword.learn.recurrences.kinds.words import COMPANIONS
 from afterword.learn.recurrences.requests import content, is_forbidding, overlap
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store import incidents
@@ -31,7 +32,9 @@ class Requests:
         """The key of a known request with nearly the same words or meaning, or else its own."""
         request = incident.subject
         known = {key: text for word in content(request) for key, text in self._by_word[word].items()}
-        if incident.key in known:
+        if incident.key in COMPANIONS:
+            self._add(incident.key, request)
+        if incident.key in known or incident.key in COMPANIONS:
             return incident.key
         alike = sorted(
             (
@@ -62,9 +65,14 @@ class Requests:
 
 
 def _likeness(one: str, other: str) -> float:
-    """The share of their words that both have. The same verb and object are the same request."""
+    """The share of their words that both have. The same verb and object are the same request.
+
+    So is a ban that has another's words and a word or two more.
+    """
     has_same_start = content(one)[:2] == content(other)[:2] and (one + other).isascii()
-    return max(overlap(one, other), _SAME_WORDS * has_same_start)
+    fewer, more = sorted((set(content(one)), set(content(other))), key=len)
+    is_same_ban = is_forbidding(one) and fewer <= more and len(more) <= len(fewer) + 2
+    return max(overlap(one, other), _SAME_WORDS * (has_same_start or is_same_ban))
 
 
 @lru_cache(maxsize=2048)

@@ -10,8 +10,9 @@ from datetime import date
 from afterword.home.errors import ChangedError, NotFoundError
 from afterword.learn.recurrences.kinds import SAID, WORDERS
 from afterword.learn.recurrences.old_notes import is_old_fix
+from afterword.learn.recurrences.quoting import quotable
 from afterword.learn.recurrences.requests import content
-from afterword.learn.recurrences.wording import Wording, quotable
+from afterword.learn.recurrences.wording import Wording
 from afterword.store import incidents
 from afterword.store.incidents import Incident, Recurrence
 from afterword.store.store import Store
@@ -159,11 +160,7 @@ def _label(incident: Incident) -> str:
 def _quote(incident: Incident) -> str:
     if incident.kind in SAID:
         return incident.detail
-    return (
-        ""
-        if incident.external
-        else quotable(incident.detail, 160, of_code=incident.kind == "rule").removesuffix(" …")
-    )
+    return "" if incident.external else quotable(incident.detail, 160, of_code=incident.kind == "rule")
 
 
 def _written_before(

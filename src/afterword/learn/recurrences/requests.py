@@ -13,23 +13,37 @@ _NEXT_STEP = re.compile(r"\s+-+>?\s+|,? (?:and )?then |; ")
 _OPENING = re.compile(
     r"(?i)(?:[\s,.:!)*-]|\d\b|\b(?:ok(?:ay)?|yes|yeah|yep|no(?=[,.!])|nope|hmm+|ah|oh|wait|also|and|but"
     r"|so|now|then"
-    r"|please|pls|just|maybe|actually|again|great|good|cool|thanks|first|question|q|btw)\b)*"
+    r"|please|pls|just|maybe|actually|again|great|good|cool|thanks|first|question|q|btw|y|und)\b)*"
 )
 _ASKING = re.compile(
     r"(?i)(?:(?:can|could|would|will|should|shall)(?:n['’]?t|['’]t)? (?:you|we)|let['’]?s"
     r"|(?:you|we) (?:should|must|need to|have to|forgot to)|i(?:['’]d| would)? (?:like|want"
     r"|need)(?: you| us)? to"
     r"|(?:make|be) sure(?: to| that| you| we)*|remember to|don['’]?t forget to|did (?:you|we)"
-    r"|(?:i (?:told|asked) you|i said)(?: to)?|we(?= (?:do not|don['’]?t|never|always|use)\b))\b[ ,]*"
+    r"|(?:i (?:told|asked) you|i said)(?: to)?|te (?:he dicho|dije) que|wie gesagt"
+    r"|i(?= (?:do not|don['’]?t) (?:want|like))|(?:you|u)(?= forgot)"
+    r"|we(?= (?:do not|don['’]?t|never|always|use)\b))\b[ ,]*"
 )
 _CLOSING = re.compile(
-    r"(?i)(?:\W{1,3}(?:please|pls|too|as well|again|for (?:this|that|it|me)))*[\s.?!。？！]*$"
+    r"(?i)(?:\W{1,3}(?:please|pls|bitte|porfa|por favor|too|as well|again"
+    r"|for (?:this|that|it|me)))*[\s.?!。？！]*$"
 )
 _FORBIDDING = re.compile(
-    r"(?i)^(?:don['’]?t|do not|never(?! mind)|no need to|no(?= \w+s\b)|not|stop(?= \w+ing)|avoid|quit) "
-    r"|^(?:bitte )?(?:keine?n?|nie(?:mals)?|nunca|jamais|não|non|не|никогда) |^no \w+[ae]s\b"
+    r"(?i)^(?:don['’]?t|do not|never(?! mind)|no need to|no(?= (?:\w+ ){0,2}\w+s\b)"
+    r"|stop(?= \w+ing)|avoid|quit) "
+    r"|^(?:bitte )?(?:keine?n?|nie(?:mals)?|nunca|sin|jamais|não|non|не|никогда) |^no \w+[ae]s\b"
     r"|^ne \w+ (?:pas|jamais)\b"
-    r"|\b(?:bitte nicht|nicht \w+en$)|不要|不用|别(?![的人])|禁止|ないで|しないこと|不要です|지 ?마"
+    r"|\b(?:bitte nicht|nicht (?!vergessen)\w+en$)"
+    r"|不要|不用|别(?![的人])|禁止|ないで|しないこと|不要です|지 ?마"
+)
+_OBJECTION = re.compile(r"(?i)why (?:did|do|are|would|have) (?:you|u) (?!not\b|think|say)(?=\S+ \S)")
+_NORM = re.compile(r"(?i)(?:\w+ )?\w+[^\Ws]s (?:should|must|go|belong)\b")  # of all things of a kind
+# Going on, reporting that it still fails, choosing an option, or declining an offer.
+_ABOUT_NOW = re.compile(
+    r"(?i)\b(?:still|yet|thanks|both|(?:the|that) (?:first|second|last|other)|changes? needed|weiter"
+    r"|immer noch|noch nicht|funktioniert|erste|zweite|sigue|siguiente|todavía|aún|funciona|no veo|ainda"
+    r"|toujours pas|дальше|не работает)\b|^only the\b"
+    r"|まだ|次の|続け|ないです|继续|下一|还是|不行|方案|不用了|계속|다음|아직"
 )
 # Words that say how to work, in the languages that agents are most used in.
 _MANNER = re.compile(
@@ -59,6 +73,7 @@ _NO_REQUEST = re.compile(
 _REPORTS = re.compile(
     r"(?i)^(?:\S+ ){0,3}(?:is|are|was|were|has|had|will|would|means|should)\b|^\w+(?:ing|ed)\b"
 )
+_PERMISSION = re.compile(r"(?i)\bif (?:you|u) (?:need|want|like|have to)|\bfeel free\b|^you (?:can|may)\b")
 _NOT_PROSE = re.compile(r"^[\W\d]{2}|^[^\"]*\"[^\"]*$|[{}=|\t]|^\S+:\d|^/")
 _POLITE = re.compile(
     r"(?:して)?(?:ください|下さい|もらえますか|くれる)|して$|해$|お願い(?:します)?|해? ?(?:주세요|줘)"
@@ -68,6 +83,8 @@ _SMALL_WORDS = """
     a about again all also an and any anything are as at be by can do don't double for from have here i if
     in into is it just least me more my never new no not now of on one our out please quick quickly simple
     so some take that the them then there these this those to too up us we well with you your
+    did dont like must pls should u want why
+    bitte das dem den der die ein eine im kein keine und el en la las los por favor porfa sin también un una y
 """
 _SMALL = frozenset(terms(_SMALL_WORDS))
 
@@ -82,7 +99,11 @@ def requests_in(text: str, *, is_reason: bool = False) -> Iterator[tuple[str, st
             continue
         request = _CLOSING.sub("", _without(_OPENING, _without(_ASKING, _without(_OPENING, sentence))))
         is_request = is_reason or is_forbidding(request) or not _NO_REQUEST.match(request)
-        if is_request and len(content(request)) > 1 - is_forbidding(request):
+        if (
+            is_request
+            and not _PERMISSION.search(sentence)
+            and len(content(request)) > 1 - is_forbidding(request)
+        ):
             yield sentence, request
 
 
@@ -94,9 +115,19 @@ def content(request: str) -> tuple[str, ...]:
 
 def is_forbidding(request: str) -> bool:
     """Whether it says what not to do."""
-    return bool(_FORBIDDING.search(request)) and not re.match(
+    return bool(_FORBIDDING.search(request) or is_objection(request)) and not re.match(
         r"(?i)not sure|don['’]?t (?:know|think|see|worry)", request
     )
+
+
+def is_objection(request: str) -> bool:
+    """Whether it asks the agent why it did something."""
+    return bool(_OBJECTION.match(request))
+
+
+def is_about_now(request: str) -> bool:
+    """Whether it is about how far the work in hand has come."""
+    return bool(_ABOUT_NOW.search(request))
 
 
 def overlap(one: str, other: str) -> float:
@@ -112,7 +143,8 @@ def is_imperative(request: str) -> bool:
 
 def is_standing(request: str) -> bool:
     """Whether it says how to work, and not what to do next."""
-    return is_forbidding(request) or bool(_MANNER.search(request) and is_imperative(request))
+    is_manner = _MANNER.search(request) and is_imperative(request)
+    return is_forbidding(request) or bool(is_manner or _NORM.match(request))
 
 
 def _without(start: re.Pattern[str], text: str) -> str:

@@ -166,7 +166,7 @@ def _launcher(before: list[str], after: list[str]) -> list[str]:
     """How the retry starts, if only that differs: `uv run pytest` for `pytest`, `python3` for `python`."""
     shared = sum(takewhile(bool, map(operator.eq, reversed(before), reversed(after))))
     old, new = before[: len(before) - shared], after[: len(after) - shared]
-    if before[0] in after[1:4]:
+    if before[0] in after[1:7]:
         return after[: after.index(before[0]) + 1]
     if _program(before[0]) == _program(after[0]) and before[0] != after[0]:
         return after[:1]

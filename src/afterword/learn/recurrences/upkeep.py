@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 
 from afterword.home.projects import Scope, clones_of
-from afterword.learn.recurrences.notes import is_untouched, update_notes
+from afterword.learn.recurrences.kinds import diagnostics
+from afterword.learn.recurrences.notes import MOST_SOURCES, is_untouched, update_notes
 from afterword.learn.recurrences.old_notes import is_old_fix
 from afterword.store import incidents, recall_log
 from afterword.store.archive import catalogue
@@ -93,6 +94,11 @@ def _why_needless(store: Store, note: Note) -> str:
     if roots and all(os.path.lexists(root / path) for root in roots for path in missing):
         return "the path is there now"
     recurrences = incidents.of_note(store.home, note.id)
+    if note.extra["recurrence"] == "rule" and "worded" not in note.extra and len(recurrences) == 1:
+        found = incidents.occurrences(store.home, recurrences[0], MOST_SOURCES)
+        # With fewer incidents than sources, its sessions have merely expired.
+        if len(found) >= len(note.sources) and not diagnostics.word(found):
+            return "its later occurrences show no lesson"
     if note.extra["recurrence"] in _SLIPS and [each.sessions for each in recurrences] == [1]:
         later = store.archive.sessions(Scope.of(note.project), limit=1, offset=PATIENCE - 1)
         if later and later[0].started > recurrences[0].last:

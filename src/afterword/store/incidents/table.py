@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Set
 from dataclasses import asdict, dataclass, fields
+from pathlib import PurePosixPath
 
 from afterword.home import Home
 from afterword.home.projects import EVERYWHERE, Scope
@@ -79,15 +80,24 @@ def of_session(home: Home, session: str, after: int = 0) -> list[tuple[Incident,
 
 
 def path_that_worked(home: Home, scope: Scope, missing: str) -> str:
-    """The file that agents opened after trying a path that is not there, or "". Both start at the root."""
+    """The file that agents wanted when they tried a path that is not there, or "". Both start at the root.
+
+    The file that one session opened next may have nothing to do with it, unless their names are alike.
+    """
     starts = ["/".join(missing.split("/")[:end]) for end in range(1, missing.count("/") + 2)]
-    row = home.db.execute(
-        "SELECT fix FROM incidents WHERE project IN (SELECT value FROM json_each(?)) AND kind = 'path' "
-        "AND key IN (SELECT value FROM json_each(?)) AND detail = ? AND fix != '' "
+    rows = home.db.execute(
+        "SELECT fix, count(*) FROM incidents WHERE project IN (SELECT value FROM json_each(?)) "
+        "AND kind = 'path' AND key IN (SELECT value FROM json_each(?)) AND detail = ? AND fix != '' "
         "GROUP BY fix ORDER BY count(*) DESC, max(time) DESC",
         (json.dumps(sorted(scope.names)), json.dumps(starts[:50]), missing),
-    ).fetchone()
-    return str(row["fix"]) if row else ""
+    )
+    return next((str(fix) for fix, sessions in rows if sessions > 1 or _is_named_alike(missing, fix)), "")
+
+
+def _is_named_alike(one: str, other: str) -> bool:
+    """Whether the names start alike, or one holds the other."""
+    short, long = sorted((PurePosixPath(path).stem.lower() for path in (one, other)), key=len)
+    return short in long or short[:4] == long[:4]
 
 
 def subjects(home: Home, project: str, kind: str, limit: int) -> list[tuple[str, str]]:

@@ -11,13 +11,14 @@ from afterword.learn.recurrences.kinds import (
     omissions,
     paths,
     pitfalls,
+    refusals,
     words,
 )
 from afterword.learn.recurrences.stretch import Stretch
 from afterword.learn.recurrences.wording import Wording
 from afterword.store.incidents import Incident
 
-SAID = ("words", "argument", "step", "document", "swap")
+SAID = ("words", "argument", "step", "document", "swap", "refusal")
 """The kinds that rest on the person's own words. The rest are the agent's mistakes."""
 WORDERS: dict[str, Callable[[Sequence[Incident]], Wording | None]] = {
     "rule": diagnostics.word,
@@ -35,10 +36,11 @@ WORDERS: dict[str, Callable[[Sequence[Incident]], Wording | None]] = {
     "step": omissions.word_step,
     "document": omissions.word_document,
     "swap": omissions.word_swap,
+    "refusal": refusals.word,
     "words": words.word,
 }
 """Each is given one incident a session, the latest first, and gives None where they show no lesson."""
-_OF_PROMPTS = (arguments.find, omissions.find, words.find)
+_OF_PROMPTS = (arguments.find, omissions.find, refusals.find, words.find)
 _OF_CALLS = (
     failures.find_blocked,
     diagnostics.find,

@@ -24,6 +24,8 @@ _ONE_OFF = re.compile(
 )
 _SEARCHES = re.compile(r"(?i)search|list|get|read|find|query|fetch|resolve|view")
 _FREE_TEXT = re.compile(r"(?i)text|title|body|message|query|prompt|content|description|element|^name$")
+_LOOKUP = "to look something up"
+"""Such a command serves many ends, so an option of it is less likely to be wanted each time."""
 _NEGATION = re.compile(r"(?i)\b(?:not|no|never|without|stop)\b|n['’]t\b")
 
 
@@ -43,6 +45,7 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
                     turn=prompt.number,
                     subject=call,
                     detail=one_line(sentence, _LONGEST_PROMPT),
+                    example=_LOOKUP if turn.action == "shell" and turn.origin == "external" else "",
                     fix=argument,
                     fix_turn=turn.number,
                 )
@@ -50,7 +53,7 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
 
 def word(incidents: Sequence[Incident]) -> Wording | None:
     """The argument as a standing wish, with the shortest way in which the person put it."""
-    if len(incidents) < 2:
+    if len(incidents) < (3 if incidents[0].example == _LOOKUP else 2):
         return None
     call, argument = incidents[0].subject, incidents[0].fix
     requests = [request for each in incidents for _, request in requests_in(each.detail)]

@@ -8,8 +8,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from afterword.hosts.transcripts.turn import Turn
+from afterword.learn.recurrences.quoting import quoted_error
 from afterword.learn.recurrences.stretch import Stretch, arguments_of, has_run
-from afterword.learn.recurrences.wording import Wording, code, commonest, quoted_error, worded
+from afterword.learn.recurrences.wording import Wording, code, commonest, worded
 from afterword.recall.moments.sentinel.signature import signature
 from afterword.store.incidents import Incident
 from afterword.text.plain import one_line

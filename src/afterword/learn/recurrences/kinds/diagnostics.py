@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
+from difflib import SequenceMatcher, get_close_matches
 from itertools import pairwise
 from pathlib import PureWindowsPath
 
 from afterword.hosts.transcripts.turn import Turn
 from afterword.learn.recurrences.commands import CHECKING, as_launched, workers_of
+from afterword.learn.recurrences.quoting import quotable, quotable_code
 from afterword.learn.recurrences.stretch import Stretch, has_run
-from afterword.learn.recurrences.wording import Wording, code, commonest, quotable, worded
+from afterword.learn.recurrences.wording import LONGEST_TITLE, Wording, code, commonest, worded
 from afterword.recall.moments.sentinel.output import plain_lines
 from afterword.store.incidents import Incident
 from afterword.text.plain import one_line
@@ -55,11 +56,16 @@ _BROKEN = re.compile(
 _STRICTNESS = re.compile(
     r"'[a-z]+(?:[A-Z][a-z]+)+(?:: true'|' is enabled)"
 )  # names the setting that forbids it
-# Any agent knows these, so one slip says nothing about the project. So do most of a compiler's own errors.
-_OBVIOUS = re.compile(
+# One slip of these says nothing about the project: most of a compiler's own errors, and the like.
+_COMMON = re.compile(r"(?i)unused|never (?:used|read)|^(?:TS|CS)\d(?!.*(?:possibl|: true'|is enabled))")
+# Leftovers of unfinished work. Nobody means to write them, so there is nothing to be told.
+_LEFTOVER = re.compile(
     r"(?i)unused|never (?:used|read)|not used|dead.code|redundant|ineffect|whitespace|blank line"
-    r"|^(?:TS|CS)\d(?!.*(?:possibl|: true'|is enabled))"
 )
+_SAYS_HOW = re.compile(r"(?i)\b(?:consider|must|should|prefix|renam\w+)\b")
+_RESPELLING = re.compile(r"(?i)\bcan (?:replace|simplify)\b|\bcan be (?:collapsed|simplified|merged)")
+_STOPS_WORK = re.compile(r"build|compile|commit|push")
+_REMEDY = re.compile(r"(?i)[.;-] (?:use|prefer) (\S+)(?: instead)?(?:\.?$| for )")
 _VALUE = re.compile(r"`[^`]*`?|'[^' ]*'|\"[^\"]*\"|‘[^’]*’")
 _WORD = re.compile(r"`[^`]*`|'[^' ]*'|\"[^\"]*\"|‘[^’]*’|\S+")
 
@@ -81,7 +87,7 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
             subject=rule,
             detail=one_line(message, 300),
             example="\n".join([_job_of(turn.command), stretch.shortened(file), one_line(source, 120)]),
-            fix=_change_in(edit) if edit else "",
+            fix=_change_in(edit, rule, source) if edit else "",
             fix_turn=edit.number if edit else None,
             external=turn.origin == "external",
         )
@@ -90,21 +96,40 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
 def word(incidents: Sequence[Incident]) -> Wording | None:
     """The rule and what it says, once the agent has had to mend what it reported."""
     own = [incident for incident in incidents if not incident.external]
-    is_mended = len(incidents) > 2 or any(
-        each.fix_turn or not each.example.split("\n")[1] for each in incidents
-    )
-    if not (own and is_mended) or (len(incidents) < 2 and _OBVIOUS.search(own[0].subject + own[0].detail)):
+    if not own:
         return None
-    rule, message = own[0].subject, quotable(_shared([incident.detail for incident in own]), of_code=True)
+    rule, shared = own[0].subject, _shared(own)
     command, _ = commonest(incident.example.split("\n")[0] for incident in own)
-    if len(message.replace("…", "").split()) < 2:
+    lesson, remedy = f"Avoid lint error {code(rule)}", _remedy(own[0].detail)
+    message = quotable(shared, LONGEST_TITLE - len(f"{lesson}: “”{remedy}"), of_code=True)
+    is_told = len(message.replace("…", "").split()) > 1
+    is_named = len(re.findall(r"[A-Za-z][a-z]+", rule)) > 1 and len(own) > 1  # its name says as much
+    if not (is_told or is_named) or not _is_worth_telling(incidents, f"{rule} {shared}", command):
         return None
     details = [f"{code(command)} enforces this, so write code that passes from the start."] * bool(command)
     details += list(dict.fromkeys(filter(None, map(_example, own))))[:2]
-    if fix := next((incident.fix for incident in own if quotable(incident.fix, 120, of_code=True)), ""):
+    if fix := next(filter(None, (quotable_code(incident.fix) for incident in own)), ""):
         details.append(f"One edit that followed: {code(fix)}")
-    wording = worded(f"Avoid lint error {code(rule)}: “{message}”", details=details)
+    wording = worded(f"{lesson}: “{message}”{remedy}" if is_told else lesson, details=details)
     return wording and replace(wording, errors=(rule.split()[-1],))
+
+
+def _is_worth_telling(incidents: Sequence[Incident], finding: str, command: str) -> bool:
+    """Whether the agent mostly had to mend it, and being told beforehand would have saved work."""
+    mended = sum(bool(each.fix_turn or not each.example.split("\n")[1]) for each in incidents)
+    if _LEFTOVER.search(finding) and not (
+        _SAYS_HOW.search(incidents[0].detail) or _STOPS_WORK.search(command)
+    ):
+        return False
+    needed = 3 if _RESPELLING.search(finding) else 2 if _COMMON.search(finding) else 1
+    return len(incidents) >= needed and 5 * mended >= 3 * len(incidents)
+
+
+def _remedy(message: str) -> str:
+    """The one name that a message's next sentence says to use."""
+    name = found[1].strip("`'\".") if (found := _REMEDY.search(message)) else ""
+    is_name = re.fullmatch(r"\w[\w/]*[.:]+[\w.]+(?:\(\))?", name) and quotable(name, 50, of_code=True)
+    return f"; use {code(name)}" if is_name else ""
 
 
 def broken_rules(output: str) -> Iterator[tuple[str, str, str, str]]:
@@ -163,8 +188,9 @@ def _source_in(following: Sequence[str]) -> str:
     return ""
 
 
-def _shared(messages: Sequence[str]) -> str:
+def _shared(incidents: Sequence[Incident]) -> str:
     """What most of the messages have in common, with an ellipsis for each name that differs."""
+    messages = [incident.detail for incident in incidents]
     texts = [_WORD.findall(re.split(r"(?<!\.)\. ", message)[0]) for message in messages[:9]]
     words = max(texts, key=lambda one: sum(SequenceMatcher(None, one, other).ratio() for other in texts))
 
@@ -184,9 +210,7 @@ def _shared(messages: Sequence[str]) -> str:
 
 def _example(incident: Incident) -> str:
     source, message = incident.example.split("\n")[2], quotable(incident.detail, 140, of_code=True)
-    return (
-        f"It rejected {code(source)}: “{message}”." if message and quotable(source, 120, of_code=True) else ""
-    )
+    return f"It rejected {code(source)}: “{message}”." if message and quotable_code(source) else ""
 
 
 def _job_of(command: str) -> str:
@@ -202,8 +226,11 @@ def _edit_of(file: str, calls: Iterator[Turn]) -> Turn | None:
     return next((turn for turn in edits if any(PureWindowsPath(p).name == name for p in turn.files)), None)
 
 
-def _change_in(edit: Turn) -> str:
-    """The new text of an edit, if it is one short line of code."""
-    change = edit.command.split("\n")[len(edit.files) :]
-    is_code = len(change) == 1 and len(change[0]) <= 120 and re.search(r"[=(.:#]", change[0])
-    return change[0].strip() if is_code else ""
+def _change_in(edit: Turn, rule: str, rejected: str) -> str:
+    """The line of an edit that answers a finding: it names the rule, or is most like the rejected line."""
+    lines = [line.strip() for line in edit.command.split("\n")[len(edit.files) :][:200] if line[:1] != "-"]
+    lines = [line.removeprefix("+").strip() for line in lines if 0 < len(line) <= 120 and line != rejected]
+    naming = [line for line in lines if any(name in line for name in rule.split() if len(name) > 3)]
+    alike = get_close_matches(rejected, lines, 1) if rejected else []
+    only = lines if len(lines) == 1 and re.search(r"[=(.:#]", lines[0]) else []
+    return [*naming, *alike, *only, ""][0]

@@ -9,9 +9,10 @@ from dataclasses import replace
 
 from afterword.hosts.transcripts.turn import Turn
 from afterword.learn.recurrences.commands import as_launched, name_of, parts_of, shape_of, typed, workers_of
+from afterword.learn.recurrences.quoting import quoted_error
 from afterword.learn.recurrences.retries import Retry, fix_of, retry_of
 from afterword.learn.recurrences.stretch import Stretch, has_run, is_blocked
-from afterword.learn.recurrences.wording import Wording, code, commonest, quoted_error, worded
+from afterword.learn.recurrences.wording import Wording, code, commonest, worded
 from afterword.recall.moments.sentinel.codes import error_codes
 from afterword.recall.moments.sentinel.output import is_about_code
 from afterword.recall.moments.sentinel.signature import signature
@@ -99,7 +100,7 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
         name = _shape(failed) if proof.detail.startswith("HTTP") else proof.subject
         lesson = f"Run {code(name)} {proof.fix}"
         if proof.fix.startswith("as "):
-            is_other_program = " " not in proof.fix[3:] and " " in name
+            is_other_program = " " not in proof.fix[3:] or proof.fix.endswith(f" {name.split()[0]}`")
             lesson = f"Use {proof.fix[3:]}, not {code(name.split()[0] if is_other_program else name)}"
         wording = worded(f"{lesson}, {'which' if lesson.startswith('Use') else 'or it'} {fails}", lesson)
         details = [f"{code(failed)} {fails}."] * bool(failed)

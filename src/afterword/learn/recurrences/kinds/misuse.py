@@ -24,6 +24,8 @@ _NO_PROGRAM = re.compile(
     rf"|{_Q}([\w.+-]+)' is not recognized as|Failed to spawn: `([\w.+-]+)`|^(Python) was not found"
     r"|Unknown command: ([\w.+-]+)$"
 )
+_NOT_FOUND_STATUS = 127
+_SHELL_SAYS = re.compile(r"\S*sh: (?:[^:]{1,12}: )?([\w.+-]+)[:：] ?[^:]+$")  # in the machine's language
 _NO_OPTION = re.compile(
     r"(?i)(?:(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)(?: \w+)?"
     r" (?:flags?|options?|arguments?|switch|command|subcommand|script|task)|missing script"
@@ -64,11 +66,16 @@ _INSTALLS = re.compile(r" (?:install|add|sync|ci|i|create)\b")
 def find(stretch: Stretch, position: int) -> Iterator[Incident]:
     """The first such complaint of a shell call, with what took the word's place."""
     turn = stretch.turns[position]
-    if turn.action != "shell" or not has_run(turn) or not _COMPLAINT.search(turn.text[:1500]):
+    is_no_program = turn.exit_code == _NOT_FOUND_STATUS
+    if (
+        turn.action != "shell"
+        or not has_run(turn)
+        or not (is_no_program or _COMPLAINT.search(turn.text[:1500]))
+    ):
         return
     for line in (line[:300] for line in plain_lines(turn.text[:1500]) if not is_about_code(line)):
         parts = sorted(parts_of(turn.command), key=lambda part: part.core[0] not in line)
-        found = _program(line, parts) or _option(line, parts)
+        found = _program(line, parts, is_no_program) or _option(line, parts)
         if not found and _NO_NAME.search(line) and stretch.diagnosis(turn).kind != "benign":
             found = _name(line, parts)
         if found:
@@ -128,8 +135,8 @@ def _fix(stretch: Stretch, incident: Incident, retry: Retry) -> str:
     return "" if fix.startswith(("like", "without")) else fix
 
 
-def _program(line: str, parts: Sequence[Command]) -> tuple[Incident, Command] | None:
-    complaint = _NO_PROGRAM.search(line)
+def _program(line: str, parts: Sequence[Command], is_certain: bool) -> tuple[Incident, Command] | None:
+    complaint = _NO_PROGRAM.search(line) or (_SHELL_SAYS.match(line) if is_certain else None)
     if complaint is None or complaint.start() > 80:
         return None
     word = next(filter(None, complaint.groups())).replace("Python", "python")

@@ -11,7 +11,8 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from afterword.hosts.transcripts.turn import Turn
-from afterword.learn.recurrences.commands import CHECKING, as_launched, name_of, workers_of
+from afterword.learn.recurrences.commands import CHECKING, as_launched, name_of, parts_of, workers_of
+from afterword.learn.recurrences.requests import is_forbidding
 from afterword.learn.recurrences.stretch import Stretch
 from afterword.learn.recurrences.wording import Wording, as_said, code, commonest, worded
 from afterword.recall.moments.shell import Command
@@ -45,18 +46,20 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
             elif _is_asked_for(task, said, fails=turn.failed and not place) and (
                 edited := _unchecked(step, before)
             ):
-                yield replace(incident, key=name_of(step), subject=as_launched(step), example=edited)
+                family = name_of(step).partition(":")[0]  # `test` and `test:ci` are one wish
+                yield replace(incident, key=family, subject=as_launched(step), example=edited)
 
 
 def word_step(incidents: Sequence[Incident]) -> Wording | None:
     """A check that the person had to ask for, or to report as failing, in two sessions."""
-    command = incidents[0].subject
+    spelled_out = [each.subject for each in incidents if each.subject in each.detail]
+    command, _ = commonest([*spelled_out, *(each.subject for each in incidents)])
     wording = worded(
         f"Run {code(command)} before you call a change done: the user keeps having to ask",
         details=[as_said(each.detail for each in incidents)],
     )
     ending, times = commonest(incident.example for incident in incidents)
-    checks = (f"finish *{ending} needs run {incidents[0].key}",) * (times > 2 and ending != ".")
+    checks = (f"finish *{ending} needs run {name_of(parts_of(command)[0])}",) * (times > 2 and ending != ".")
     return replace(wording, checks=checks) if wording and incidents[1:] else None
 
 
@@ -79,7 +82,7 @@ def _steps(turns: Sequence[Turn]) -> list[Command]:
 def _is_asked_for(task: str, said: str, *, fails: bool) -> bool:
     """Whether the prompt names a check. In another script it cannot, and the check's failure must do."""
     is_named = set(terms(task)) <= set(terms(said)) or (fails and not said.isascii())
-    return is_named and bool(CHECKING.search(task) or _GENERATES.search(task))
+    return is_named and not is_forbidding(said) and bool(CHECKING.search(task) or _GENERATES.search(task))
 
 
 def _left_behind(stretch: Stretch, edit: Turn, before: Sequence[Turn], words: set[str]) -> str:

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from afterword.learn.recurrences.commands import as_launched, workers_of
+from afterword.learn.recurrences.kinds import failures
 from afterword.learn.recurrences.stretch import Stretch, has_run
 from afterword.learn.recurrences.wording import Wording, code, commonest, worded
 from afterword.recall.moments.sentinel.output import plain_lines
@@ -22,24 +23,26 @@ class _Pitfall:
     output: str
     lesson: str
     command: str = ""
-    action: str = "shell"
     sessions: int = 1
     remedy: str = ""
+    unless_fixed: bool = False
 
 
 def find(stretch: Stretch, position: int) -> Iterator[Incident]:
     """The pitfall that a call's result shows. A file that merely mentions one is no failure."""
     turn = stretch.turns[position]
-    if turn.action not in ("shell", "edit") or not has_run(turn):
+    if turn.action != "shell" or not has_run(turn):
         return
-    is_shown_text = not workers_of(turn.command) and len(turn.text) > 300 if turn.action == "shell" else True
+    is_shown_text = not workers_of(turn.command) and len(turn.text) > 300
     if not turn.failed and is_shown_text:
         return
     ends = turn.text if len(turn.text) < 2 * _READ else f"{turn.text[:_READ]}\n{turn.text[-_READ:]}"
     text = "\n".join(plain_lines(ends))
     for name, pitfall in _pitfalls().items():
-        is_possible = pitfall.action == turn.action and re.search(pitfall.command, turn.command[:_READ])
+        is_possible = re.search(pitfall.command, turn.command[:_READ])
         if is_possible and (found := re.search(pitfall.output, text, re.MULTILINE)):
+            if pitfall.unless_fixed and any(each.fix for each in failures.find(stretch, position)):
+                return
             names = [
                 as_launched(step) for step in workers_of(turn.command)[-1:] if "{command}" in pitfall.lesson
             ]

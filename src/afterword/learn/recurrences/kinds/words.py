@@ -7,8 +7,10 @@ from afterword.hosts.transcripts.turn import Turn
 from afterword.learn.recurrences.commands import name_of, workers_of
 from afterword.learn.recurrences.requests import (
     content,
+    is_about_now,
     is_forbidding,
     is_imperative,
+    is_objection,
     is_standing,
     overlap,
     requests_in,
@@ -38,12 +40,26 @@ _SHIPS = re.compile(
     r"(?i)(?:commit|push|pull|merge|rebase|deploy|release|publish)\b(?! messages?)"
     r"|.*(?:コミット|プッシュ|マージ|提交|推送|合并|커밋|푸시|머지|коммит|запуш)(?!メッセージ|信息| 메시지)"
 )
-_COMPLETES = re.compile(
-    r"(?i)(?:add|write|update|include|document|bump|(?:re)?generate|mirror|sync|translate|simplify"
-    r"|clean|remove"
-    r"|log|record|cover|format|verify)\b(?!.*\bplan)"
+# What goes along with a change, and is easily left out. Asking for one is the same wish in any words.
+COMPANIONS = {
+    "tests": r"\b(?:tests?|specs?|pruebas?|testes?|тест\w*)\b|テスト|测试|테스트",
+    "documents": r"\b(?:docs?|do[ck]umenta\w+|doku|readme|документац\w+)\b|ドキュメント|文档|문서",
+    "translations": r"\b(?:translat|übersetzung|traduc|traduç|i18n|перевод)|翻訳|翻译|번역",
+}
+_SUPPLIES = re.compile(
+    r"(?i)^(?:add|write|update|include|forgot)\b(?!.*\bplan)|\b(?:missing|fehl(?:en|t)|vergessen"
+    r"|denk an|schreib|ergänz|aktualisier|hinzu|falta|añade|agrega|escribe|actualiza"
+    r"|atualiz|adicion|ajoute|добав|обнов)"
+    r"|追加|書いて|更新|补|加|写|추가|작성|업데이트"
 )
-_ENGLISH = re.compile(r"(?i)\b(?:the|you|we|is|are|to|and|for|please|it|this|add|update|fix|run)\b")
+_FINISHES = re.compile(
+    r"(?i)(?:document|bump|(?:re)?generate|mirror|sync|translate|simplify|clean|cover|format|verify)\b"
+    r"|(?:add|write|update|include|remove)\b.*\b(?:changelog|comment|docstring|log|type|version|migration"
+    r"|example|stor(?:y|ie)|schema|snapshot)s?\b"
+)
+_NAMES_ONE_THING = re.compile(
+    r"(?i)(?:use|keep|follow)\b(?!.*(?:\b(?:always|instead|every|each)\b|, not )).* the "
+)
 _SOME_WORDS, _SAME_WORDS = 0.45, 0.6
 REFUSAL, AFTER_CHANGE = "on refusing a call", "after a change"
 _EDITED, _OUTWARD_WORK = "edit", "outward"
@@ -54,28 +70,33 @@ def find(stretch: Stretch, position: int) -> Iterator[Incident]:
     said = stretch.typed(position)
     if not 0 < len(said) <= _LONGEST_PROMPT:
         return
-    occasion, calls = _occasion(stretch.calls_before(position)), list(stretch.calls_after(position))
+    occasion = _occasion(stretch.calls_before(position))
+    response = _response(list(stretch.calls_after(position)))
     for sentence, request in requests_in(said, is_reason=occasion == REFUSAL):
+        is_follow_up = occasion and response == _EDITED and not is_standing(request)
+        wish = _companion(request) if is_follow_up else ""
         yield Incident(
             kind="words",
             # A digest, since later requests share the key and these words may be forgotten.
-            key=digest(str(is_forbidding(request)), *content(request)),
+            key=wish or digest(str(is_forbidding(request)), *content(request)),
             turn=stretch.turns[position].number,
             subject=request,
             detail=sentence,
             example=occasion,
-            fix=_response(calls),
+            fix=response,
         )
 
 
 def word(incidents: Sequence[Incident]) -> Wording | None:
     """The person's own words, where they say how to work, or keep asking for the same thing with a change."""
-    general = [each for each in incidents if not _POINTS.search(each.subject)] if incidents[1:] else []
-    general.sort(key=lambda incident: -_typicality(incident, incidents))
+    if len(incidents) < 2:
+        return None
+    general = [each for each in incidents if not (_POINTS.search(each.subject) or is_about_now(each.subject))]
+    general.sort(key=lambda each: (is_objection(each.subject), -_typicality(each, incidents)))
     if said := next((each.subject for each in general if _is_rule(each, incidents)), ""):
-        title = said[0].upper() + said[1:]
+        title = f"The user keeps objecting: “{said}?”" if is_objection(said) else said[0].upper() + said[1:]
     elif said := next((each.subject for each in general[:1] if _is_habit(each, incidents)), ""):
-        title = f"With each change, without being asked: {said}"
+        title = f"With each change, without being asked: {re.sub('^forgot', 'remember', said)}"
     elif said := next((each.subject for each in general if _is_detailed(each, incidents)), ""):
         title = f"The user keeps having to say: “{said}”"
     else:
@@ -88,6 +109,8 @@ def _is_rule(said: Incident, incidents: Sequence[Incident]) -> bool:
     """Whether it says how to work, and the person said so again, or stopped the agent to say it."""
     if not is_standing(said.subject) or _is_errand(said.subject):
         return False
+    if _NAMES_ONE_THING.match(said.subject) and sum(1 + bool(each.fix) for each in incidents) < 3:
+        return False  # said twice, and nothing came of it
     is_often = len(incidents) > 2 and not said.subject.endswith("first")
     return any(
         overlap(said.subject, other.subject) >= (_SOME_WORDS if is_standing(other.subject) else _SAME_WORDS)
@@ -99,18 +122,19 @@ def _is_rule(said: Incident, incidents: Sequence[Incident]) -> bool:
 
 def _is_habit(said: Incident, incidents: Sequence[Incident]) -> bool:
     """Whether it is local work that the person keeps asking for once the agent has made a change."""
-    follow_ups = [
-        each
-        for each in incidents
-        if each.example
-        and each.fix == _EDITED
-        and len({*content(each.subject)} & {*content(said.subject)}) > 1
-    ]
-    if any(_ENGLISH.search(each.detail) for each in incidents):
-        return (
-            len(follow_ups) > 1 and bool(_COMPLETES.match(said.subject)) and not _OUTWARD.search(said.subject)
-        )
-    return len(follow_ups) > 2 and len(content(said.subject)) > 2 and not _REPAIRS.search(said.subject)
+    follow_ups = [each for each in incidents if each.example and each.fix == _EDITED]
+    if wish := _companion(said.subject):
+        return sum(_companion(each.subject) == wish for each in follow_ups) > 1
+    alike = [each for each in follow_ups if len({*content(each.subject)} & {*content(said.subject)}) > 1]
+    return len(alike) > 1 and bool(_FINISHES.match(said.subject))
+
+
+def _companion(request: str) -> str:
+    """What it asks to have supplied along with a change, if anything."""
+    is_wish = _SUPPLIES.search(request) and not _is_errand(request)
+    return next(
+        (name for name, words in COMPANIONS.items() if is_wish and re.search(f"(?i){words}", request)), ""
+    )
 
 
 def _is_detailed(said: Incident, incidents: Sequence[Incident]) -> bool:
