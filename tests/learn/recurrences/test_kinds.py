@@ -454,6 +454,8 @@ def test_a_request_that_names_one_thing_needs_more_than_being_said_twice(titles)
         ("起動は自分でやります", "こちらで実行します", True),
         ("the header is broken", "also rename the button", False),
         ("not yet", "not yet", False),
+        ("Make a nice commit message", "Write a clear commit message", False),
+        ("did we run it already?", "we are already on a branch", False),
     ],
 )
 def test_a_command_is_left_alone_if_the_reasons_for_refusing_it_are_about_it(
@@ -475,6 +477,10 @@ def test_variants_of_one_check_are_one_note(titles):
     spelled_out = [edit(), said("npm run test:ci fails"), sh("npm run test:ci")]
     (title,) = titles(plain, spelled_out, plain, spelled_out, plain)
     assert title.startswith("Run `npm run test:ci` before")
+
+
+def test_a_command_whose_program_has_no_name_is_passed_over(titles):
+    assert titles([edit(), said("lint"), sh("'' lint", "bash: : command not found", 127)]) == []
 
 
 def mended(finding, command="just lint"):

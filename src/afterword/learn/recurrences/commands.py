@@ -24,7 +24,8 @@ _OPTIONS_BEFORE_SUBCOMMAND = ("-C", "--filter", "-F", "--prefix", "--cwd", "--di
 @lru_cache(maxsize=256)
 def parts_of(command: str) -> tuple[Command, ...]:
     """The simple commands of a line. A long one is a script, and gives only its start."""
-    return tuple(part for part in CommandLine.parse(command[:_LONGEST_COMMAND]).parts if part.core)
+    parts = CommandLine.parse(command[:_LONGEST_COMMAND]).parts
+    return tuple(part for part in parts if part.core and part.core[0].strip())
 
 
 def is_worker(part: Command) -> bool:

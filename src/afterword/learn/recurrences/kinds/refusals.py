@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from afterword.learn.recurrences.commands import as_launched, name_of, workers_of
-from afterword.learn.recurrences.requests import content, is_about_now
+from afterword.learn.recurrences.kinds.words import is_errand
+from afterword.learn.recurrences.requests import content, is_about_now, is_forbidding, overlap
 from afterword.learn.recurrences.stretch import Stretch
 from afterword.learn.recurrences.wording import Wording, as_said, code, worded
 from afterword.store.incidents import Incident
@@ -12,9 +13,11 @@ from afterword.text.plain import one_line
 from afterword.text.secrets import REDACTED
 
 _LONGEST_REASON = 200
+_ALIKE = 0.25
 _THEIR_OWN_JOB = re.compile(
-    r"(?i)\b(?:myself|my own|manually|already|i['’]?ll|i will|i do|selbst|selber|schon|bereits|yo|ya está"
-    r"|eu mesm[oa]|moi-même|déjà|сама?|уже)\b|自分で|こちらで|手動|起動済|自己|我来|已经|직접|이미"
+    r"(?i)\b(?:myself|my own|manually|selbst|selber|yo mism[oa]|lo hago yo|eu mesm[oa]|moi-même|сама?)\b"
+    r"|\balready\b.*\brunning|läuft (?:schon|bereits)|ya está corriendo"
+    r"|自分で|こちらで|手動|起動済|自己|我来|已经在|직접"
 )
 
 
@@ -48,12 +51,13 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
 
 
 def _is_about_it(refusal: Incident, incidents: Sequence[Incident]) -> bool:
-    """Whether the reason names the command, claims the job, or is much like another."""
-    words = set(content(refusal.detail))
-    shared = (words & {*content(each.detail)} for each in incidents if each is not refusal)
-    is_repeated = any(len("".join(each)) > 4 for each in shared)  # a long word, or several
-    return not is_about_now(refusal.detail) and (
-        is_repeated
-        or bool(words & {*content(refusal.example)})
-        or bool(_THEIR_OWN_JOB.search(refusal.detail))
+    """Whether the reason claims the job, forbids the command, or is much like another and no new errand."""
+    reason, words = refusal.detail, set(content(refusal.detail))
+    if is_about_now(reason) or reason.endswith(("?", "？")):
+        return False
+    if _THEIR_OWN_JOB.search(reason) or (is_forbidding(reason) and words & {*content(refusal.example)}):
+        return True
+    others = (each.detail for each in incidents if each is not refusal)
+    return not (is_errand(reason) or "commit" in words) and any(
+        len("".join(words & {*content(other)})) > 4 and overlap(reason, other) >= _ALIKE for other in others
     )

@@ -107,7 +107,7 @@ def word(incidents: Sequence[Incident]) -> Wording | None:
 
 def _is_rule(said: Incident, incidents: Sequence[Incident]) -> bool:
     """Whether it says how to work, and the person said so again, or stopped the agent to say it."""
-    if not is_standing(said.subject) or _is_errand(said.subject):
+    if not is_standing(said.subject) or is_errand(said.subject):
         return False
     if _NAMES_ONE_THING.match(said.subject) and sum(1 + bool(each.fix) for each in incidents) < 3:
         return False  # said twice, and nothing came of it
@@ -131,7 +131,7 @@ def _is_habit(said: Incident, incidents: Sequence[Incident]) -> bool:
 
 def _companion(request: str) -> str:
     """What it asks to have supplied along with a change, if anything."""
-    is_wish = _SUPPLIES.search(request) and not _is_errand(request)
+    is_wish = _SUPPLIES.search(request) and not is_errand(request)
     return next(
         (name for name, words in COMPANIONS.items() if is_wish and re.search(f"(?i){words}", request)), ""
     )
@@ -146,11 +146,11 @@ def _is_detailed(said: Incident, incidents: Sequence[Incident]) -> bool:
         sharing > 2
         and (said.subject.isascii() or not is_outward)
         and is_imperative(said.subject)
-        and not _is_errand(said.subject)
+        and not is_errand(said.subject)
     )
 
 
-def _is_errand(request: str) -> bool:
+def is_errand(request: str) -> bool:
     """Whether it asks for a repair, or for a step whose time is the person's to choose."""
     return not is_forbidding(request) and bool(_REPAIRS.search(request) or _SHIPS.match(request))
 
