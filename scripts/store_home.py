@@ -10,6 +10,7 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.runtime import control
+from tests.hosts.transcripts.writing import Transcript
 from tests.rig import Rig, write_transcript
 
 STORED = Path(__file__).parents[1] / "tests" / "compatibility"
@@ -28,6 +29,12 @@ def main(name: str) -> None:
     run("remember", "The office plant is called Gustav.", "--title", "Plant")
     run("forget", "plant", "--yes")
     run("capture", write_transcript(user / "monday.jsonl", "Remember that refunds need a second approver."))
+    shop = user / "shop"
+    subprocess.run(["git", "init", "-q", shop], check=True)
+    subprocess.run(["git", "-C", shop, "remote", "add", "origin", "https://example.com/shop.git"], check=True)
+    for day in ("wednesday", "thursday"):
+        session = Transcript(user, day, shop).user("open a draft PR")
+        run("capture", session.shell("gh pr create --draft --fill", "opened").path)
     (user / "questions.csv").write_text("prompt,note\nwhat does make seed wipe?,seeding.md\n")
     run("eval", "make", "questions.csv")
     run("eval", "run")

@@ -9,9 +9,10 @@ import pytest
 from afterword import Memory
 from afterword.manage import evals
 from afterword.manage.evals.questions import load_questions
-from afterword.store import recall_log
+from afterword.store import incidents, recall_log
 from afterword.store.archive import Archive
 from afterword.store.vault import journal
+from afterword.store.vault.store import Vault
 
 STORED = sorted(Path(__file__).parent.glob("home-*.tar.xz"))
 
@@ -44,6 +45,14 @@ def test_a_stored_home_opens_whole(unpack, way, home, cli, tmp_path):
     assert home.db.execute("SELECT count(*) FROM tombstones").fetchone()[0]
     cli("undo", journal.entries(home, note=seeding.id)[0].id)
     assert "seed-local" not in Memory().get(seeding.id).body
+
+
+@pytest.mark.parametrize("unpack", STORED[1:], ids=lambda path: path.name, indirect=True)
+def test_a_stored_home_keeps_its_recurrences_and_checks(unpack, home):
+    unpack(home.root)
+    recurrence = next(each for each in incidents.recurrences(home) if each.note)
+    note = Vault(home).get(recurrence.note)
+    assert (recurrence.sessions, note.checks) == (2, ("run gh pr create needs --draft",))
 
 
 def test_a_stored_server_keeps_its_members(unpack, home, cli):

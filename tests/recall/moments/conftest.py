@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from afterword.home.projects import scope_at
 from afterword.hosts.events import HookEvent
 from afterword.hosts.transcripts import Turn
 from afterword.recall.moments.answer import Moments
@@ -84,6 +85,7 @@ class Agent:
 
     @contextmanager
     def state_locked(self):
+        scope_at(self.home, self.project)  # or recording a new project would wait for the lock
         with closing(sqlite3.connect(self.home.state_file, isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
             yield
