@@ -1,6 +1,8 @@
 """From sessions to notes, and what becomes of those."""
 
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,12 +10,15 @@ from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.home.projects import Scope
 from afterword.learn import capture
+from afterword.learn.capture.repeats import word_recurrences
+from afterword.learn.capture.report import Report
 from afterword.learn.dream.run import dream
-from afterword.learn.recurrences import upkeep
+from afterword.learn.recurrences import by_model, upkeep
 from afterword.learn.recurrences.past import search_past
 from afterword.learn.recurrences.seen import seen_before
 from afterword.manage.transfer.backup.export import export_home
 from afterword.manage.transfer.backup.restore import restore
+from afterword.recall.opening import open_recaller
 from afterword.store import incidents
 from afterword.store.archive import erase_session, files
 from afterword.store.vault import journal
@@ -327,3 +332,21 @@ def test_a_restored_home_finds_its_notes_again_and_not_a_deleted_one(home, recal
     assert kept.id in [each.note for each in incidents.recurrences(other.home)]
     run(other.recaller, asks_for_a_draft(new_session()), asks_for_a_draft(new_session()))
     assert [note.id for note in notes(other.home)] == [kept.id]
+
+
+def test_two_captures_at_once_ask_about_a_recurrence_once(home, recaller, new_session, model, monkeypatch):
+    def slowly(*arguments):
+        time.sleep(0.3)
+        return word_cases(*arguments)
+
+    def word(_):
+        return word_recurrences(open_recaller(Home(home.root), vectors=False), Report())
+
+    calls, word_cases = wording(model), by_model.word_cases
+    with monkeypatch.context() as patch:
+        patch.setattr("afterword.learn.capture.run.word_recurrences", lambda *_: False)
+        run(recaller, *(breaks_the_rule(new_session()) for _ in range(2)))
+    monkeypatch.setattr(by_model, "word_cases", slowly)
+    with ThreadPoolExecutor() as pool:
+        assert sorted(pool.map(word, range(2))) == [False, True]
+    assert len(calls()) == 1

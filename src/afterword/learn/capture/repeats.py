@@ -3,6 +3,7 @@
 import time
 from datetime import date
 
+from afterword.home.errors import BusyError
 from afterword.home.marks import get_mark, set_mark
 from afterword.learn.capture import backlog
 from afterword.learn.capture.report import Report
@@ -22,6 +23,15 @@ def word_recurrences(recaller: Recaller, report: Report) -> bool:
     home = recaller.home
     if not (llm.is_configured(home) and incidents.to_word(home, 1)):
         return False
+    try:  # the worker and `afterword capture` may both get here, and would ask the same question
+        with home.lock("wording", timeout=home.config.llm.timeout_seconds + 60):
+            return _word_those_due(recaller, report)
+    except BusyError:
+        return False
+
+
+def _word_those_due(recaller: Recaller, report: Report) -> bool:
+    home = recaller.home
     is_spent = spend_on(home, PURPOSE).calls >= home.config.llm.daily_calls / _SHARE_OF_CALLS
     if is_spent or get_mark(home, _FAILED_ON) == str(date.today()):
         return False
