@@ -11,7 +11,7 @@ from afterword.store.vault import journal
 from afterword.store.vault.changes import Add, Undo
 from afterword.store.vault.note import Draft
 from tests.hosts.transcripts.writing import Transcript
-from tests.learn.capture.helpers import lesson, notes, reply, run, shown
+from tests.learn.capture.helpers import FIX, HEAP, fixes_the_build, lesson, notes, reply, run, shown
 
 SHOP = "github.com/acme/shop"
 
@@ -199,3 +199,35 @@ def test_a_dream_does_not_ask_again_about_what_the_model_has_just_added(home, re
     model.replies = [reply(*(lesson(body, body) for body in bodies))]
     run(recaller, new_session().user(" ".join(bodies)))
     assert (len(notes(home)), dream(recaller).calls) == (2, 0)
+
+
+def test_an_extension_that_must_stand_alone_gets_a_title_of_its_own(home, recaller, model, new_session):
+    old = stored(recaller, "CI checks formatting that local lint does not", type="gotcha")
+    fields = {"move": "extend", "target": old.id, "type": "feedback", "title": old.title}
+    model.replies = [reply(lesson("format before a rebase", "Format before a rebase continues.", **fields))]
+    run(recaller, new_session().user("could we format before a rebase continues?"))
+    assert [note.title for note in notes(home)] == [old.title, "Format before a rebase continues"]
+
+
+def test_a_lesson_that_mentions_a_file_leaves_the_note_on_its_name(home, recaller, model, new_session):
+    session = new_session().user("why does the linter strip my comments?")
+    session.tool("Read", {"file_path": "lint.yml"}, "File does not exist.", failed=True)
+    session.tool("Read", {"file_path": "lint.yaml"}, "fix: true")
+    body = "The linter strips comments, since `lint.yaml` has it fix them."
+    model.replies = [reply(lesson("does the linter strip my comments", body, type="gotcha"))]
+    run(recaller, session)
+    assert [note.title for note in notes(home)] == ["The file is `lint.yaml`, not `lint.yml`", body[:-1]]
+
+
+def test_a_rough_note_goes_to_the_lesson_that_names_it(home, recaller, model, new_session):
+    def answer(prompt):
+        [rough] = shown(prompt, "placeholders")
+        named.append(rough["id"])
+        other = lesson("Build the storefront", f"The storefront is what `{FIX}` builds.")
+        return reply(other, lesson(HEAP, heap, type="gotcha", target=rough["id"]))
+
+    named, heap = [], f"The build runs out of heap memory unless run as `{FIX}`."
+    model.default = answer
+    run(recaller, fixes_the_build(new_session()))
+    assert [note.body for note in notes(home) if note.id in named] == [heap]
+    assert len(notes(home)) == 2

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from afterword.home import Home
@@ -15,7 +15,7 @@ from afterword.learn.capture.statements import is_request
 from afterword.learn.capture.steps import Step, Target
 from afterword.learn.moves.clear_cases import clear_case
 from afterword.learn.moves.proposal import Proposal
-from afterword.learn.recurrences.notes import has_the_fix
+from afterword.learn.recurrences.notes import ABOUT_FILES, has_the_fix
 from afterword.store.archive import Session, catalogue
 from afterword.store.archive.evidence import Evidence, Traced
 from afterword.store.archive.own_words import own_words
@@ -44,12 +44,15 @@ class Vetter:
     digest: Digest
     context: Context
     dropped: int = 0
+    _claimed: set[str] = field(default_factory=set, init=False)
+    """The notes that lessons name. No other lesson takes the place of one of those."""
 
     def steps_for(self, lessons: Sequence[Lesson]) -> list[Step]:
         """The steps that the lessons come to."""
         lessons, beyond = lessons[:MOST_LESSONS], len(lessons[MOST_LESSONS:])
         claims = [claim_of(lesson, _by_id(self.context.notes, lesson.target)) for lesson in lessons]
         traces = Evidence(self.home, self.session.key, self.after).trace_all(claims)
+        self._claimed = {lesson.target.strip() for lesson in lessons if lesson.move != "skip"}
         steps: list[Step] = []
         for lesson, traced in zip(lessons, traces, strict=True):
             try:
@@ -90,7 +93,8 @@ class Vetter:
         replaces = tuple(
             Target.of(note)
             for note in self.context.placeholders
-            if (note == named or _is_about_the_same(note, draft)) and _trust(draft) >= _trust(note)
+            if (note == named or (note.id not in self._claimed and _is_about_the_same(note, draft)))
+            and _trust(draft) >= _trust(note)
         )
         if proposal.move in ("add", "skip"):
             return Step(draft, proposal, replaces=replaces)
@@ -166,7 +170,8 @@ def _trust(draft: Draft) -> int:
 
 def _is_about_the_same(placeholder: Note, draft: Draft) -> bool:
     """Whether the lesson quotes what the rule quoted, or has the command that the rule found to work."""
-    if placeholder.type == "gotcha" and has_the_fix(draft.body, placeholder):
+    is_about_a_file = placeholder.extra.get("recurrence") in ABOUT_FILES  # many lessons mention a file
+    if placeholder.type == "gotcha" and not is_about_a_file and has_the_fix(draft.body, placeholder):
         return True
     for rough in placeholder.sources:
         for source in draft.sources:

@@ -12,6 +12,7 @@ from afterword.store.vault.compose import wikilink
 from afterword.store.vault.note import STANDING_TYPES, Draft, Note
 from afterword.store.vault.trust import permitted
 from afterword.text.plain import one_line
+from afterword.text.sentences import first_sentence
 from afterword.text.statements import as_markdown, lost, statements
 
 
@@ -32,7 +33,11 @@ def checked_move(proposal: Proposal, draft: Draft, shown: Sequence[Note]) -> Mov
         return permitted(Confirm(target.id, draft), target)
     if proposal.move == "conflict":
         return Conflict(target.id, draft, one_line(proposal.reason))
-    return _changing_text(proposal, draft, target)
+    move = _changing_text(proposal, draft, target)
+    if proposal.move == "extend" and isinstance(move, Add) and draft.title == target.title:
+        # The addition stands alone, and the other note's title does not say what it holds.
+        return replace(move, draft=replace(move.draft, title=first_sentence(draft.body, 120) or draft.title))
+    return move
 
 
 def target_of(proposal: Proposal, shown: Sequence[Note]) -> Note:

@@ -30,7 +30,7 @@ ROUGH_ACTOR = "rules"
 MOST_SOURCES = 30
 _MOST_ROUGH = 8
 """New notes that one session alone can prove. The others wait until they happen again."""
-_ABOUT_FILES = ("path", "guess")
+ABOUT_FILES = ("path", "guess")
 
 
 def update_notes(store: Store, batch: str, session: str = "", after: int = 0) -> list[Outcome]:
@@ -132,7 +132,7 @@ def _draft(recurrence: Recurrence, found: Sequence[Incident], wording: Wording) 
         title=wording.title,
         body="\n\n".join(wording.details),
         type="feedback" if is_said else "gotcha",
-        project=None if is_plain_folder and recurrence.kind not in _ABOUT_FILES else project or None,
+        project=None if is_plain_folder and recurrence.kind not in ABOUT_FILES else project or None,
         origin="user" if is_said else "agent",
         day=day_of(recurrence.last),
         asked_as=wording.asked_as,
@@ -152,7 +152,7 @@ def _label(incident: Incident) -> str:
     """What keeps happening, where it shows no lesson."""
     if incident.kind in SAID:
         return f"Said again: “{incident.detail}”"
-    if incident.kind in _ABOUT_FILES:
+    if incident.kind in ABOUT_FILES:
         return f"{incident.subject} is not there"
     return ": ".join(filter(None, [incident.subject, _quote(incident)]))
 
@@ -173,7 +173,7 @@ def _written_before(
         if recurrence.note and found[2:] and _cites_all(note, found[1:]):
             is_same = True  # a dream merged ours into it
         elif "recurrence" in note.extra:
-            is_same = recurrence.kind in _ABOUT_FILES and not set(note.triggers).isdisjoint(draft.triggers)
+            is_same = recurrence.kind in ABOUT_FILES and not set(note.triggers).isdisjoint(draft.triggers)
             is_same = is_same or (recurrence.kind in SAID and _is_same_wish(note, found, draft))
         else:
             is_same = not is_old_fix(note) and any(_tells_of(note, incident) for incident in found)
