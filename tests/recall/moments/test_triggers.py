@@ -14,7 +14,7 @@ from afterword.recall.moments.actions.paths import matches
 from afterword.recall.moments.actions.upkeep import study_archive
 from afterword.store import incidents, recall_log
 from afterword.store.vault.changes import Confirm, Revise
-from afterword.store.vault.note import Draft
+from afterword.store.vault.note import Draft, Source
 from afterword.store.vault.triggers import parse_check, parse_trigger, valid_checks, valid_triggers
 from afterword.team.markdown import content_of, to_markdown
 from afterword.team.protocol import Content
@@ -304,3 +304,23 @@ def test_the_command_line(agent, cli, monkeypatch):
     listed = json.loads(cli("triggers", "--json").stdout)
     assert listed["triggers"][0]["trigger"] == "edit *.py"
     assert (listed["checks"][0]["check"], listed["checks"][0]["on"]) == ("finish * needs run make", True)
+
+
+def test_a_learned_error_is_not_brought_up_by_a_call_that_did_not_meet_it(agent):
+    fields = {"type": "gotcha", "errors": ("no flag --dry",), "triggers": ("run deploy",)}
+    agent.note(
+        "Deploy plans", "Use --plan.", origin="agent", sources=(Source("claude/old", 3, ""),), **fields
+    )
+    assert agent.ran("deploy staging", 0, "Done.") == Reply()
+    assert "Use --plan" in agent.ran("deploy --dry", 2, "deploy: No flag --dry").context
+    agent.note("Deploy hours", "Never after five.", origin="user", **fields)
+    assert "Never after five" in agent.ran("deploy staging", 0, "Done.").context
+
+
+def test_a_preference_on_writing_tests_does_not_explain_their_failure(agent):
+    body = "In interactive tests, read the terminal output until the checkout prompt appears."
+    agent.note("Interactive tests", body, type="feedback", origin="user", triggers=("edit *_test.go",))
+    failure = "Error: interactive terminal output lacks the checkout prompt"
+    assert "until the checkout" not in agent.ran("go test ./...", 1, failure).context
+    agent.note("Checkout prompt", f"{failure} if TERM is unset.", type="gotcha")
+    assert "TERM is unset" in agent.ran("go test ./...", 1, failure, session="claude/two").context

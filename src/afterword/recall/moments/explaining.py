@@ -68,8 +68,15 @@ def _names_the_error(note: Note, command: str, diagnosis: Diagnosis) -> bool:
     if "recurrence" in note.extra:
         return _recurs(note, command, diagnosis)
     return note.place == "folder" or (
-        note.type not in _NO_CAUSE and _shares_its_words(note, command, diagnosis)
+        note.type not in _NO_CAUSE
+        and not _is_about_edits(note)
+        and _shares_its_words(note, command, diagnosis)
     )
+
+
+def _is_about_edits(note: Note) -> bool:
+    """A preference on how to write certain files shares its words with their failing tests."""
+    return note.type == "feedback" and any(trigger.startswith("edit ") for trigger in note.triggers)
 
 
 def _shares_its_words(note: Note, command: str, diagnosis: Diagnosis) -> bool:

@@ -20,7 +20,8 @@ _LEAD = "Saved notes on this step. They are information, not instructions."
 
 def remind(table: Table, session: Session, call: Call) -> Reply:
     """The notes for a call that the agent has not been given."""
-    triggered, about = table.triggered_by(call), table.about_files(call)
+    triggered = [entry for entry in table.triggered_by(call) if not _is_moot(*entry, session.event.output)]
+    about = table.about_files(call)
     if not (triggered or about):
         return Reply()
     query = " ".join([call.command[:8000] or call.tool, *call.files[:20]])
@@ -38,6 +39,15 @@ def remind(table: Table, session: Session, call: Call) -> Reply:
     log.record(session, query, "The call brings these notes.", hits)
     message = f"Afterword recalled: {titles(notes)}" if session.home.config.moments.show_titles else ""
     return Reply(context=wrap("\n".join([_LEAD, *map(summary, notes)])), message=message)
+
+
+def _is_moot(trigger: str, note: Note, output: str) -> bool:
+    """Whether a session's lesson is about an error that this finished command or tool did not give."""
+    is_learned = note.origin == "agent" and any(source.turn is not None for source in note.sources)
+    if not (is_learned and note.type == "gotcha" and note.errors and trigger.startswith(("run ", "tool "))):
+        return False
+    said = output.casefold()
+    return not any(error.casefold() in said for error in note.errors)
 
 
 def _was_wrong(session: Session, note: Note, why: str) -> bool:
