@@ -314,10 +314,12 @@ def test_old_sessions_take_half_the_cap_and_the_most_promising_go_first(home, re
 
 def test_a_flag_of_a_general_client_is_a_rule_and_no_check(home, recaller, new_session):
     sessions = [
-        new_session().user("use pagination").shell("gh api repos/a/b/pulls --paginate", "[]") for _ in "ab"
+        new_session().user("use pagination").shell("gh api repos/a/b/pulls --paginate", "[]") for _ in "abcd"
     ]
-    run(recaller, *sessions)
-    assert [("--paginate" in note.title, note.checks) for note in notes(home)] == [(True, ())]
+    run(recaller, *sessions[:2])
+    for session in sessions[2:]:  # the option of a lookup takes three sessions
+        run(recaller, session)
+        assert [("--paginate" in note.title, note.checks) for note in notes(home)] == [(True, ())]
 
 
 def test_a_restored_home_finds_its_notes_again_and_not_a_deleted_one(home, recaller, new_session, tmp_path):

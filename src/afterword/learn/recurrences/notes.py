@@ -213,10 +213,13 @@ def _tells_of(note: Note, incident: Incident) -> bool:
 
 
 def _may_reword(store: Store, note: Note, draft: Draft) -> bool:
-    """Only what rules wrote is worded anew. A file that is guessed at under many names outranks one name."""
-    is_its_own = (
-        note.extra.get("signature") == draft.extra["signature"] or draft.extra["recurrence"] == "guess"
-    )
+    """Only what rules wrote is worded anew, by its own recurrence or by one that says more.
+
+    A file that is guessed at under many names outranks one name, and an option outranks the words for it.
+    """
+    kinds = (note.extra.get("recurrence"), draft.extra["recurrence"])
+    says_more = kinds[1] == "guess" or kinds == ("words", "argument")
+    is_its_own = note.extra.get("signature") == draft.extra["signature"] or says_more
     is_changed = note.title != draft.title and note.status == "active"
     return is_its_own and is_changed and "worded" not in note.extra and is_untouched(store, note)
 
