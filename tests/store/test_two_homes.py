@@ -185,8 +185,10 @@ def test_a_sync_tools_two_pages_become_one_that_either_machine_keeps_up(twins):
     assert (check_page(first).id, check_page(first).stale) == (page.id, "")
 
 
-@pytest.mark.parametrize("by_hand", [False, True])
-def test_two_rebuilds_of_a_page_are_settled_unless_a_person_edited_one(twins, by_hand):
+@pytest.mark.parametrize("by_hand, winner", [(False, min), (False, max), (True, min)])
+def test_two_rebuilds_of_a_page_are_settled_unless_a_person_edited_one(twins, by_hand, winner, monkeypatch):
+    # Which side wins follows from random ids, so both ways are taken.
+    monkeypatch.setattr("afterword.store.vault.mending.min", winner, raising=False)
     first, second = twins
     mirror(first, second)
     for desk, news in zip(

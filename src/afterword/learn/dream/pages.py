@@ -20,6 +20,7 @@ from afterword.store.vault import compose, journal, ledger
 from afterword.store.vault.changes import Add, Remove, Rewrite, SetFields
 from afterword.store.vault.copy_names import original_of
 from afterword.store.vault.note import Note
+from afterword.store.vault.parse import parse_note
 from afterword.store.vault.plan import text_at
 from afterword.store.vault.seal import is_sealed
 from afterword.store.vault.syncing import is_pushed, keep_folder_out_of_git
@@ -45,6 +46,9 @@ class Wiki:
         outdated = {self._page_of[note_id] for note_id in gone | (changed & self._page_of.keys())}
         flagged = {page.id for page in self._pages if page.stale == OUTDATED}
         self._run.backlog.add("page", sorted(outdated | flagged))
+        for page in self._pages:
+            if page.id in changed:
+                self._run.backlog.add("page", self._dropped_from(page))
 
     def update(self, note_id: str) -> None:
         """Rebuild a page, or give a note the page of its subject."""
@@ -54,6 +58,12 @@ class Wiki:
             self._rebuild(note, [])
         elif note and may_be_summarised(note) and run.home.config.dream.pages:
             self._cover(note, subject_of(note, run.neighbours))
+
+    def _dropped_from(self, page: Note) -> list[str]:
+        """The notes that only our rebuild of a page had, if another machine's has taken its place."""
+        entries = journal.entries(self._run.home, note=page.id, limit=3)
+        ours = [parse_note(e.before, page.path) for e in entries if e.move == "mend" and e.before]
+        return [note_id for old in ours for note_id in ids_in(old, COVERS) if note_id not in self._page_of]
 
     def _without_twins(self, pages: list[Note]) -> list[Note]:
         """Remove a page that repeats one from another machine. Each machine keeps the same one."""
