@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import replace
+from operator import call
 
 from afterword.hosts.commands import command_in
 from afterword.hosts.events import HookEvent, Reply
 from afterword.hosts.registry import HOSTS
 from afterword.recall.moments.answer import Moments
 from afterword.recall.moments.learned import learned_line
-from afterword.recall.moments.session import Session
+from afterword.recall.moments.session import Later, Session
 from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import wrap
 
@@ -21,8 +22,8 @@ class Answers:
         self._patience = patience
         self._moments = Moments(recaller, patience)
 
-    def answer(self, event: HookEvent) -> Reply:
-        """What to say to the model and to the person."""
+    def answer(self, event: HookEvent, later: Later = call) -> Reply:
+        """What to say to the model and to the person. `later` is handed the logging of a prompt."""
         if event.moment not in ("start", "prompt") or event.subagent:
             return self._moments.answer(event)
         host, session = HOSTS[event.host], Session(self._recaller.home, event, self._patience)
@@ -31,7 +32,7 @@ class Answers:
 
             session.note_prompt()
             return run_command(self._recaller, session, *command)
-        reply = self._moments.answer(event)
+        reply = self._moments.answer(event, later if event.moment == "prompt" else call)
         learned = learned_line(self._recaller.store, session)
         if host.shows_messages:
             return replace(reply, message=" ".join(filter(None, [learned, reply.message])))

@@ -11,10 +11,14 @@ import socket
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 
 from afterword.home import Home
+from afterword.recall.moments.prompt import expect
+from afterword.recall.moments.session import Later
 from afterword.recall.opening import open_recaller
 from afterword.runtime import control, remote
 from afterword.runtime.answers import Answers
@@ -97,25 +101,33 @@ class Service:
             connection, _ = listener.accept()
             self._last_request, self._busy_since[thread] = time.time(), time.monotonic()
             try:
-                with connection, suppress(ConnectionError, TimeoutError):  # the hook was killed
-                    connection.settimeout(2)
-                    with connection.makefile("rb") as request:
-                        kind, payload = request.readline(100), request.read(MAX_PAYLOAD)
-                    connection.sendall(self._answer(kind.decode(errors="replace").split(), payload) + b"\0")
+                self._serve(connection)
             except Exception as error:  # noqa: BLE001 - the outer edge of a request
                 self._may_have_fault = True
                 record_failure(self._home, "hook", error)
             del self._busy_since[thread]
 
-    def _answer(self, kind: list[str], payload: bytes) -> bytes:
+    def _serve(self, connection: socket.socket) -> None:
+        tasks: list[Callable[[], object]] = []
+        with connection, suppress(ConnectionError, TimeoutError):  # the hook was killed
+            connection.settimeout(2)
+            with connection.makefile("rb") as request:
+                kind, payload = request.readline(100), request.read(MAX_PAYLOAD)
+            reply = self._answer(kind.decode(errors="replace").split(), payload, tasks.append)
+            connection.sendall(reply + b"\0")
+        for task in tasks:
+            task()
+
+    def _answer(self, kind: list[str], payload: bytes, later: Later) -> bytes:
         if kind == ["call"]:
             return remote.serve_call(self._recaller, payload)
         event = read_event(kind[1], payload) if len(kind) == 2 else None
         if event is None:
             return b""
+        expect(self._recaller, event)
         if self._spooler.add(event):
             self._schedule.want_worker()
-        reply, went_well = reply_to(self._home, event, self._answers.answer)
+        reply, went_well = reply_to(self._home, event, partial(self._answers.answer, later=later))
         if not went_well:
             self._may_have_fault = True
         elif self._may_have_fault and event.moment == "prompt":

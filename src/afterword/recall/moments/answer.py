@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from operator import call
 
 from afterword.hosts.events import HookEvent, Reply
 from afterword.recall.moments.log import record_reply
 from afterword.recall.moments.new_hooks import announce_new_hooks
-from afterword.recall.moments.session import Session
+from afterword.recall.moments.session import Later, Session
 from afterword.recall.moments.summaries import has_new_summary
 from afterword.recall.ranking.recaller import Recaller
 
@@ -23,12 +24,11 @@ class Moments:
         self.recaller = recaller
         self._patience = patience
 
-    def answer(self, event: HookEvent) -> Reply:
-        """What to say at this moment. Most of the time, nothing."""
-        session = Session(self.recaller.home, event, self._patience)
+    def answer(self, event: HookEvent, later: Later = call) -> Reply:
+        """What to say at this moment. Most of the time, nothing. `later` is handed the logging."""
+        session = Session(self.recaller.home, event, self._patience, later)
         reply = self._reply_to(event, session)
-        if session.logged and reply.context:
-            record_reply(session, reply)
+        later(lambda: record_reply(session, reply))
         return reply
 
     def _reply_to(self, event: HookEvent, session: Session) -> Reply:

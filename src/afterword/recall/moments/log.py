@@ -29,6 +29,12 @@ def record(
     moment: str = "",
 ) -> None:
     """Log the session's event, unless its folder is excluded, capture is paused or the log is off."""
+    session.later(lambda: _insert(session, query, reason, hits, passed_over, moment))
+
+
+def _insert(
+    session: Session, query: str, reason: str, hits: Sequence[Hit], passed_over: Sequence[Hit], moment: str
+) -> None:
     home, event = session.home, session.event
     if not home.config.moments.log_days or not is_kept(session):
         return
@@ -45,6 +51,8 @@ def record(
 
 
 def record_reply(session: Session, reply: Reply) -> None:
-    """Add to the event's last entry whether the agent was stopped, and how much it was told."""
+    """Add to the event's last entry, if it has one, whether the agent was stopped and how much it was told."""
+    if not (session.logged and reply.context):
+        return
     size = len(reply.context.encode(errors="replace"))
     session.write(lambda db: set_reply(db, session.logged[-1], reply.decision or "", size))

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from afterword.hosts import transcripts
-from afterword.hosts.events import Reply
+from afterword.hosts.events import HookEvent, Reply
 from afterword.hosts.reading import transcript_file
 from afterword.recall.moments import log
 from afterword.recall.moments.fitting import titles
@@ -11,17 +11,28 @@ from afterword.recall.moments.requests import asks_to_go_on, names_last_session,
 from afterword.recall.moments.session import Session
 from afterword.recall.moments.terse import with_last_words
 from afterword.recall.ranking.hits import Recall
+from afterword.recall.ranking.query import Query
 from afterword.recall.ranking.recaller import Recaller
 from afterword.recall.ranking.render import CLOSE, OPEN, render, wrap
+from afterword.recall.ranking.trivial import is_trivial
 from afterword.store import recall_log
-from afterword.store.archive.own_words import count_prompt, own_words
+from afterword.store.archive.own_words import count_prompt, own_words, without_context
 from afterword.text.plain import digest, plural
 
 _NOTHING_CLOSE = f"{OPEN}No saved note is close to this prompt.{CLOSE}"
 _MAY_BE_WRAPPED = 60  # characters
+_LONGEST_EXPECTED = 10_000  # a longer one takes too long to read twice
 _SURE = 0.75
 """The score that a note needs if only the agent's words called it up."""
 _HANDED_OVER = "handed over"
+
+
+def expect(recaller: Recaller, event: HookEvent) -> None:
+    """Have the prompt embedded on another core while the session is looked up. That is its slowest part."""
+    if event.moment == "prompt" and len(event.prompt) <= _LONGEST_EXPECTED:
+        prompt = without_context(event.prompt).strip()
+        if not prompt.startswith("/") and not is_trivial(prompt):
+            recaller.gatherer.embed_ahead(Query.of(prompt).text)
 
 
 def at_prompt(recaller: Recaller, session: Session) -> Reply:

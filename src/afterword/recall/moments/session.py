@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from operator import call
 
 from afterword.home import Home
 from afterword.home.clock import settled_time
@@ -30,13 +31,17 @@ _NOTE = "note:"
 _STATED = "stated:"
 _PROMPTED = "prompted"
 
+Later = Callable[[Callable[[], object]], object]
+"""Runs tasks in order, either at once or when the reply has been sent."""
+
 
 class Session:
     """The session behind one event. A subagent has its own context, and so its own record."""
 
-    def __init__(self, home: Home, event: HookEvent, patience: float = math.inf) -> None:
+    def __init__(self, home: Home, event: HookEvent, patience: float = math.inf, later: Later = call) -> None:
         self.home = home
         self.event = event
+        self.later = later
         self.logged: list[int] = []
         """The recall log's entries for this event."""
         self._owner = (event.session, event.subagent)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from math import log, log1p
 from typing import TYPE_CHECKING, Literal
 
@@ -47,6 +49,8 @@ class Gatherer:
         self._index = index
         self.keywords = KeywordReader(index.home)
         self._selected: dict[tuple[int, Selection], tuple[frozenset[int], int]] = {}
+        self.embed_ahead: Callable[[str], None] = lambda text: None
+        """Starts on the vector of a query's text, once an encoder has been loaded."""
 
     def gather(
         self,
@@ -63,6 +67,7 @@ class Gatherer:
         keywords, (left_out, own) = self.keywords.current(db), self.select(db, selection)
         if not keywords.size:
             return Gathered([], {}, {})
+        meaning = self._meaning(db, query, left_out) if method != "keywords" and query.text else None
         rarity = Rarity(keywords)
         weights = {term: emphasis * rarity[term] for term, emphasis in query.terms.items()}
         mass = sum(weights.values())
@@ -72,7 +77,6 @@ class Gatherer:
             boosts = rarity.boosts(query.terms, history=history)
             boosts = {term: query.terms[term] * boost for term, boost in boosts.items()}
             scores = keywords.best(boosts, selection, left_out, limit + 20, history=history)
-        meaning = self._meaning(db, query, left_out) if method != "keywords" and query.text else None
         if meaning is None:
             candidates = wording.load(db, list(scores)[:limit], history=history)
         else:
@@ -93,8 +97,9 @@ class Gatherer:
     def _meaning(self, db: sqlite3.Connection, query: Query, left_out: frozenset[int]) -> Meaning | None:
         if not (model := self._index.model()) or not (encoder := self._index.encoder_of(model)):
             return None
-        from afterword.recall.ranking.meaning import Meaning
+        from afterword.recall.ranking.meaning import Meaning, embed_ahead
 
+        self.embed_ahead = partial(embed_ahead, encoder)
         return Meaning(db, encoder, self._index.matrix_of(model), query.text, left_out)
 
     def select(self, db: sqlite3.Connection, selection: Selection) -> tuple[frozenset[int], int]:

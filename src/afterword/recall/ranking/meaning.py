@@ -1,7 +1,9 @@
 """Signals from vectors."""
 
 import sqlite3
+import threading
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
@@ -13,6 +15,7 @@ from afterword.recall.ranking.candidate import Candidate
 from afterword.recall.ranking.trivial import CHAT
 from afterword.store.index.exchange import tokens_of
 from afterword.store.index.matrix import Matrix, Vectors
+from afterword.store.index.nearest import Scan
 from afterword.store.index.space import unit
 from afterword.text.terms import terms
 
@@ -21,54 +24,62 @@ _TELLING = 1.5
 _USUAL, _FEW = 0.08, 30  # the mean cosine that is assumed, with the weight of so many questions
 
 
+class _Beside(threading.local):
+    """For each thread a second one, which works through its tasks in order."""
+
+    def __init__(self) -> None:
+        self.submit = ThreadPoolExecutor(1).submit
+
+
+_beside = _Beside()
+
+
+def embed_ahead(encoder: Encoder, text: str) -> None:
+    """Start on the vector that this thread's next `Meaning` will need."""
+    _beside.submit(_prompt_vector, encoder, text)
+
+
 class Meaning:
-    """One prompt, compared with every passage."""
+    """One prompt, compared with every passage. That is done on a second thread, so make it early."""
 
     def __init__(
         self, db: sqlite3.Connection, encoder: Encoder, matrix: Matrix, text: str, left_out: frozenset[int]
     ) -> None:
         self._db, self._encoder, self._text = db, encoder, text
         self._vectors = matrix.current(db)
-        self._space, self._left_out = matrix.space, left_out
-        self._vector = vector = matrix.space.project(encoder.embed(text, query=True).vector)
-        self.chat = float(vector @ _chat_direction(encoder, matrix))
+        self._space, self._left_out, self._matrix = matrix.space, left_out, matrix
+        self._scanning = _beside.submit(
+            lambda: Scan(self._vectors, matrix.space.project(_prompt_vector(encoder, text)), left_out)
+        )
+
+    @property
+    def _scan(self) -> Scan:
+        return self._scanning.result()
+
+    @property
+    def _vector(self) -> Floats:
+        return self._scan.query
+
+    @property
+    def chat(self) -> float:
         """How much the prompt sounds like talk about the work in hand."""
-        self._cosines = self._vectors.cosines(vector)
-        self._cosines[self._vectors.unselected(left_out)] = -np.inf
+        return float(_chat_direction(self._encoder, self._matrix) @ self._vector)
 
     def nearest(self, limit: int) -> dict[int, float]:
         """The keys of the closest notes, best first, each with the cosine of its closest passage."""
-        cosines, wanted = self._cosines, 4 * limit
-        while True:
-            rows = (
-                np.argpartition(cosines, -wanted)[-wanted:]
-                if wanted < len(cosines)
-                else np.arange(len(cosines))
-            )
-            rows = rows[np.argsort(-cosines[rows], kind="stable")]
-            rows = rows[np.isfinite(cosines[rows])]
-            found: dict[int, float] = {}
-            for key, cosine in zip(self._vectors.keys[rows].tolist(), cosines[rows].tolist(), strict=True):
-                found.setdefault(key, cosine)
-            if len(found) >= limit or len(rows) < wanted:
-                return dict(list(found.items())[:limit])
-            wanted *= 8
+        return self._scan.nearest(limit)
 
     def rows_of(self, keys: Collection[int]) -> dict[int, list[int]]:
         """The rows of those of these notes that have vectors."""
-        rows = self._vectors.rows_of(keys)
-        found: dict[int, list[int]] = {}
-        for key, row in zip(self._vectors.keys[rows].tolist(), rows.tolist(), strict=True):
-            found.setdefault(key, []).append(row)
-        return found
+        return self._scan.rows_of(keys)
 
     def closest(self, rows: list[int]) -> float:
         """The highest cosine among some rows."""
-        return float(self._cosines[rows].max())
+        return max(self._scan.cosines(rows))
 
     def add_cosines(self, candidate: Candidate, rows: list[int]) -> None:
         """Measure the note's closest passage, and the note as a whole."""
-        cosines = self._cosines[rows].tolist()
+        cosines = self._scan.cosines(rows)
         candidate.cosines = dict(zip(self._vectors.numbers[rows].tolist(), cosines, strict=True))
         length = float(np.linalg.norm(self._vectors.rows(rows).sum(axis=0))) if len(rows) > 1 else 1.0
         candidate.signals |= {"cosine": max(cosines), "topic": sum(cosines) / max(length, 1e-6)}
@@ -144,5 +155,6 @@ def _chat_vectors(encoder: Encoder) -> Floats:
     return encoder.encode(CHAT, query=True)
 
 
+@lru_cache(maxsize=4)
 def _chat_direction(encoder: Encoder, matrix: Matrix) -> Floats:
     return unit(matrix.space.project(_chat_vectors(encoder)).sum(axis=0))

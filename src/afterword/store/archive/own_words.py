@@ -21,6 +21,7 @@ _SHORTEST = 200
 _PROMPTS_KEPT = 8
 _MOST_SENTENCES = 600
 _LONGEST_PROMPT = 50_000
+_WITH_PASTES = ("typed", "quoted", "pasted")
 _SLOT = lazy_pattern(r"(?a)[\w.:~@-]{0,200}[\d/\\][\w.:~@/\\-]*|\s+")
 """Paths, numbers and ids, which a template fills in anew each time."""
 _SYMBOL = lazy_pattern(r"[^\w\s,.'’，。、-]|[\d_]")
@@ -33,8 +34,16 @@ def own_words(home: Home, said: Turn | str, session: str = "", *, with_pastes: b
     """
     if isinstance(said, Turn) and (said.role, said.origin) != ("user", "user"):
         return ""
-    kinds = ("typed", "quoted", "pasted") if with_pastes else ("typed",)
     found = pieces_of(home, said if isinstance(said, str) else said.text, session)
+    return _joined(found, _WITH_PASTES if with_pastes else ("typed",))
+
+
+def without_context(prompt: str) -> str:
+    """`own_words` with pastes, as far as marks show them."""
+    return _joined(pieces(prompt), _WITH_PASTES)
+
+
+def _joined(found: list[Piece], kinds: tuple[str, ...]) -> str:
     return "\n".join(piece.text.strip() for piece in found if piece.kind in kinds)
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,13 +55,21 @@ def pack(embedding: Embedding) -> bytes:
     """The number of dimensions, the vector as float16, then the distinct tokens. All little-endian."""
     size = len(embedding.vector).to_bytes(_HEADER, "little")
     return (
-        size + embedding.vector.astype("<f2").tobytes() + np.unique(embedding.tokens).astype("<u4").tobytes()
+        size
+        + embedding.vector.astype("<f2").tobytes()
+        + np.array(sorted({*embedding.tokens}), "<u4").tobytes()
     )
 
 
 def vector_of(data: bytes) -> NDArray[np.float16]:
     """The vector in packed bytes."""
     return np.frombuffer(data, "<f2", _dimensions(data), _HEADER)
+
+
+def vectors_of(packed: Sequence[bytes]) -> NDArray[np.float16]:
+    """The vectors in several packed ones of one model, one a row."""
+    end = _HEADER + 2 * _dimensions(packed[0])
+    return np.frombuffer(b"".join([data[_HEADER:end] for data in packed]), "<f2").reshape(len(packed), -1)
 
 
 def tokens_of(data: bytes) -> NDArray[np.uint32]:

@@ -1,9 +1,11 @@
-"""All passage vectors in memory as int8, where a full scan is quicker than any approximate index."""
+"""All passage vectors in memory, as int8 and as one bit for each sign."""
 
+import json
 import sqlite3
 import threading
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import simsimd
@@ -11,11 +13,13 @@ from numpy.typing import NDArray
 
 from afterword.models.encoder.embedding import Floats
 from afterword.store.index.database import get_meta
-from afterword.store.index.exchange import vector_of
+from afterword.store.index.exchange import vectors_of
 from afterword.store.index.space import Space, unit
 
-_CHUNK = 4096
+_CHUNK = 512
 _DEAD = 0  # no note has this key
+_ROW_BITS = 32
+_MOST_SELECTIONS = 4
 
 
 @dataclass(frozen=True)
@@ -23,37 +27,50 @@ class Vectors:
     """One state of the matrix. A row's `key` is that of its note, or 0 once the passage has gone."""
 
     levels: NDArray[np.int8]
+    signs: NDArray[np.uint8]
     scales: Floats
     keys: NDArray[np.int64]
     numbers: NDArray[np.int32]
-    _unselected: dict[frozenset[int], NDArray[np.intp]] = field(default_factory=dict)
+    places: NDArray[np.int64]
+    """Sorted: for each row, the key that it was loaded under, and in the low bits its own number."""
+    _unselected: dict[frozenset[int], NDArray[np.intp]] = field(default_factory=dict, init=False)
 
-    def cosines(self, query: Floats) -> Floats:
-        """The cosine of every row with a projected vector."""
-        if not len(self.keys):
+    def cosines(self, query: Floats, rows: NDArray[np.intp] | slice = slice(None)) -> Floats:
+        """The cosine of every row, or of some, with a projected vector."""
+        if not len(scales := self.scales[rows]):
             return np.zeros(0, np.float32)
         levels, scale = _quantize(query[None])
-        products = np.asarray(simsimd.cdist(levels, self.levels, "dot", out_dtype="float32", threads=1))[0]
-        cosines: Floats = products * self.scales * scale
+        products = simsimd.cdist(levels, self.levels[rows], "dot", out_dtype="float32", threads=1)
+        cosines: Floats = np.asarray(products)[0] * scales * scale
         return cosines
+
+    def unlike_signs(self, query: Floats) -> NDArray[np.int16]:
+        """For every row, in how many dimensions its sign is not that of a projected vector."""
+        signs = _signs(query[None])
+        counts = simsimd.cdist(signs, self.signs, "hamming", dtype="bin8", out_dtype="int16", threads=1)
+        return np.asarray(counts).reshape(-1)
 
     def rows(self, which: NDArray[np.intp] | list[int]) -> Floats:
         """Some rows as unit vectors."""
         return self.levels[which] * self.scales[which, None]
 
     def rows_of(self, keys: Collection[int]) -> NDArray[np.intp]:
-        """The rows of some notes."""
-        wanted = np.zeros(max(keys, default=0) + 2, np.bool_)
-        wanted[list(keys)] = True
-        return np.flatnonzero(wanted.take(self.keys, mode="clip"))
+        """The rows of some notes, in order."""
+        wanted = np.sort(np.fromiter(frozenset(keys), np.int64))
+        starts, ends = (self.places.searchsorted(bound << _ROW_BITS) for bound in (wanted, wanted + 1))
+        sizes = ends - starts
+        found = self.places[np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())]
+        rows = np.sort(found & (2**_ROW_BITS - 1))
+        return rows[self.keys[rows] != _DEAD]
 
     def unselected(self, left_out: frozenset[int]) -> NDArray[np.intp]:
         """The rows of notes that have gone or are left out."""
-        last = self._unselected.get(left_out)
-        if last is None:
-            self._unselected.clear()
-            last = self._unselected[left_out] = self.rows_of([_DEAD, *left_out])
-        return last
+        if (rows := self._unselected.get(left_out)) is None:
+            if len(self._unselected) >= _MOST_SELECTIONS:
+                self._unselected.clear()
+            gone = np.flatnonzero(self.keys == _DEAD)
+            rows = self._unselected[left_out] = np.concatenate([gone, self.rows_of(left_out)])
+        return rows
 
     def sums(self, keys: Sequence[int]) -> Floats:
         """For each of a few notes, the sum of its rows. Zeros for one that has none."""
@@ -104,46 +121,56 @@ class Matrix:
 
     def _clear(self, origin: object) -> None:
         self._origin, self._tick = origin, 0
-        self._room = np.zeros((0, self.space.dimensions), np.int8)
-        self._state = Vectors(
-            self._room, np.zeros(0, np.float32), np.zeros(0, np.int64), np.zeros(0, np.int32)
-        )
+        self._levels = np.zeros((0, self.space.dimensions), np.int8)
+        self._signs = _signs(self._levels)
+        scales, keys, numbers = np.zeros(0, np.float32), np.zeros(0, np.int64), np.zeros(0, np.int32)
+        self._state = Vectors(self._levels, self._signs, scales, keys, numbers, keys)
 
     def _retire(self, db: sqlite3.Connection, origin: object) -> None:
         state = self._state
         if not len(state.keys) or get_meta(db, "residue", 0) <= self._tick:
             return
-        unchanged = [
-            key for (key,) in db.execute("SELECT key FROM notes WHERE generation <= ?", (self._tick,))
-        ]
+        query = "SELECT json_group_array(key) FROM notes WHERE generation <= ?"
+        unchanged = json.loads(db.execute(query, (self._tick,)).fetchone()[0])
         keys = np.where(np.isin(state.keys, unchanged), state.keys, _DEAD)
         if np.count_nonzero(keys) < 0.75 * len(keys):
             self._clear(origin)
         else:
-            self._state = Vectors(state.levels, state.scales, keys, state.numbers)
+            self._state = replace(state, keys=keys)
 
     def _append(self, db: sqlite3.Connection) -> None:
         state = self._state
-        size = len(state.keys)
+        size = first = len(state.keys)
         (new,) = db.execute(f"SELECT count(*) FROM passages WHERE {self._new}", (self._tick,)).fetchone()
         if not new:
             return
-        if size + new > len(self._room):  # untouched rows cost no memory
-            self._room = np.empty((int((size + new) * 1.5) + _CHUNK, self.space.dimensions), np.int8)
-            self._room[:size] = state.levels
-        scales, keys, numbers = [state.scales], [state.keys], [state.numbers]
+        if size + new > len(self._levels):
+            self._levels, self._signs = (_with_room(rows, new) for rows in (state.levels, state.signs))
+        scales, keys, numbers = (_with_room(rows, new) for rows in (state.scales, state.keys, state.numbers))
         query = f"SELECT key, number, data FROM passages JOIN vectors USING (digest) WHERE {self._new}"
         cursor = db.execute(query, (self._tick,))
         while rows := cursor.fetchmany(_CHUNK):
-            levels, scale = _quantize(self.space.project(np.array([vector_of(row[2]) for row in rows])))
-            self._room[size : size + len(rows)] = levels
-            size += len(rows)
-            scales.append(scale)
-            keys.append(np.array([row[0] for row in rows], np.int64))
-            numbers.append(np.array([row[1] for row in rows], np.int32))
+            part = slice(size, size := size + len(rows))
+            keys[part], numbers[part], packed = zip(*rows, strict=True)
+            vectors = self.space.project(vectors_of(packed))
+            self._levels[part], scales[part] = _quantize(vectors)
+            self._signs[part] = _signs(vectors)
+        places = np.concatenate([state.places, keys[first:size] << _ROW_BITS | np.arange(first, size)])
+        places.sort(kind="stable")  # which is quick where most are in order
         self._state = Vectors(
-            self._room[:size], np.concatenate(scales), np.concatenate(keys), np.concatenate(numbers)
+            self._levels[:size], self._signs[:size], scales[:size], keys[:size], numbers[:size], places
         )
+
+
+def _with_room(rows: NDArray[Any], new: int) -> NDArray[Any]:
+    """A copy with room for `new` rows and more. Untouched rows cost no memory."""
+    room = np.empty((int((len(rows) + new) * 1.5) + _CHUNK, *rows.shape[1:]), rows.dtype)
+    room[: len(rows)] = rows
+    return room
+
+
+def _signs(vectors: NDArray[Any]) -> NDArray[np.uint8]:
+    return np.packbits(vectors > 0, axis=1)
 
 
 def _quantize(vectors: Floats) -> tuple[NDArray[np.int8], Floats]:
