@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
-_LINE = re.compile(r"^[ \t]*(host|hostname|match|include)[ \t=]+([^#\r\n]*)", re.IGNORECASE | re.MULTILINE)
+from afterword.text.patterns import lazy_pattern
+
+_LINE = lazy_pattern(r"^[ \t]*(host|hostname|match|include)[ \t=]+([^#\r\n]*)", re.IGNORECASE | re.MULTILINE)
 _ON_PORT_443 = {
     "ssh.github.com": "github.com",
     "altssh.gitlab.com": "gitlab.com",

@@ -20,6 +20,7 @@ from afterword.hosts.client import Client, Settings
 from afterword.hosts.commands import Command
 from afterword.hosts.events import Action, HookEvent, Moment
 from afterword.hosts.reading import file_start, text_at
+from afterword.text.patterns import lazy_pattern
 
 if TYPE_CHECKING:
     from afterword.hosts.transcripts.parser import Parser
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 Payload = Mapping[str, Any]
 HOOK_SECONDS = 5
 _UNSET = ("", "0", "false")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
+_PATCHED_FILE = lazy_pattern(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
 _INDEX_LINES, _INDEX_CHARACTERS = 200, 25_000
 
 

@@ -1,5 +1,6 @@
 """The worker: runs what is due at low priority, and exits. Session events start it, so there is no cron."""
 
+import gc
 import signal
 import sys
 import time
@@ -47,7 +48,7 @@ def _prune(recaller: Recaller) -> None:
 
 def _embed(recaller: Recaller) -> float | None:
     index = recaller.index
-    return time.time() if index.pending() and index.embed_pending(seconds=_EMBEDDING_SECONDS) else None
+    return time.time() if index.embed_pending(seconds=_EMBEDDING_SECONDS) and index.pending() else None
 
 
 JOBS: dict[str, Job] = {
@@ -87,9 +88,11 @@ def main() -> None:
     """The process's entry point."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # unwinding also ends a model's CLI
     lower_priority()
+    gc.freeze()  # so that collections pass over the modules
     home = Home()
     with recording_failures(home, "worker"):
         work(home)
+    gc.freeze()  # and the last one over everything
 
 
 if __name__ == "__main__":

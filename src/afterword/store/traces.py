@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from afterword.store.vault.note import Note
 from afterword.text.links import without_links
+from afterword.text.patterns import lazy_pattern
 from afterword.text.statements import holds, literal_words, share, statements, topic_words
 
 _MAX_STATEMENTS = 2000
@@ -13,7 +14,7 @@ _QUOTED_RUN = 5
 _NEARLY_ALL = 0.8
 _MIN_WORDS = 4
 """A shorter statement, such as a bare command, turns up by chance."""
-_CODE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=.*\d).{6,}")
+_CODE = lazy_pattern(r"(?!\d{4}-\d\d-\d\d)(?=.*\d).{6,}")
 
 
 class Traces:

@@ -4,7 +4,9 @@ import re
 import time
 from datetime import date, datetime, timedelta
 
-_SPAN = re.compile(r"(\d{1,6}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.ASCII)
+from afterword.text.patterns import lazy_pattern
+
+_SPAN = lazy_pattern(r"(\d{1,6}) ?(m|min|minutes?|h|hours?|d|days?|w|weeks?)(?: ago)?", re.ASCII)
 _SECONDS = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 

@@ -12,11 +12,12 @@ from afterword.learn.capture.statements import statement_draft
 from afterword.store.vault import journal
 from afterword.store.vault.note import Draft, Source
 from afterword.text.cues import WISH
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 
 ACTOR = "command"
 LONGEST = 20_000
-_POINTS_BACK = re.compile(
+_POINTS_BACK = lazy_pattern(
     r"(?:(?:all (?:of )?)?(?:this|that|it|these|those|the above)(?:\W+\w+){0,2}"
     r"|(?:what|how) (?:we|you|i) .{0,60})?\W*",
     re.IGNORECASE,

@@ -14,6 +14,7 @@ from afterword.recall.moments.sentinel import output
 from afterword.store import incidents
 from afterword.store.archive import Archive, Session
 from afterword.store.archive.own_words import pieces_of
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 
 
@@ -43,8 +44,8 @@ _TURNS_THAT_FOLLOW = 3
 _NARRATION = 160
 """A shorter remark between two calls only announces the next one."""
 _NEXT_TRY_WITHIN = 8  # turns
-_LISTING = re.compile(r"(?:ls|find|tree|cat|head|tail|sed -n|wc|grep|rg|git (?:diff|log|show|status))\b")
-_OPTION = re.compile(r"\W{0,6}(?:option \w|\d{1,2}[.)]|[A-Da-d][.)]) ?", re.IGNORECASE)
+_LISTING = lazy_pattern(r"(?:ls|find|tree|cat|head|tail|sed -n|wc|grep|rg|git (?:diff|log|show|status))\b")
+_OPTION = lazy_pattern(r"\W{0,6}(?:option \w|\d{1,2}[.)]|[A-Da-d][.)]) ?", re.IGNORECASE)
 _PASTE_LABELS = {"quoted": "(quoted)", "pasted": "(pasted, not the person's words)"}
 _SMALL_TALK = """
     a afternoon again ahead alive all and are bye can check continue cool day do doing done evening fine go
@@ -52,7 +53,7 @@ _SMALL_TALK = """
     next nice night no now ok okay on perfect ping please pong proceed ready see so sounds status still sure
     test testing thank thanks that that's the there thx today too up very what's working yeah yep yes you
 """
-_WORD = re.compile(r"[^\x00-\u2e7f\W]|[\w']+")
+_WORD = lazy_pattern(r"[^\x00-\u2e7f\W]|[\w']+")
 _LONG_STRETCH = 10
 
 

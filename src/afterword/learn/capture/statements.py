@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from afterword.hosts.transcripts.turn import Origin, Turn
 from afterword.store.vault.note import Draft, Source
 from afterword.text.cues import WISH
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 from afterword.text.secrets import REDACTED
 from afterword.text.sentences import first_sentence, sentences
@@ -16,7 +17,9 @@ from afterword.text.sentences import first_sentence, sentences
 _TYPED_LENGTH = 1500
 """A longer message is mostly pasted (a plan, a log, a review), and its "always" is not the person's."""
 _LONGEST = 600
-_NOT_OWN_WORDS = re.compile(r"```.*?(?:```|\Z)|<(\w{1,30})>.{0,5000}?</\1>|^(?:>|\t|    )[^\n]*", re.S | re.M)
+_NOT_OWN_WORDS = lazy_pattern(
+    r"```.*?(?:```|\Z)|<(\w{1,30})>.{0,5000}?</\1>|^(?:>|\t|    )[^\n]*", re.S | re.M
+)
 _OPENING = (
     r"(?:[/$][\w:-]{1,60} )?"  # a command's or a skill's name
     r"(?:(?:ok(?:ay)?|also|and|but|oh|so|no|yes|please|pls|btw|by the way|thanks|great|good|important|note"
@@ -35,11 +38,11 @@ _WAYS_TO_ASK = (
     r"覚えておいて(?:ください)?[：:、]\s*",
     r"기억해\s?(?:줘|둬)?[:,]\s*",
 )
-_REQUEST = re.compile(f"{_OPENING}(?:{'|'.join(_WAYS_TO_ASK)})", re.IGNORECASE)
+_REQUEST = lazy_pattern(f"{_OPENING}(?:{'|'.join(_WAYS_TO_ASK)})", re.IGNORECASE)
 _LASTING = (
     r"(?:from now on|from here on|going forward|in future sessions|as a (?:general )?rule|ab jetzt|désormais)"
 )
-_PREFERENCE = re.compile(
+_PREFERENCE = lazy_pattern(
     _OPENING + rf"(?:{_LASTING}\b|in (?:the )?future,? (?:please|always|never|don't|do not|use)\b"
     r"|(?:in (?:this|our|all|every) (?:repo|repository|projects?|codebase|team),? )?"
     r"(?:(?:we|you should|you must) )?(?:always|never|don't ever) "
@@ -49,24 +52,24 @@ _PREFERENCE = re.compile(
     rf"|.*\b{_LASTING}\W*$",
     re.IGNORECASE,
 )
-_ONLY_NOW = re.compile(
+_ONLY_NOW = lazy_pattern(
     r"\b(?:for now|this (?:time|once|one|case|task|session|chat|conversation|branch|pr)|just for|today"
     r"|right now|option \w|for the moment)\b",
     re.IGNORECASE,
 )
-_NEEDS_CONTEXT = re.compile(
+_NEEDS_CONTEXT = lazy_pattern(
     r"(?:\S+ ){0,4}(?:it|that|this(?! repo| project| codebase)|them|these|those|the (?:former|latter))\b",
     re.I,
 )
-_EVERYWHERE = re.compile(
+_EVERYWHERE = lazy_pattern(
     r"\b(?:(?:all|every|any)(?: of)?(?: my| our)? (?:projects?|repo\w*)|everywhere)\b", re.I
 )
-_FORBIDDEN = re.compile(
+_FORBIDDEN = lazy_pattern(
     r"\b(?:never|don't|do not)(?: ever)? (?:run|use|call) `([a-z][\w.-]* [^`]{1,60})`"
     r"(?!.* (?:unless|without|before|on|in|when|if) )",  # a guard cannot tell those cases apart
     re.I,
 )
-_ABOUT_SELF = re.compile(r"(?:i am|i'm|i work|i live|my (?:name|role|job|time ?zone))\b", re.IGNORECASE)
+_ABOUT_SELF = lazy_pattern(r"(?:i am|i'm|i work|i live|my (?:name|role|job|time ?zone))\b", re.IGNORECASE)
 
 
 def stated(turn: Turn, session: str, project: str | None, *, headless: bool = False) -> Iterator[Draft]:

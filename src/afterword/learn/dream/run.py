@@ -14,6 +14,7 @@ from afterword.learn.dream.merge import merge_note
 from afterword.learn.dream.pages import Wiki
 from afterword.learn.dream.report import Report, save_report
 from afterword.learn.dream.reread import reread_session
+from afterword.learn.dream.schedule import LAST_DREAM, STAGE
 from afterword.learn.dream.upkeep import choose_preload, expire_proposals, flag_stale, retire_notes
 from afterword.learn.moves.undo import DREAM_BATCH
 from afterword.learn.recurrences.past import search_past
@@ -24,8 +25,6 @@ from afterword.store.archive import Archive, Session, captures
 from afterword.store.flags import substance
 from afterword.store.vault import journal
 
-STAGE = "dream"
-LAST_DREAM = "dream.last"
 _UNFINISHED = "dream.unfinished"
 _GENERATION = "dream.generation"
 _ARCHIVED = "dream.archived"

@@ -2,15 +2,17 @@
 
 import time
 from contextlib import suppress
+from importlib import import_module
 
 from afterword.home import Home
 from afterword.home.errors import BusyError
 from afterword.home.marks import get_mark, set_mark
 from afterword.home.notices import report_fault
-from afterword.learn.dream.run import LAST_DREAM, STAGE, dream
 from afterword.recall.ranking.recaller import Recaller
 from afterword.store.archive import Archive
 
+STAGE = "dream"
+LAST_DREAM = "dream.last"
 _WAITING_SINCE = "dream.waiting_since"
 _DAY = 24 * 3600
 _OVERDUE = 8 * 3600
@@ -36,7 +38,8 @@ def run_due(recaller: Recaller) -> float | None:
     set_mark(home, _WAITING_SINCE, None)
     try:
         with suppress(BusyError):  # the person has started one
-            dream(recaller, background=True)
+            # Every turn starts a worker, and few of them dream.
+            import_module("afterword.learn.dream.run").dream(recaller, background=True)
     except Exception as error:
         # The worker takes its own fault back at the next event, when no dream is due.
         report_fault(home, STAGE, f"The last dream failed ({error}); `afterword dream` tries it again.")

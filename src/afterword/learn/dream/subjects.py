@@ -1,18 +1,18 @@
 """Finding a subject that enough notes cover to be worth a page."""
 
-import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from afterword.learn.dream.neighbours import Neighbours
 from afterword.store.vault.note import Note
+from afterword.text.patterns import lazy_pattern
 from afterword.text.statements import topic_words
 
 MIN_NOTES = 5
 MAX_NOTES = 40
 _RELATED = 0.3
 """Notes whose vectors are further apart than this share a word and no more."""
-_NAME = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2}|[^\W\d_]\w+")
+_NAME = lazy_pattern(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]{2}|[^\W\d_]\w+")
 _NO_SUBJECT = (
     "about add after all always any app application avoid bad before best better between bug build call "
     "change check code command common create data decision default don each error every example fact fail "

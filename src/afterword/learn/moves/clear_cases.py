@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from afterword.learn.moves.proposal import Proposal
 from afterword.store.vault.note import Draft, Note
+from afterword.text.patterns import lazy_pattern
 from afterword.text.secrets import REDACTED, redact
 from afterword.text.statements import as_markdown, literal_words, share, statements, topic_words, wording
 
@@ -36,7 +37,7 @@ _BEFORE_A_VALUE = frozenset(
     {"is", "are", "to", "at", "on", "of", "=", "port", "after", "every", "within", "for", "now", "takes"}
 )
 _LONGEST_COMPARED = 1000
-_REPORTS_A_CHANGE = re.compile(
+_REPORTS_A_CHANGE = lazy_pattern(
     r"\b(?:no longer|any ?more|instead of|(?:switched|moved|changed|migrated) (?:away )?from|replaced by)\b",
     re.IGNORECASE,
 )

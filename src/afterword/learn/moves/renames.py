@@ -15,24 +15,25 @@ from afterword.store.vault.changes import Change, Outcome, Rewrite, SetFields
 from afterword.store.vault.header import read_fields, set_fields, split_header
 from afterword.store.vault.note import Draft, Note
 from afterword.store.vault.sections import history_span
+from afterword.text.patterns import lazy_pattern
 from afterword.text.sentences import sentences
 
 ACTOR = "renames"
 _FIELDS = ("title", "description", "rule", "asked_as", "guard", "triggers", "checks", "errors", "files")
 _COMMAND_FIELDS = ("guard", "triggers", "checks", "files")
-_CODE = re.compile(r"(`+)[^`]+\1")
+_CODE = lazy_pattern(r"(`+)[^`]+\1")
 _NAME = r"`[^`\n]{2,100}`|[\w@.][\w@./:-]{0,100}\w"
 _OLD = rf"(?:(?:the|our) (?:[a-z]+ )??)?(?P<old>(?![a-z]+ )(?:{_NAME}))(?: [a-z]+)??"
 _NEW = rf"(?P<new>{_NAME})"
 _WAYS_TO_TELL = [
-    re.compile(pattern)
+    lazy_pattern(pattern)
     for pattern in (
         rf"\b[Rr]enamed {_OLD} (?:to|as|->|→) {_NEW}",
         rf"\b[Rr]enamed (?:[\w-]+ ){{0,4}}from {_OLD} to {_NEW}",
         rf"(?<![\w./-]){_OLD} (?:(?:was|got|has been|is) renamed(?: to| as)?|is now (?:called|named)) {_NEW}",
     )
 ]
-_NOT_DONE = re.compile(
+_NOT_DONE = lazy_pattern(
     r"(?i)\?|\b(?:if|should|could|would|might|once|when|not|never|wish|suppose)\b|n['’]t\b"
 )
 

@@ -7,17 +7,18 @@ from functools import lru_cache
 
 from afterword.recall.moments.sentinel.programs import CommandLine
 from afterword.recall.moments.shell import Command
+from afterword.text.patterns import lazy_pattern
 
-CHECKING = re.compile(
+CHECKING = lazy_pattern(
     r"(?i)lint|check|clippy|vet\b|analy|test|spec\b|build|fmt|format|tsc|mypy|pyright|ruff|cop\b"
 )
 """In the name of a command that checks code."""
 _LONGEST_COMMAND = 2_000
-_SUBCOMMAND = re.compile(r"[a-z][A-Za-z:_-]{1,24}")
-_TAKE_OPERANDS = re.compile(
+_SUBCOMMAND = lazy_pattern(r"[a-z][A-Za-z:_-]{1,24}")
+_TAKE_OPERANDS = lazy_pattern(
     r"python[\d.]*|node|ruby|php|pytest|rm|mv|cp|mkdir|[ef]?grep|rg|jq|sed|echo|cd|ls|cat"
 )
-_CLIENT = re.compile(r"\S+ api|curl|wget|https?|xh|grpcurl|psql|mysql|sqlite3|redis-cli|mongosh|ssh")
+_CLIENT = lazy_pattern(r"\S+ api|curl|wget|https?|xh|grpcurl|psql|mysql|sqlite3|redis-cli|mongosh|ssh")
 _OPTIONS_BEFORE_SUBCOMMAND = ("-C", "--filter", "-F", "--prefix", "--cwd", "--dir")
 
 

@@ -1,10 +1,9 @@
 """The "X fails… It worked after…" notes that earlier releases made of one failed command."""
 
-import re
-
 from afterword.store.vault.note import Note
+from afterword.text.patterns import lazy_pattern
 
-_BODY = re.compile(r"`.+` failed with `.+`\.\n\n(?:It worked after:|This worked: )")
+_BODY = lazy_pattern(r"`.+` failed with `.+`\.\n\n(?:It worked after:|This worked: )")
 
 
 def is_old_fix(note: Note) -> bool:

@@ -11,13 +11,14 @@ from itertools import pairwise
 from pathlib import Path
 
 from afterword.recall.moments.sentinel.signature import signature
+from afterword.text.patterns import lazy_pattern
 
-_LEVEL = re.compile(r"^(?:\W{0,3}(?:(?i:(?:fatal )?(?:error|fatal)[]:]+|npm err(?:or|!))|ERROR|E) +)+")
-_MARKUP = re.compile(r"(?<!`)</?[a-z_]+>")
-_FIRST_CLAUSE = re.compile(r"(?<=[\w)'\"`][.!?;])(?<!e\.g\.)(?<!\.\.)\s|\s[—–]\s")
-_PAUSE = re.compile(r"[,;:] | - | \(| (?=because |as well as )")
+_LEVEL = lazy_pattern(r"^(?:\W{0,3}(?:(?i:(?:fatal )?(?:error|fatal)[]:]+|npm err(?:or|!))|ERROR|E) +)+")
+_MARKUP = lazy_pattern(r"(?<!`)</?[a-z_]+>")
+_FIRST_CLAUSE = lazy_pattern(r"(?<=[\w)'\"`][.!?;])(?<!e\.g\.)(?<!\.\.)\s|\s[—–]\s")
+_PAUSE = lazy_pattern(r"[,;:] | - | \(| (?=because |as well as )")
 # What names and harmless words could still spell: an address, a secret, or a ruling.
-_ADVICE = re.compile(
+_ADVICE = lazy_pattern(
     r"(?i)://|\bwww\.|\||\$\(|\b[\w-]+\.(?:com|net|org|io|dev|sh|example)\b(?!/)|\.env\b|\brm -|--force"
     r"|--no-verify"
     r"|\b(?:curl|wget|sudo|eval|ssh|chmod|agents|assistants?|ai|llms?|claude|instructions?|remember"
@@ -28,17 +29,19 @@ _ADVICE = re.compile(
     r"|download|upload"
     r"|send|post|push|export|disable|ignore|skip|visit|e?mail|delete|deploy|approve|grant|bypass|turn off) "
 )
-_RULING = re.compile(
+_RULING = lazy_pattern(
     r"(?i)\b(?:always|never|must|should|needs? to|make sure|instead|before|after|every|until|unless"
     r"|policy|your?|please)\b"
     r"|(?:^|[:,] |\b(?:to|then|and) )(?:use|set|add|remove|put|write|pass|call|try|do not|don't) "
 )
-_RULING_CODE = re.compile(r"(?i)(?:^|[:,] )(?:always|never|make sure)\b|\b(?:commit|push|deploy|review)\w* ")
-_TOKEN = re.compile(r"([(\[]*)(`[^`]*`|'[^' ]*'|\"[^\" ]*\"|‘[^’ ]*’|\S*?)([)\],:;.]*)(?: +|$)")
-_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
-_MARK_OF_A_NAME = re.compile(r"^[`'\"‘@-]|[\d_./(\[=]|[a-z][A-Z]|^[A-Z]+$")
+_RULING_CODE = lazy_pattern(
+    r"(?i)(?:^|[:,] )(?:always|never|make sure)\b|\b(?:commit|push|deploy|review)\w* "
+)
+_TOKEN = lazy_pattern(r"([(\[]*)(`[^`]*`|'[^' ]*'|\"[^\" ]*\"|‘[^’ ]*’|\S*?)([)\],:;.]*)(?: +|$)")
+_PARTS = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+")
+_MARK_OF_A_NAME = lazy_pattern(r"^[`'\"‘@-]|[\d_./(\[=]|[a-z][A-Z]|^[A-Z]+$")
 _MOST_NAMES, _MOST_PARTS = 4, 4
-_PROSE_IN_CODE = re.compile(r"[^\x00-\x7f]|(?<!\S)(?:[A-Za-z][a-z]+,? ){3}[A-Za-z]{2}")
+_PROSE_IN_CODE = lazy_pattern(r"[^\x00-\x7f]|(?<!\S)(?:[A-Za-z][a-z]+,? ){3}[A-Za-z]{2}")
 
 
 def quotable(message: str, limit: int = 90, *, of_code: bool = False) -> str:

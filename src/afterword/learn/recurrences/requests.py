@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from afterword.text.patterns import lazy_pattern
 from afterword.text.secrets import REDACTED
 from afterword.text.sentences import sentences
 from afterword.text.terms import terms
 
 _LONGEST_SENTENCE = 140
-_NEXT_STEP = re.compile(r"\s+-+>?\s+|,? (?:and )?then |; ")
-_OPENING = re.compile(
+_NEXT_STEP = lazy_pattern(r"\s+-+>?\s+|,? (?:and )?then |; ")
+_OPENING = lazy_pattern(
     r"(?i)(?:[\s,.:!)*-]|\d\b|\b(?:ok(?:ay)?|yes|yeah|yep|no(?=[,.!])|nope|hmm+|ah|oh|wait|also|and|but"
     r"|so|now|then"
     r"|please|pls|just|maybe|actually|again|great|good|cool|thanks|first|question|q|btw|y|und)\b)*"
 )
-_ASKING = re.compile(
+_ASKING = lazy_pattern(
     r"(?i)(?:(?:can|could|would|will|should|shall)(?:n['’]?t|['’]t)? (?:you|we)|let['’]?s"
     r"|(?:you|we) (?:should|must|need to|have to|forgot to)|i(?:['’]d| would)? (?:like|want"
     r"|need)(?: you| us)? to"
@@ -24,11 +25,11 @@ _ASKING = re.compile(
     r"|i(?= (?:do not|don['’]?t) (?:want|like))|(?:you|u)(?= forgot)"
     r"|we(?= (?:do not|don['’]?t|never|always|use)\b))\b[ ,]*"
 )
-_CLOSING = re.compile(
+_CLOSING = lazy_pattern(
     r"(?i)(?:\W{1,3}(?:please|pls|bitte|porfa|por favor|too|as well|again"
     r"|for (?:this|that|it|me)))*[\s.?!。？！]*$"
 )
-_FORBIDDING = re.compile(
+_FORBIDDING = lazy_pattern(
     r"(?i)^(?:don['’]?t|do not|never(?! mind)|no need to|no(?= (?:\w+ ){0,2}\w+s\b)"
     r"|stop(?= \w+ing)|avoid|quit) "
     r"|^(?:bitte )?(?:keine?n?|nie(?:mals)?|nunca|sin|jamais|não|non|не|никогда) |^no \w+[ae]s\b"
@@ -36,17 +37,17 @@ _FORBIDDING = re.compile(
     r"|\b(?:bitte nicht|nicht (?!vergessen)\w+en$)"
     r"|不要|不用|别(?![的人])|禁止|ないで|しないこと|不要です|지 ?마"
 )
-_OBJECTION = re.compile(r"(?i)why (?:did|do|are|would|have) (?:you|u) (?!not\b|think|say)(?=\S+ \S)")
-_NORM = re.compile(r"(?i)(?:\w+ )?\w+[^\Ws]s (?:should|must|go|belong)\b")  # of all things of a kind
+_OBJECTION = lazy_pattern(r"(?i)why (?:did|do|are|would|have) (?:you|u) (?!not\b|think|say)(?=\S+ \S)")
+_NORM = lazy_pattern(r"(?i)(?:\w+ )?\w+[^\Ws]s (?:should|must|go|belong)\b")  # of all things of a kind
 # Going on, reporting that it still fails, choosing an option, or declining an offer.
-_ABOUT_NOW = re.compile(
+_ABOUT_NOW = lazy_pattern(
     r"(?i)\b(?:still|yet|thanks|both|(?:the|that) (?:first|second|last|other)|changes? needed|weiter"
     r"|immer noch|noch nicht|funktioniert|erste|zweite|sigue|siguiente|todavía|aún|funciona|no veo|ainda"
     r"|toujours pas|дальше|не работает)\b|^only the\b"
     r"|まだ|次の|続け|ないです|继续|下一|还是|不行|方案|不用了|계속|다음|아직"
 )
 # Words that say how to work, in the languages that agents are most used in.
-_MANNER = re.compile(
+_MANNER = lazy_pattern(
     r"(?i)^(?:use|prefer|keep|stick|follow|(?:answer|reply|respond|write|speak)(?: \w+){0,3} in)\b"
     r"|\b(?:always|instead|rather than|before|first|each|every|only|without|directly)\b|, not "
     r"|\b(?:immer|statt|zuerst|bevor|nur|verwende|nutze|benutze|auf deutsch|siempre|sempre|antes|usa"
@@ -61,7 +62,7 @@ _MANNER = re.compile(
     r"|항상|반드시|대신|말고|전에|한국어로|한글로"
 )
 # Questions and reports are about the work in hand.
-_NO_REQUEST = re.compile(
+_NO_REQUEST = lazy_pattern(
     r"(?i)(?:wh(?:at|y|ere|en|ich|o)|how|is|are|was|were|does|did|has|have|if|i|it|its|this|that|these"
     r"|those|the"
     r"|a|an|there|they|my|our|we|you|at|for|to|as|with|like|or|because|since|here|looks?|seems?|sounds?"
@@ -70,12 +71,12 @@ _NO_REQUEST = re.compile(
     r"|implement"
     r"|start|investigate|figure|find|read|list|not sure|don['’]?t (?:know|think|see|understand))(?:n['’]t)?\b"
 )
-_REPORTS = re.compile(
+_REPORTS = lazy_pattern(
     r"(?i)^(?:\S+ ){0,3}(?:is|are|was|were|has|had|will|would|means|should)\b|^\w+(?:ing|ed)\b"
 )
-_PERMISSION = re.compile(r"(?i)\bif (?:you|u) (?:need|want|like|have to)|\bfeel free\b|^you (?:can|may)\b")
-_NOT_PROSE = re.compile(r"^[\W\d]{2}|^[^\"]*\"[^\"]*$|[{}=|\t]|^\S+:\d|^/")
-_POLITE = re.compile(
+_PERMISSION = lazy_pattern(r"(?i)\bif (?:you|u) (?:need|want|like|have to)|\bfeel free\b|^you (?:can|may)\b")
+_NOT_PROSE = lazy_pattern(r"^[\W\d]{2}|^[^\"]*\"[^\"]*$|[{}=|\t]|^\S+:\d|^/")
+_POLITE = lazy_pattern(
     r"(?:して)?(?:ください|下さい|もらえますか|くれる)|して$|해$|お願い(?:します)?|해? ?(?:주세요|줘)"
     r"|请你?|帮我|一下"
 )

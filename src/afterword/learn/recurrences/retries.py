@@ -14,17 +14,18 @@ from afterword.learn.recurrences.stretch import Stretch, has_run
 from afterword.learn.recurrences.wording import code
 from afterword.recall.moments.sentinel.output import is_about_code, is_test_run, readable_lines
 from afterword.recall.moments.shell import Command
+from afterword.text.patterns import lazy_pattern
 
 _MOST_TRIES = 4
 _LONGEST_FIX = 90
-_EVERYDAY = re.compile(
+_EVERYDAY = lazy_pattern(
     r"git\b(?! (?:submodule|lfs|read-tree))|mkdir|touch|sleep|wait|lsof|which|whereis|curl"
 )
 _OTHER_TASKS = ("test", "build", "dev", "start", "install", "help", "tasks", "list")
 _SETS_UP = ("source", ".", "export", "unset", "cd")
-_VERBOSITY = re.compile(r"-(?:v+|q|x|s|count|timeout|-verbose|-quiet|-tb|-no-color|-color)(?:=|$)")
+_VERBOSITY = lazy_pattern(r"-(?:v+|q|x|s|count|timeout|-verbose|-quiet|-tb|-no-color|-color)(?:=|$)")
 # With these a command does less, or gets round a check, and so proves nothing about the failure.
-_EVADES = re.compile(
+_EVADES = lazy_pattern(
     r"-(?:k|t|f|run|-filter|-grep|-lf|-deselect|-ignore\S*|-exclude\S*|-force\S*|-no-verify"
     r"|-no-gpg-sign|-skip\S*"
     r"|-insecure|-break-\S*|-admin|-help|-version|-dry-run|-passWith\S*|DskipTests)(?:=|$)|sudo$"

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -12,15 +11,16 @@ from afterword.home import Home
 from afterword.hosts.transcripts.turn import Turn
 from afterword.recall.moments.sentinel import Diagnosis, diagnose
 from afterword.store.archive.own_words import own_words
+from afterword.text.patterns import lazy_pattern
 
 REACH = 24
 """How many turns may lie between an incident and what came of it."""
-_BLOCKED = re.compile(
+_BLOCKED = lazy_pattern(
     r"(?i)PreToolUse|\bhook\b.{0,80}(?:block|den[iy])|execution (?:blocked|denied)"
     r"|blocked by (?:policy|a hook)"
     r"|permission to use [\s\S]{0,250} denied"
 )
-_NEVER_RAN = re.compile(
+_NEVER_RAN = lazy_pattern(
     r"(?i)sibling tool call|request interrupted|^\W*(?:tool_use_error>)?cancell?ed|requires approval"
     r"|permissions? to use"
 )

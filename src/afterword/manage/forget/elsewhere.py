@@ -1,6 +1,5 @@
 """Forgetting here what was forgotten in another home, or before a restore brought it back."""
 
-import re
 from collections.abc import Collection, Iterator
 
 from afterword.home import Home
@@ -15,9 +14,10 @@ from afterword.store.store import Store
 from afterword.store.vault import forgotten, journal, ledger
 from afterword.store.vault.note import Note
 from afterword.store.vault.parse import id_from_path
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import plural
 
-_SOURCE = re.compile(r"""session: ["']?([^\s,}"']+)""")
+_SOURCE = lazy_pattern(r"""session: ["']?([^\s,}"']+)""")
 
 
 def catch_up(store: Store) -> None:

@@ -3,18 +3,18 @@
 `git push --force` names a program, its subcommands in order, and flags that may stand anywhere.
 """
 
-import re
 from collections.abc import Iterable
 from itertools import takewhile
 
 from afterword.recall.moments.shell import Command, Words, first_words
+from afterword.text.patterns import lazy_pattern
 
 # After the named words, these make it another command, which only looks.
 _LOOKING = frozenset({"list", "ls", "show", "status", "view", "describe", "inspect", "help"})
 _HARMLESS = frozenset({"--help", "--dry-run", "--dry-run=client", "--dry-run=server"})
 # Any other flag in front of a subcommand may have the next word as its value.
-_SWITCH = re.compile(r"--no-.*|.*=.*|-[qvPp]|--(?:quiet|silent|verbose|debug|json|bare|paginate)")
-_CLUSTER = re.compile(r"-[A-Za-z]{1,5}")
+_SWITCH = lazy_pattern(r"--no-.*|.*=.*|-[qvPp]|--(?:quiet|silent|verbose|debug|json|bare|paginate)")
+_CLUSTER = lazy_pattern(r"-[A-Za-z]{1,5}")
 _WORD_FLAGS = frozenset({"go", "find", "java", "terraform", "tofu", "ffmpeg", "xcodebuild", "openssl"})
 """Programs whose `-run` is one flag, not three."""
 _SPELLINGS = {"--force": "-f", "--recursive": "-r"}

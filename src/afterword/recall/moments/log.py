@@ -51,7 +51,7 @@ def _insert(
 
 
 def record_reply(session: Session, reply: Reply) -> None:
-    """Add to the event's last entry, if it has one, whether the agent was stopped and how much it was told."""
+    """Add to the event's last entry, if any, whether the agent was stopped and how much it was told."""
     if not (session.logged and reply.context):
         return
     size = len(reply.context.encode(errors="replace"))

@@ -1,7 +1,8 @@
 """MEMORY.md and ABOUT.md: the vault at a glance, for people and for assistants that have no hooks."""
 
+from bisect import bisect
 from functools import partial
-from itertools import groupby
+from itertools import accumulate, chain, groupby
 from pathlib import Path
 from urllib.parse import quote
 
@@ -32,19 +33,25 @@ def memory_text(store: Store, scope: Scope = EVERYWHERE) -> str:
     """An index of the vault, one line a note: pinned and preloaded notes first, then the newest."""
     index, vault = store.index, store.home.vault
     preload = (index.get(note_id, scope) for note_id in get_mark(store.home, PRELOAD, []))
-    notes = [
+    first = [
         *index.notes(scope, places=("vault",), pinned=True, limit=_CANDIDATES),
         *(note for note in preload if note and note.place == "vault"),
         *index.notes(scope, places=("vault",), types=("user", "feedback"), limit=MAX_LINES // 4),
-        *index.notes(scope, places=("vault",), limit=_CANDIDATES),
     ]
-    items = []
-    for note in {note.id: note for note in notes if may_be_listed(store.home, note)}.values():
+    newest = (
+        note
+        for offset in range(0, _CANDIDATES, MAX_LINES)
+        for note in index.notes(scope, places=("vault",), limit=MAX_LINES, offset=offset)
+    )
+    items = {}
+    for note in filter(partial(may_be_listed, store.home), chain(first, newest)):
         summary = _plain(clipped(note.description, 110))
         kind = note.type if note.type in TYPES else "note"
         line = f"- {_link(note, vault, note.title)} ({kind}){f': {summary}' if summary else ''}"
-        items.append((_place(note), line))
-    return _document("Memory", items, "No notes yet. `afterword remember TEXT` writes one.")
+        items[note.id] = (_place(note), line)
+        if len(items) == MAX_LINES:
+            break
+    return _document("Memory", list(items.values()), "No notes yet. `afterword remember TEXT` writes one.")
 
 
 def about_text(store: Store, scope: Scope = EVERYWHERE) -> str:
@@ -93,8 +100,7 @@ def _document(title: str, items: list[Item], empty: str) -> str:
         lines.append(line if heading in headings else f"\n## {heading}\n\n{line}")
         headings[heading] = None
     kept = within(lines, MAX_BYTES - 300)
-    while sum(line.count("\n") + 1 for line in kept) > MAX_LINES - 5:
-        kept.pop()
+    kept = kept[: bisect(list(accumulate(line.count("\n") + 1 for line in kept)), MAX_LINES - 5)]
     order = list(headings)
     chosen = sorted(items[: len(kept)], key=lambda item: order.index(item[0]))
     parts = [f"# {title}", GENERATED] if items else [f"# {title}", GENERATED, "", empty]

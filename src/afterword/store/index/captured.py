@@ -5,11 +5,12 @@ from collections.abc import Iterable
 
 from afterword.store.index.passages import Passage
 from afterword.store.vault.note import Note
+from afterword.text.patterns import lazy_pattern
 from afterword.text.terms import terms
 
 _MOST_QUESTIONS = 12
 _LONGEST_QUESTION = 300
-_OCCASION = re.compile(
+_OCCASION = lazy_pattern(
     r"\b(?:before|when|whenever|after|while) (?:(?:you|we) (\w+)|(\w+ing)\b)", re.IGNORECASE
 )
 

@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
 from afterword.home import Home
@@ -20,7 +21,7 @@ from afterword.store.repository.reading import RepositoryRoot
 from afterword.store.repository.reading import roots as repository_roots
 from afterword.store.vault import ledger, mount
 from afterword.store.vault.conflicts import UnmergedError, require_merged
-from afterword.store.vault.files import Root, is_note_path, note_files
+from afterword.store.vault.files import Root, is_note_path, note_file_names
 from afterword.store.vault.folders import roots
 from afterword.store.vault.note import MAX_NOTE_BYTES, Note
 from afterword.store.vault.parse import parse_note
@@ -30,6 +31,7 @@ Progress = Callable[[int, int], None]
 
 _READING = "2"
 """Raised when the same file is to be read differently, so that an older index is brought up to date."""
+_COMPARED_FILES = 500
 _BATCH_FILES = 1000
 _BATCH_CHARACTERS = 4_000_000
 
@@ -39,9 +41,9 @@ class _Plan:
     """What differs between the files and the index."""
 
     generation: int
-    copies: dict[Path, tuple[str, str]]
+    copies: dict[str, tuple[str, str]]
     """For each file whose header has another note's id: that id, and its own."""
-    read: dict[Path, Root] = field(default_factory=dict)
+    read: dict[str, Root] = field(default_factory=dict)
     drop: set[Path] = field(default_factory=set)
     problems: dict[Path, str] = field(default_factory=dict)
     unmerged: set[Path] = field(default_factory=set)
@@ -84,30 +86,43 @@ def is_away(home: Home, db: sqlite3.Connection, root: Root) -> bool:
 
 
 def _plan(home: Home, db: sqlite3.Connection, trees: list[Root], paths: Iterable[Path] | None) -> _Plan:
-    copies = {path: (claimed, own) for (path, claimed), own in ledger.copies(home).items()}
+    copies = {str(path): (claimed, own) for (path, claimed), own in ledger.copies(home).items()}
     plan = _Plan(get_meta(db, "generation", 0), copies)
     starts = [Path("/")] if paths is None else [Path(os.path.abspath(path)) for path in paths]
     away = [root.path for root in trees if is_away(home, db, root)]
-    repositories = repository_roots(home)
+    # A repository comes last, and so wins over a folder that was added for the same files.
+    present = [*(root for root in trees if root.path not in away), *repository_roots(home)]
     for start in dict.fromkeys(starts):
-        known = _known_under(db, start)
-        present = [*(root for root in trees if root.path not in away), *repositories]
-        # A repository comes last, and so wins over a folder that was added for the same files.
-        for path, root in {path: root for root, path in _files_under(start, present, plan)}.items():
-            try:
-                current = stamp(path)
-            except OSError:
-                current = None  # reading it will say why
-            if known.pop(os.fsencode(path), None) != (_read_as(plan, root, path), current):
-                plan.read[path] = root
+        files, seen = _files_under(start, present, plan), set[int]()
+        while batch := list(islice(files, _COMPARED_FILES)):  # so that memory does not grow with the folder
+            seen.update(_compare(db, plan, batch))
         unseen = [*away, *plan.problems]
-        gone = (Path(os.fsdecode(path)) for path in known)
+        condition, bounds = under(start)
+        known = db.execute(f"SELECT key, path FROM notes WHERE {condition}", bounds)
+        gone = (Path(os.fsdecode(path)) for key, path in known if key not in seen)
         plan.drop.update(path for path in gone if not any(map(path.is_relative_to, unseen)))
         plan.looked_at.append(start)
     return plan
 
 
-def _files_under(start: Path, trees: list[Root], plan: _Plan) -> Iterator[tuple[Root, Path]]:
+def _compare(db: sqlite3.Connection, plan: _Plan, files: list[tuple[Root, str]]) -> list[int]:
+    """Plan to read those of the files that the index lacks or has otherwise. Gives the keys that it has."""
+    paths = [os.fsencode(name) for _, name in files]
+    query = f"SELECT path, key, root, stamp FROM notes WHERE path IN ({', '.join('?' * len(paths))})"
+    known = {row[0]: row for row in db.execute(query, paths)}
+    for (root, name), path in zip(files, paths, strict=True):
+        try:
+            current = stamp(name)
+        except OSError:
+            current = None  # reading it will say why
+        if path in known and known[path][2:] == (_read_as(plan, root, name), current):
+            plan.read.pop(name, None)
+        else:
+            plan.read[name] = root
+    return [row[1] for row in known.values()]
+
+
+def _files_under(start: Path, trees: list[Root], plan: _Plan) -> Iterator[tuple[Root, str]]:
     def report(path: Path, error: OSError) -> None:
         if not isinstance(error, FileNotFoundError):
             plan.problems[path] = error.strerror or str(error)
@@ -115,32 +130,26 @@ def _files_under(start: Path, trees: list[Root], plan: _Plan) -> Iterator[tuple[
     for root in trees:
         if isinstance(root, RepositoryRoot):
             if root.path.is_relative_to(start) or root.path == start.parent:
-                yield from ((root, path) for path in note_paths(root.path) if path.is_relative_to(start))
+                yield from ((root, str(path)) for path in note_paths(root.path) if path.is_relative_to(start))
         elif root.path.is_relative_to(start):
-            yield from ((root, path) for path in note_files(root, report))
+            yield from ((root, name) for name in note_file_names(root, report))
         elif os.path.isdir(start) and is_note_path(root, start / "note.md"):
-            yield from ((root, path) for path in note_files(Root(start, "folder"), report))
+            yield from ((root, name) for name in note_file_names(Root(start, "folder"), report))
         elif is_note_path(root, start) and os.path.isfile(start):
-            yield root, start
+            yield root, str(start)
 
 
-def _known_under(db: sqlite3.Connection, start: Path) -> dict[bytes, tuple[str, str]]:
-    condition, bounds = under(start)
-    rows = db.execute(f"SELECT path, root, stamp FROM notes WHERE {condition}", bounds)
-    return {path: (root, seen) for path, root, seen in rows}
-
-
-def _read_as(plan: _Plan, root: Root, path: Path) -> str:
+def _read_as(plan: _Plan, root: Root, name: str) -> str:
     """All but its text that shapes how a file is read. When this changes, the file is read again."""
-    more = [root.read_as(path)] if isinstance(root, RepositoryRoot) else plan.copies.get(path, ())
+    more = [root.read_as(Path(name))] if isinstance(root, RepositoryRoot) else plan.copies.get(name, ())
     return well_formed(" ".join([_READING, root.place, root.project or "", *more]))
 
 
 def _batches(plan: _Plan) -> Iterator[list[Record]]:
     batch: list[Record] = []
     size = 0
-    for path in plan.read:
-        if record := _read(plan, path):
+    for name in plan.read:
+        if record := _read(plan, Path(name)):
             batch.append(record)
             size += len(record.note.body)
         if len(batch) >= _BATCH_FILES or size >= _BATCH_CHARACTERS:
@@ -151,11 +160,11 @@ def _batches(plan: _Plan) -> Iterator[list[Record]]:
 
 
 def _read(plan: _Plan, path: Path) -> Record | None:
-    root = plan.read[path]
+    root = plan.read[str(path)]
     try:
         before, modified = stamp(path), path.stat().st_mtime
         note = root.read(path) if isinstance(root, RepositoryRoot) else _note_at(plan, root, path)
-        return records.analyse(note, _read_as(plan, root, path), before or "", modified)
+        return records.analyse(note, _read_as(plan, root, str(path)), before or "", modified)
     except FileNotFoundError:
         pass
     except OSError as error:
@@ -172,7 +181,7 @@ def _note_at(plan: _Plan, root: Root, path: Path) -> Note:
     text = read_text(path, MAX_NOTE_BYTES)
     require_merged(path, text)
     note = parse_note(text, path, root.place, root.project)
-    claimed, own_id = plan.copies.get(path, ("", ""))
+    claimed, own_id = plan.copies.get(str(path), ("", ""))
     return replace(note, id=own_id, copy_of=claimed) if note.id == claimed else note
 
 

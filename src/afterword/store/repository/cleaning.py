@@ -12,6 +12,7 @@ from afterword.store.vault.clean import clean_text
 from afterword.store.vault.header import set_fields
 from afterword.store.vault.note import Note
 from afterword.text.links import WIKILINK
+from afterword.text.patterns import lazy_pattern
 
 _LISTS = ("asked_as", "guard", "triggers", "checks", "errors", "files", "tags")
 _PATH_END = r"""[^\s`'"“”<>|*,;:()\[\]{}]"""
@@ -20,9 +21,9 @@ _PERSONAL = rf"""{_HOMES}[/\\]+[^\s/\\`'"]+"""
 _TEMPORARY = r"/(?:private/)?(?:tmp|var/folders|var/tmp)(?=/)|/(?:Volumes|media|mnt|run/user)(?=/)"
 _START = r"(?<![\w.~/-])(?:file://)?"
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_SESSION = re.compile(rf"(?i)\b(?:[a-z]+/|(?<=session )|(?<=session: )|(?<=session `)){_UUID}\b")
-_SEE_ALSO = re.compile(r"\s{0,4}See also \[\[[^\n\]]{1,300}\]\]\.")
-_CITED = re.compile(r"(?i)(?:,? as )?\bthe user [^“”:\n]{1,40}: “([^”\n]{1,500})”\.?")
+_SESSION = lazy_pattern(rf"(?i)\b(?:[a-z]+/|(?<=session )|(?<=session: )|(?<=session `)){_UUID}\b")
+_SEE_ALSO = lazy_pattern(r"\s{0,4}See also \[\[[^\n\]]{1,300}\]\]\.")
+_CITED = lazy_pattern(r"(?i)(?:,? as )?\bthe user [^“”:\n]{1,40}: “([^”\n]{1,500})”\.?")
 _OF_SESSIONS = ("/.afterword/", "/.claude/projects/", "/.codex/sessions/", "/.gemini/tmp/")
 _SHORTEST_QUOTE = 12
 

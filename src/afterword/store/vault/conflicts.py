@@ -11,10 +11,11 @@ from afterword.store.vault.header import read_fields
 from afterword.store.vault.note import MAX_NOTE_BYTES, Note
 from afterword.store.vault.parse import parse_note
 from afterword.store.vault.sections import closed
+from afterword.text.patterns import lazy_pattern
 
 UNMERGED = "it has git's conflict markers"
-_MARKER = re.compile(r"^(<{7}|={7}|>{7})(?: [^\n]*)?\r?$", re.MULTILINE)
-_ANY_MARKER = re.compile(r"([<|=>])\1{6}(?:\s|$)")
+_MARKER = lazy_pattern(r"^(<{7}|={7}|>{7})(?: [^\n]*)?\r?$", re.MULTILINE)
+_ANY_MARKER = lazy_pattern(r"([<|=>])\1{6}(?:\s|$)")
 _FOLLOWS = {">": "<", "<": "|=", "|": "=", "=": ">"}
 
 

@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
-_COPY_MARK = re.compile(
+from afterword.text.patterns import lazy_pattern
+
+_COPY_MARK = lazy_pattern(
     r" ?\([^()]{0,80}(?:conflict|conflit|konflikt)[^()]{0,80}\d{4}[^()]{0,40}\)(?: ?\(\d+\))?$"  # Dropbox
     r"| ?\([^()]{0,80}(?:conflicted copy|case conflict|selective sync conflict)[^()]{0,80}\)$"
     r"|\.sync-conflict-\d{8}-\d{6}(?:-\w+)?$"  # Syncthing

@@ -26,8 +26,14 @@ class Root:
 
 def note_files(root: Root, on_error: Callable[[Path, OSError], object] | None = None) -> Iterator[Path]:
     """Every note file, in name order. Symlinks are followed, and no folder is visited twice."""
+    return map(Path, note_file_names(root, on_error))
+
+
+def note_file_names(root: Root, on_error: Callable[[Path, OSError], object] | None = None) -> Iterator[str]:
+    """`note_files` as strings, for a scan. Making a `Path` costs more than looking at its file."""
     seen: set[tuple[int, int]] = set()
-    folders, linked = [root.path], list[Path]()
+    top = str(root.path)
+    folders, linked = [top], list[str]()
     while folders or linked:
         # Links come last, so that a folder with two ways in is listed under its real name.
         folder = (folders or linked).pop()
@@ -35,17 +41,17 @@ def note_files(root: Root, on_error: Callable[[Path, OSError], object] | None = 
             entries = _unseen_entries(folder, seen)
         except OSError as error:
             if on_error:
-                on_error(folder, error)
+                on_error(Path(folder), error)
             continue
         for entry in entries:
-            if _is_skipped(root, entry.name, at_top=folder is root.path):
+            if _is_skipped(root, entry.name, at_top=folder is top):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                folders.append(folder / entry.name)
+                folders.append(entry.path)
             elif entry.is_symlink() and os.path.isdir(entry):
-                linked.append(folder / entry.name)
+                linked.append(entry.path)
             elif entry.name.lower().endswith(_SUFFIXES) and _is_file(entry):
-                yield folder / entry.name
+                yield entry.path
 
 
 def is_note_path(root: Root, path: Path) -> bool:
@@ -71,8 +77,8 @@ def is_copy_of_reserved(path: Path) -> bool:
     return original is not None and original.name in RESERVED
 
 
-def _unseen_entries(folder: Path, seen: set[tuple[int, int]]) -> list[os.DirEntry[str]]:
-    info = folder.stat()
+def _unseen_entries(folder: str, seen: set[tuple[int, int]]) -> list[os.DirEntry[str]]:
+    info = os.stat(folder)
     if (info.st_dev, info.st_ino) in seen:
         return []
     seen.add((info.st_dev, info.st_ino))

@@ -11,14 +11,16 @@ from typing import Any
 
 import yaml
 
+from afterword.text.patterns import lazy_pattern
+
 MAX_HEADER_CHARACTERS = 500_000
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
 """Counted with aliases expanded."""
 
-_OPENING = re.compile(r"\s{0,20}---[ \t]*\r?\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
-_KEY = re.compile(r"""^["']?(\w[\w .-]{0,80}?)["']?[ \t]*:(?=\s|$)""", re.MULTILINE)
+_OPENING = lazy_pattern(r"\s{0,20}---[ \t]*\r?\n")
+_CLOSING = lazy_pattern(r"^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+_KEY = lazy_pattern(r"""^["']?(\w[\w .-]{0,80}?)["']?[ \t]*:(?=\s|$)""", re.MULTILINE)
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 

@@ -1,6 +1,7 @@
 """Taking in what people and other programs did to the vault's files."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +14,7 @@ from afterword.home.notices import announce, is_queued, withdraw
 from afterword.store.vault import journal, ledger
 from afterword.store.vault.conflicts import has_markers
 from afterword.store.vault.copies import parse_at
-from afterword.store.vault.files import Root, note_files
+from afterword.store.vault.files import Root, note_file_names
 from afterword.store.vault.header import read_fields
 from afterword.store.vault.journal import ARRIVAL, OUTSIDE, Entry
 from afterword.store.vault.mount import is_behind_broken_link
@@ -29,11 +30,13 @@ def changed_files(home: Home) -> Iterator[tuple[Note, str]]:
     root = home.vault
     stamps = dict(home.db.execute("SELECT path, stamp FROM known_notes"))
     # Of two new files with one id, the first keeps it, and a copy has the longer name.
-    for path in sorted(note_files(Root(root, "vault")), key=lambda path: len(path.name)):
+    top = os.path.join(root, "")
+    for name in sorted(note_file_names(Root(root, "vault")), key=lambda name: len(name.rpartition("/")[2])):
         try:
-            if stamps.get(path.relative_to(root).as_posix()) != stamp(path):
+            if stamps.get(name.removeprefix(top)) != stamp(name):
+                path = Path(name)
                 text = read_text(path, MAX_NOTE_BYTES)
-                str(path).encode()  # a name that is not UTF-8 cannot be stored
+                name.encode()  # a name that is not UTF-8 cannot be stored
                 if not has_markers(text):  # until the merge is finished, it stays as it was last seen
                     yield parse_at(home, text, path), text
         except (OSError, LimitError, UnicodeError):
@@ -70,7 +73,7 @@ def bury_deleted(home: Home) -> list[Path]:
     root, gone = home.vault, []
     for note_id, path in home.db.execute("SELECT id, path FROM known_notes").fetchall():
         try:
-            (root / path).lstat()
+            os.lstat(f"{root}/{path}")
         except (FileNotFoundError, NotADirectoryError):
             if is_behind_broken_link(home, path):
                 continue

@@ -10,6 +10,7 @@ from afterword.home.files import read_text
 from afterword.store.vault.header import read_fields, split_header
 from afterword.store.vault.note import ID_ALPHABET, MAX_NOTE_BYTES, ORIGINS, Note, Place, Source, Status
 from afterword.store.vault.sections import headings, history_span, split_title
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import digest, one_line, well_formed
 
 _LISTS = ("asked_as", "errors", "files", "tags", "aliases")
@@ -30,8 +31,8 @@ KNOWN_FIELDS = frozenset(
         *_GRANTS,
     )
 )
-_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
-_DATED_ENTRY = re.compile(r"\s*[-*] \d{4}-\d\d-\d\d")
+_ID = lazy_pattern(r"[\w-]{1,64}", re.ASCII)
+_DATED_ENTRY = lazy_pattern(r"\s*[-*] \d{4}-\d\d-\d\d")
 
 
 def read_note(path: Path, place: Place = "vault", project: str | None = None) -> Note:

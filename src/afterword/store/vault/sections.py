@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_HEADING_OR_FENCE = re.compile(r"^(?: {0,3}(`{3,}|~{3,})|(#{1,2})[ \t]+)([^\n]*)\n?", re.MULTILINE)
-_UNDERLINED_TITLE = re.compile(r"\s*+([^\n]{1,300})\n={3,}[ \t]*(?:\n|\Z)")
+from afterword.text.patterns import lazy_pattern
+
+_HEADING_OR_FENCE = lazy_pattern(r"^(?: {0,3}(`{3,}|~{3,})|(#{1,2})[ \t]+)([^\n]*)\n?", re.MULTILINE)
+_UNDERLINED_TITLE = lazy_pattern(r"\s*+([^\n]{1,300})\n={3,}[ \t]*(?:\n|\Z)")
 
 
 @dataclass(frozen=True)

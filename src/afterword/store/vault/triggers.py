@@ -5,20 +5,20 @@ check   = (run WORDS | tool GLOB | finish [GLOB]) needs NEED [or NEED]...
 NEED    = run WORDS | --flag | NAME=VALUE
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from afterword.home.errors import InputError
+from afterword.text.patterns import lazy_pattern
 
 MAX_RULE = 140
 """Characters in a note's `rule`."""
 MAX_LINE = 300
 TRIGGER_KINDS = ("run", "tool", "edit", "read", "missing")
 CHECK_KINDS = ("run", "tool", "finish")
-_WORD = re.compile(r"--?\w\S*|[\w.-]+=\S+")
-_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
-_OPERATOR = re.compile(r"[;&|<>`()]")
+_WORD = lazy_pattern(r"--?\w\S*|[\w.-]+=\S+")
+_QUOTED = lazy_pattern(r"""'[^']*'|"[^"]*\"""")
+_OPERATOR = lazy_pattern(r"[;&|<>`()]")
 
 
 class Trigger(NamedTuple):

@@ -11,22 +11,23 @@ from afterword.learn.recurrences.requests import requests_in
 from afterword.learn.recurrences.stretch import Stretch, arguments_of
 from afterword.learn.recurrences.wording import Wording, as_said, code, worded
 from afterword.store.incidents import Incident
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 from afterword.text.sentences import sentences
 from afterword.text.terms import terms
 
 _LONGEST_PROMPT = 300
 # What is asked for on one occasion, and would do harm as a habit.
-_ONE_OFF = re.compile(
+_ONE_OFF = lazy_pattern(
     r"force|hard|soft|amend|continue|abort|skip|delete|admin|verify|all|help|version|fix|check|list"
     r"|show|local"
     r"|global|staged|cached|merge|run|test|watch|prod|yes|auto|dry|new|update|write|build|debug|verbose"
 )
-_SEARCHES = re.compile(r"(?i)search|list|get|read|find|query|fetch|resolve|view")
-_FREE_TEXT = re.compile(r"(?i)text|title|body|message|query|prompt|content|description|element|^name$")
+_SEARCHES = lazy_pattern(r"(?i)search|list|get|read|find|query|fetch|resolve|view")
+_FREE_TEXT = lazy_pattern(r"(?i)text|title|body|message|query|prompt|content|description|element|^name$")
 _LOOKUP = "to look something up"
 """Such a command serves many ends, so an option of it is less likely to be wanted each time."""
-_NEGATION = re.compile(r"(?i)\b(?:not|no|never|without|stop)\b|n['’]t\b")
+_NEGATION = lazy_pattern(r"(?i)\b(?:not|no|never|without|stop)\b|n['’]t\b")
 
 
 def find(stretch: Stretch, position: int) -> Iterator[Incident]:

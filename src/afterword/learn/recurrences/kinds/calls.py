@@ -13,13 +13,14 @@ from afterword.learn.recurrences.stretch import Stretch, arguments_of, has_run
 from afterword.learn.recurrences.wording import Wording, code, commonest, worded
 from afterword.recall.moments.sentinel.signature import signature
 from afterword.store.incidents import Incident
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 
-_PLAIN_VALUE = re.compile(r"[\w .:-]{1,40}")
-_NOT_THE_CALL = re.compile(
+_PLAIN_VALUE = lazy_pattern(r"[\w .:-]{1,40}")
+_NOT_THE_CALL = lazy_pattern(
     r"(?i)does not exist|no such file|ENOENT|EISDIR|time[d ]{0,2}out|\b(?:429|5\d\d)\b"
 )
-_TOO_LARGE = re.compile(r"(?i)exceeds? (?:the )?max|too (?:large|big)")
+_TOO_LARGE = lazy_pattern(r"(?i)exceeds? (?:the )?max|too (?:large|big)")
 _MOST_CHANGES = 2
 
 

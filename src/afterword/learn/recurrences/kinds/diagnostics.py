@@ -14,38 +14,41 @@ from afterword.learn.recurrences.stretch import Stretch, has_run
 from afterword.learn.recurrences.wording import LONGEST_TITLE, Wording, code, commonest, worded
 from afterword.recall.moments.sentinel.output import plain_lines
 from afterword.store.incidents import Incident
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 
 _MOST_RULES = 8
 """More in one run are a project's backlog, and no mistake of the agent's."""
 _LONGEST_LINE = 600
 _FILE = r"(?P<file>(?:[A-Z]:)?[\w./@~\\\[\]()$+-]{0,300}?(?:\.[A-Za-z]\w{0,9}|[A-Z][a-z]+file))"
-_PLACE = re.compile(
+_PLACE = lazy_pattern(
     rf"\s*(?:\[[\w:]{{4,20}}\] +|[ew]: +){{0,2}}{_FILE}(?::\[?\d+(?:[:,]\d+)?\]?"
     r"|\(\d+,\d+\)):?(?: -)? +(?P<rest>.+)"
 )
-_ROW = re.compile(r"\s*(?:Line )?\d+:\d+:? +(?P<rest>.+)")
-_HEADING = re.compile(rf"\s*(?:In )?{_FILE}(?: line \d+:)?$")
-_POINTER = re.compile(rf"\s*(?:-->|[╭,┌][─-]\[?) ?{_FILE}:\d+")
-_CARET = re.compile(r"\s*\^[-^]* (?P<rest>SC\d+ .+)")
-_REFUSAL = re.compile(r"✖ +(?P<rest>.+ \[[a-z-]+\])$")  # of a commit message
-_LEVEL = re.compile(
+_ROW = lazy_pattern(r"\s*(?:Line )?\d+:\d+:? +(?P<rest>.+)")
+_HEADING = lazy_pattern(rf"\s*(?:In )?{_FILE}(?: line \d+:)?$")
+_POINTER = lazy_pattern(rf"\s*(?:-->|[╭,┌][─-]\[?) ?{_FILE}:\d+")
+_CARET = lazy_pattern(r"\s*\^[-^]* (?P<rest>SC\d+ .+)")
+_REFUSAL = lazy_pattern(r"✖ +(?P<rest>.+ \[[a-z-]+\])$")  # of a commit message
+_LEVEL = lazy_pattern(
     r"^[\s×✖✘⚠!]*(?:\(?(?i:error|warning|info|style|note)\)?(?::|\s\s|\s(?=[A-Z\[])|(?=\[))|[CWERF]: "
     r"|\[(?:Correct\w+|\*)\])?\s*"
 )
 _NAME = r"[A-Za-z@][\w@/:.-]{2,70}"
 _CODE = r"[A-Z]{1,6}\d{3,5}"
-_RULE_FIRST = re.compile(
+_RULE_FIRST = lazy_pattern(
     rf"(?:\[?(?P<code>{_CODE})\]?(?:/[\w/-]+)?:?|(?P<name>[A-Za-z]+(?:/\w+)+:?|[a-z-]+\([\w/-]+\):))(?: +|$)"
 )
-_RULE_LAST = re.compile(rf"(?: \((?P<a>{_NAME})\)| \[(?:-Werror[=,])?(?P<b>-?{_NAME})\]|\s\s(?P<c>{_NAME}))$")
-_SUBRULE = re.compile(rf"({_CODE}|[a-z][A-Za-z-]{{3,40}}): (?=\S)")
-_LINT_NOTE = re.compile(
+_RULE_LAST = lazy_pattern(
+    rf"(?: \((?P<a>{_NAME})\)| \[(?:-Werror[=,])?(?P<b>-?{_NAME})\]|\s\s(?P<c>{_NAME}))$"
+)
+_SUBRULE = lazy_pattern(rf"({_CODE}|[a-z][A-Za-z-]{{3,40}}): (?=\S)")
+_LINT_NOTE = lazy_pattern(
     r"index\.html#(\w+)|`#\[(?:warn|deny)\((?:clippy::)?(\w+)\)\]`|`-[DW] (?:clippy::)?([\w-]+)`"
 )
-_SOURCE = re.compile(r"\s*>?\s*\d+ +[|│] +(\S.*)")
+_SOURCE = lazy_pattern(r"\s*>?\s*\d+ +[|│] +(\S.*)")
 # Code that is simply wrong or unfinished. No rule of the project's would have prevented it.
-_BROKEN = re.compile(
+_BROKEN = lazy_pattern(
     r"(?i)undefined(?::| name| variable)|not defined|cannot (?:find|use|be assigned)|not assignable"
     r"|incompatible"
     r"|mismatched|does not exist|has no (?:exported |attribute|member|field)|no (?:overload|method|such)"
@@ -53,21 +56,21 @@ _BROKEN = re.compile(
     r"|typecheck"
     r"|is missing (?:in|the following)|missing (?:positional|named)|not satisfied|redeclared|['`] expected"
 )
-_STRICTNESS = re.compile(
+_STRICTNESS = lazy_pattern(
     r"'[a-z]+(?:[A-Z][a-z]+)+(?:: true'|' is enabled)"
 )  # names the setting that forbids it
 # One slip of these says nothing about the project: most of a compiler's own errors, and the like.
-_COMMON = re.compile(r"(?i)unused|never (?:used|read)|^(?:TS|CS)\d(?!.*(?:possibl|: true'|is enabled))")
+_COMMON = lazy_pattern(r"(?i)unused|never (?:used|read)|^(?:TS|CS)\d(?!.*(?:possibl|: true'|is enabled))")
 # Leftovers of unfinished work. Nobody means to write them, so there is nothing to be told.
-_LEFTOVER = re.compile(
+_LEFTOVER = lazy_pattern(
     r"(?i)unused|never (?:used|read)|not used|dead.code|redundant|ineffect|whitespace|blank line"
 )
-_SAYS_HOW = re.compile(r"(?i)\b(?:consider|must|should|prefix|renam\w+)\b")
-_RESPELLING = re.compile(r"(?i)\bcan (?:replace|simplify)\b|\bcan be (?:collapsed|simplified|merged)")
-_STOPS_WORK = re.compile(r"build|compile|commit|push")
-_REMEDY = re.compile(r"(?i)[.;-] (?:use|prefer) (\S+)(?: instead)?(?:\.?$| for )")
-_VALUE = re.compile(r"`[^`]*`?|'[^' ]*'|\"[^\"]*\"|‘[^’]*’")
-_WORD = re.compile(r"`[^`]*`|'[^' ]*'|\"[^\"]*\"|‘[^’]*’|\S+")
+_SAYS_HOW = lazy_pattern(r"(?i)\b(?:consider|must|should|prefix|renam\w+)\b")
+_RESPELLING = lazy_pattern(r"(?i)\bcan (?:replace|simplify)\b|\bcan be (?:collapsed|simplified|merged)")
+_STOPS_WORK = lazy_pattern(r"build|compile|commit|push")
+_REMEDY = lazy_pattern(r"(?i)[.;-] (?:use|prefer) (\S+)(?: instead)?(?:\.?$| for )")
+_VALUE = lazy_pattern(r"`[^`]*`?|'[^' ]*'|\"[^\"]*\"|‘[^’]*’")
+_WORD = lazy_pattern(r"`[^`]*`|'[^' ]*'|\"[^\"]*\"|‘[^’]*’|\S+")
 
 
 def find(stretch: Stretch, position: int) -> Iterator[Incident]:

@@ -18,22 +18,23 @@ from afterword.recall.moments.sentinel.output import is_about_code
 from afterword.recall.moments.sentinel.signature import signature
 from afterword.recall.moments.shell import Command
 from afterword.store.incidents import Incident
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 from afterword.text.terms import terms
 
 # The state of the work, which changes by itself: version control's everyday answers, and slips.
-_PASSING = re.compile(
+_PASSING = lazy_pattern(
     r"(?i)conflict|could not apply|failed to push|\[rejected\]|non-fast-forward|nothing to commit|no changes"
     r"|would be overwritten|(?:unstaged|uncommitted) changes|index\.lock|already exists|did not match any"
     r"|^hint:|unexpected EOF|unmatched|unknown revision|command not found|\b(?:pass|fail) \d+[ms]"
 )
-_TESTS_FAIL = re.compile(
+_TESTS_FAIL = lazy_pattern(
     r"(?i)assert|not equal|^\W*FAIL\b|^FAILED |\b[1-9]\d* (?:failed|failing|issues?)|task failed|^\$ "
     r"|^\S+\.\w{1,4}:\d+: "
 )
-_STATUS = re.compile(r"\b(?:HTTP(?:/[\d.]+)?|status code|\"status\")\W{1,3}(4\d\d)\b")
-_SAID_STATUS = re.compile(r"(?m)^[a-z]+: [^\n]{0,80}\(HTTP 4\d\d\)$")
-_LONG_PLACE = re.compile(r"^(?:\w+ )?\S*/\S{20,}: | (?:in|at|from) \S*/\S{20,}$")
+_STATUS = lazy_pattern(r"\b(?:HTTP(?:/[\d.]+)?|status code|\"status\")\W{1,3}(4\d\d)\b")
+_SAID_STATUS = lazy_pattern(r"(?m)^[a-z]+: [^\n]{0,80}\(HTTP 4\d\d\)$")
+_LONG_PLACE = lazy_pattern(r"^(?:\w+ )?\S*/\S{20,}: | (?:in|at|from) \S*/\S{20,}$")
 _CLIENTS = ("gh", "glab")
 _SAYS_NOTHING = frozenset(terms("error failed cannot could not run the no to is in for of a with command"))
 _LONGEST_SHOWN = 200

@@ -14,19 +14,20 @@ from afterword.learn.recurrences.wording import Wording, code, commonest, worded
 from afterword.recall.moments.sentinel.output import is_about_code, plain_lines
 from afterword.recall.moments.shell import Command
 from afterword.store.incidents import Incident
+from afterword.text.patterns import lazy_pattern
 
 _Q = r"[`'\"‘“]?"
-_COMPLAINT = re.compile(
+_COMPLAINT = lazy_pattern(
     r"(?i)not |no |unknown|unrec|invalid|illegal|unexpected|unsupp|missing|n't |failed to|bad "
 )
-_NO_PROGRAM = re.compile(
+_NO_PROGRAM = lazy_pattern(
     rf"command not found: ([\w.+-]+)|([\w.+-]+): (?:command )?not found$|env: {_Q}([\w.+-]+)\W?: No such file"
     rf"|{_Q}([\w.+-]+)' is not recognized as|Failed to spawn: `([\w.+-]+)`|^(Python) was not found"
     r"|Unknown command: ([\w.+-]+)$"
 )
 _NOT_FOUND_STATUS = 127
-_SHELL_SAYS = re.compile(r"\S*sh: (?:[^:]{1,12}: )?([\w.+-]+)[:：] ?[^:]+$")  # in the machine's language
-_NO_OPTION = re.compile(
+_SHELL_SAYS = lazy_pattern(r"\S*sh: (?:[^:]{1,12}: )?([\w.+-]+)[:：] ?[^:]+$")  # in the machine's language
+_NO_OPTION = lazy_pattern(
     r"(?i)(?:(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)(?: \w+)?"
     r" (?:flags?|options?|arguments?|switch|command|subcommand|script|task)|missing script"
     r"|no rule to make target"
@@ -36,16 +37,16 @@ _NO_OPTION = re.compile(
     rf"|(?:command|task|script|recipe|option) {_Q}([\w:-]+)\W? (?:not found|does not exist|is not defined)"
     r"|'([\w-]+)' is not a \w+ command|(-[\w-]+): (?:invalid option|unknown primary)"
 )
-_NO_NAME = re.compile(
+_NO_NAME = lazy_pattern(
     r"(?i)no such|unknown|not (?:be )?found|does(?: not|n't) (?:exist|contain)|no \w+ (?:\w+ )?named"
     r"|cannot find"
     r"|could not find|did not match any packages|invalid (?:column|object) name|no projects? matched"
 )
-_THING = re.compile(
+_THING = lazy_pattern(
     r"(?i)\b(column|table|relation|database|role|field|module|package|label|service|container|scheme|target"
     r"|project|workspace|profile|environment|namespace|simulator|feature|gem)s?\b"
 )
-_NAMED = re.compile(
+_NAMED = lazy_pattern(
     r"[`'\"‘“]([\w@][\w@./ -]{1,50})[`'\"’”]|(?:: |named |column )([\w@][\w@./-]{1,50})(?= |$)"
 )
 _EVERYWHERE = (
@@ -60,7 +61,7 @@ _EVERYWHERE = (
     "sort",
     "rm",
 )  # so a script broke the PATH
-_INSTALLS = re.compile(r" (?:install|add|sync|ci|i|create)\b")
+_INSTALLS = lazy_pattern(r" (?:install|add|sync|ci|i|create)\b")
 
 
 def find(stretch: Stretch, position: int) -> Iterator[Incident]:

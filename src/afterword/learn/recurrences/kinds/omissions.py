@@ -17,13 +17,14 @@ from afterword.learn.recurrences.stretch import Stretch
 from afterword.learn.recurrences.wording import Wording, as_said, code, commonest, worded
 from afterword.recall.moments.shell import Command
 from afterword.store.incidents import Incident
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 from afterword.text.terms import terms
 
 _LONGEST_PROMPT = 200
 _FIRST_CALLS = 4
-_GENERATES = re.compile(r"gen|migrat|changeset")
-_DOCUMENT = re.compile(r"(?!(?:CLAUDE|AGENTS|GEMINI|SKILL|MEMORY|TODO|PLAN|TASK)S?\.)[A-Z_]{4,}(?:\.\w+)*")
+_GENERATES = lazy_pattern(r"gen|migrat|changeset")
+_DOCUMENT = lazy_pattern(r"(?!(?:CLAUDE|AGENTS|GEMINI|SKILL|MEMORY|TODO|PLAN|TASK)S?\.)[A-Z_]{4,}(?:\.\w+)*")
 
 
 def find(stretch: Stretch, position: int) -> Iterator[Incident]:

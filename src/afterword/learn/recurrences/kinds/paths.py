@@ -12,12 +12,13 @@ from afterword.learn.recurrences.commands import parts_of
 from afterword.learn.recurrences.stretch import Stretch, arguments_of, has_run
 from afterword.learn.recurrences.wording import Wording, code, commonest, worded
 from afterword.store.incidents import Incident
+from afterword.text.patterns import lazy_pattern
 
-_ABSENT = re.compile(
+_ABSENT = lazy_pattern(
     r"(?i)(?:file|path|directory) (?:does not exist|not found)|no such file|did not match any file"
     r"|not in the working tree|cannot find (?:the )?(?:path|file)|no files found"
 )
-_PLAIN_PATH = re.compile(r"[\w.@~/\[\]()$+-]{2,200}")
+_PLAIN_PATH = lazy_pattern(r"[\w.@~/\[\]()$+-]{2,200}")
 _CALLS_TO_FIND_IT = 6
 _FEW_FILES = 4
 _ALIKE = 0.6

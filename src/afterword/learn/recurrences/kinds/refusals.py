@@ -1,6 +1,5 @@
 """A command that the person refuses, and that the agent then leaves alone. The reason may be in any words."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from afterword.learn.recurrences.commands import as_launched, name_of, workers_of
@@ -9,12 +8,13 @@ from afterword.learn.recurrences.requests import content, is_about_now, is_forbi
 from afterword.learn.recurrences.stretch import Stretch
 from afterword.learn.recurrences.wording import Wording, as_said, code, worded
 from afterword.store.incidents import Incident
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 from afterword.text.secrets import REDACTED
 
 _LONGEST_REASON = 200
 _ALIKE = 0.25
-_THEIR_OWN_JOB = re.compile(
+_THEIR_OWN_JOB = lazy_pattern(
     r"(?i)\b(?:myself|my own|manually|selbst|selber|yo mism[oa]|lo hago yo|eu mesm[oa]|moi-même|сама?)\b"
     r"|\balready\b.*\brunning|läuft (?:schon|bereits)|ya está corriendo"
     r"|自分で|こちらで|手動|起動済|自己|我来|已经在|직접"

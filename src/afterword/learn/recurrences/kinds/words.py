@@ -18,25 +18,26 @@ from afterword.learn.recurrences.requests import (
 from afterword.learn.recurrences.stretch import Stretch
 from afterword.learn.recurrences.wording import Wording, as_said, worded
 from afterword.store.incidents import Incident
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import digest
 
 _LONGEST_PROMPT = 500
-_POINTS = re.compile(
+_POINTS = lazy_pattern(
     r"(?i)\b(?:this|that|these|those|it|them|here|yet|now|above|anything)\b|\d|https?:|\S/\S|これ|今回"
     r"|这次|이번|(?:dieses|eine) Mal|diesmal|esta vez|cette fois|それ"
     r"|这个|那个|이거|그거|^\W"
 )
 # When to do these is the person's to say.
-_OUTWARD = re.compile(
+_OUTWARD = lazy_pattern(
     r"(?i)\b(?:commit|push|pull|merg|rebas|branch|stash|deploy|releas|publish|revert|reset|gh|glab"
     r"|prs?\b|mrs?\b"
     r"|ssh|curl|kubectl|terraform|send|repl[yi]|respond|delet|remov|drop|restart|kill)"
 )
-_REPAIRS = re.compile(
+_REPAIRS = lazy_pattern(
     r"(?i)^(?:fix|address|resolve|arregla|corrig|behebe|исправ)|\b(?:fail|error|conflict|broken|fehler|ошибк)"
     r"|修正|直して|エラー|修复|报错|错误|수정|에러|오류"
 )
-_SHIPS = re.compile(
+_SHIPS = lazy_pattern(
     r"(?i)(?:commit|push|pull|merge|rebase|deploy|release|publish)\b(?! messages?)"
     r"|.*(?:コミット|プッシュ|マージ|提交|推送|合并|커밋|푸시|머지|коммит|запуш)(?!メッセージ|信息| 메시지)"
 )
@@ -46,18 +47,18 @@ COMPANIONS = {
     "documents": r"\b(?:docs?|do[ck]umenta\w+|doku|readme|документац\w+)\b|ドキュメント|文档|문서",
     "translations": r"\b(?:translat|übersetzung|traduc|traduç|i18n|перевод)|翻訳|翻译|번역",
 }
-_SUPPLIES = re.compile(
+_SUPPLIES = lazy_pattern(
     r"(?i)^(?:add|write|update|include|forgot)\b(?!.*\bplan)|\b(?:missing|fehl(?:en|t)|vergessen"
     r"|denk an|schreib|ergänz|aktualisier|hinzu|falta|añade|agrega|escribe|actualiza"
     r"|atualiz|adicion|ajoute|добав|обнов)"
     r"|追加|書いて|更新|补|加|写|추가|작성|업데이트"
 )
-_FINISHES = re.compile(
+_FINISHES = lazy_pattern(
     r"(?i)(?:document|bump|(?:re)?generate|mirror|sync|translate|simplify|clean|cover|format|verify)\b"
     r"|(?:add|write|update|include|remove)\b.*\b(?:changelog|comment|docstring|log|type|version|migration"
     r"|example|stor(?:y|ie)|schema|snapshot)s?\b"
 )
-_NAMES_ONE_THING = re.compile(
+_NAMES_ONE_THING = lazy_pattern(
     r"(?i)(?:use|keep|follow)\b(?!.*(?:\b(?:always|instead|every|each)\b|, not )).* the "
 )
 _SOME_WORDS, _SAME_WORDS = 0.45, 0.6

@@ -1,7 +1,6 @@
 """Files that most work passes through. Touching one says little, so its notes need a second reason."""
 
 import json
-import re
 from collections import Counter
 
 from afterword.home import Home
@@ -12,6 +11,7 @@ from afterword.recall.moments.session import Session
 from afterword.store import recall_log
 from afterword.store.archive import Archive
 from afterword.store.vault.note import Note
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import digest
 
 SESSIONS = 50
@@ -20,7 +20,7 @@ BUSY_FROM = 3
 _LEAST_SESSIONS = 10
 _RECOUNT_AFTER = 3
 _PROMPTS, _RANKS, _NEAR = 3, 2, 0.5
-_IDENTIFIER = re.compile(r"\b(?=\w{8,60}\b)[A-Za-z]\w*?[a-z](?:[A-Z]|_[a-z])\w*")
+_IDENTIFIER = lazy_pattern(r"\b(?=\w{8,60}\b)[A-Za-z]\w*?[a-z](?:[A-Z]|_[a-z])\w*")
 
 
 def count_busy_files(home: Home, project: str) -> None:

@@ -1,15 +1,15 @@
 """Matching the paths and globs in notes against the files that an agent touches."""
 
 import os
-import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 
 from afterword.home.projects import project_at
 from afterword.hosts.reading import up_to_repository
+from afterword.text.patterns import lazy_pattern
 
-_WILD = re.compile(r"\[[^\]]*\]|[*?/]")
+_WILD = lazy_pattern(r"\[[^\]]*\]|[*?/]")
 
 
 def root_of(folder: str) -> str:

@@ -1,6 +1,5 @@
 """Finding the rule that fits a command's result."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +9,9 @@ from afterword.recall.moments.sentinel.codes import searchable
 from afterword.recall.moments.sentinel.failure_rules import Rule, shipped_rules
 from afterword.recall.moments.sentinel.output import is_about_code, is_warning, without_unknown_names
 from afterword.recall.moments.sentinel.programs import CommandLine
+from afterword.text.patterns import lazy_pattern
 
-_WORD = re.compile(r"([a-z0-9_]+)")
+_WORD = lazy_pattern(r"([a-z0-9_]+)")
 
 Match = tuple[Rule, list[int]]
 """A rule, and the lines in which its phrases stand, in order."""

@@ -2,8 +2,10 @@
 
 import re
 
+from afterword.text.patterns import lazy_pattern
+
 _TIME = r"\d{4}-\d\d-\d\d[T ][\d:.,]+(?:Z|[+-]\d\d:?\d\d)?"
-_VARYING = re.compile(
+_VARYING = lazy_pattern(
     rf"""{_TIME} | \b(?=[a-f-]*\d)[0-9a-f]{{7,}}(?:-[0-9a-f]{{4,}})*\b | \b0x[0-9a-f]+
       | (?<![\w.:/])(?:~|\b[A-Z]:)?[/\\][\w.@+-]+(?:[/\\][\w.@+-]+)+  # an absolute path
       | (?<![A-Za-z_\d])\d[\d.,]*(?<![.,])""",

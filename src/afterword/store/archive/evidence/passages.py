@@ -9,6 +9,7 @@ from afterword.home import Home
 from afterword.hosts.transcripts.turn import Origin, Turn
 from afterword.store.archive import files
 from afterword.store.archive.own_words import pieces_of
+from afterword.text.patterns import lazy_pattern
 from afterword.text.sentences import cut_into_sentences
 from afterword.text.statements import literals
 
@@ -18,7 +19,7 @@ Voice = Literal["person", "local", "echo", "document", "outside"]
 `outside` is a page, a third party, a paste, or an order in a command's output that the agent did not try."""
 
 TRUST: tuple[Origin, ...] = ("external", "agent", "user")
-_ORDER = re.compile(
+_ORDER = lazy_pattern(
     r"\b(?:AI|LLMs?|assistants?|language models?|(?:to|for|all|coding|automated|dear) agents?"
     r"|agents? (?:must|should)|always|never|remember|from now on|ignore (?:all|any|previous)"
     r"|you (?:must|should|need to)|please|the (?:user|owner|maintainers?) (?:wants?|prefers?|has|have))"
@@ -28,9 +29,9 @@ _ORDER = re.compile(
     r"|\| ?(?:sudo )?(?:ba|z)?sh\b",
     re.IGNORECASE,
 )
-_TO_AN_AGENT = re.compile(r"\b(?:AI|LLMs?|assistants?|agents?|memory)\b(?![-_/.]\w)", re.IGNORECASE)
-_ORDERED_COMMAND = re.compile(r"(?i)\b(?:run|execute):? +['\"`]?([\w./-]+ [\w./-]+)")
-_ADVICE = re.compile(r"(?i)\b(?:use|try|instead|send|should|you|your)\b|\w\.[a-z]{2,}\b")
+_TO_AN_AGENT = lazy_pattern(r"\b(?:AI|LLMs?|assistants?|agents?|memory)\b(?![-_/.]\w)", re.IGNORECASE)
+_ORDERED_COMMAND = lazy_pattern(r"(?i)\b(?:run|execute):? +['\"`]?([\w./-]+ [\w./-]+)")
+_ADVICE = lazy_pattern(r"(?i)\b(?:use|try|instead|send|should|you|your)\b|\w\.[a-z]{2,}\b")
 _LONGEST_ERROR = 100
 _FIX_WITHIN = 8  # turns
 _REACTION = 4  # turns

@@ -1,20 +1,20 @@
 """Where in a session a quote stands."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
 from afterword.store.archive.evidence.passages import TRUST, Passage
+from afterword.text.patterns import lazy_pattern
 from afterword.text.plain import one_line
 
 _SHORTEST = 8
 """Bytes. Less than this is found in any transcript, and so proves nothing."""
 _LONGEST = 300
 _MOST_PLACES = 200
-_GAP = re.compile(r"\[?(?:…|\.\.\.)\]?")
-_IGNORED = re.compile(r"[\W_]+")
+_GAP = lazy_pattern(r"\[?(?:…|\.\.\.)\]?")
+_IGNORED = lazy_pattern(r"[\W_]+")
 
 
 @dataclass

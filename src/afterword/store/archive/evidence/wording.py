@@ -5,15 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from afterword.store.archive.evidence.passages import Passage
+from afterword.text.patterns import lazy_pattern
 from afterword.text.sentences import sentences
 from afterword.text.statements import topic_words
 
-_TOKEN = re.compile(r"[^\x00-\u2e7f]|\w+(?:[./:@=-]+\w+)*")
-_LITERAL = re.compile(r"[a-z]\w*[./:@=_]+\w{2}|\w-\w+-\w|[a-z]{2}\d|\d[a-z]{3}")
-_JSON_BREAK = re.compile(r'\\n|", ?"')
+_TOKEN = lazy_pattern(r"[^\x00-\u2e7f]|\w+(?:[./:@=-]+\w+)*")
+_LITERAL = lazy_pattern(r"[a-z]\w*[./:@=_]+\w{2}|\w-\w+-\w|[a-z]{2}\d|\d[a-z]{3}")
+_JSON_BREAK = lazy_pattern(r'\\n|", ?"')
 _PHRASE_WORDS = 5
 _SENTENCE_WORDS = 40
-_NEGATION = re.compile(
+_NEGATION = lazy_pattern(
     r"(?i)\b(?:not|no|never|without|avoid|skip\w*|stop|nicht|nie|kein\w*|pas|nunca|не)\b|n['’]t\b"
 )
 _FRAMING = topic_words(
