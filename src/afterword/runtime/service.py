@@ -33,6 +33,7 @@ from afterword.runtime.watcher import Watcher
 _THREADS = 4
 _TICK_SECONDS = 1.0
 _TICKS_PER_BUILD_CHECK = 5
+_LONGEST_START_SECONDS = 300
 
 
 class Service:
@@ -51,8 +52,7 @@ class Service:
 
     def run(self) -> None:
         """Serve until idle, upgraded, or without a home."""
-        with recording_failures(self._home, "index"):
-            self._recaller.warm()
+        self._warm_up()
         import_module("afterword.runtime.commands")  # or the first command would wait for it
         gc.freeze()  # a full collection in the middle of a prompt would be its slowest part
         with socket.socket(socket.AF_UNIX) as listener:
@@ -73,6 +73,20 @@ class Service:
             finally:
                 with suppress(FileNotFoundError):
                     os.unlink(SOCKET)
+
+    def _warm_up(self) -> None:
+        """Load the encoder and the index. Millions of vectors take long enough to pass for a hang."""
+        done, deadline = threading.Event(), time.monotonic() + _LONGEST_START_SECONDS
+
+        def show_life() -> None:
+            while not done.wait(_TICK_SECONDS) and time.monotonic() < deadline:
+                with suppress(OSError):
+                    os.utime(control.heartbeat(self._home))
+
+        threading.Thread(target=show_life, daemon=True).start()
+        with recording_failures(self._home, "index"):
+            self._recaller.warm()
+        done.set()
 
     def _tick_until_done(self) -> None:
         ticks = 0

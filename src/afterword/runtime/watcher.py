@@ -14,6 +14,9 @@ from afterword.store.vault.folders import roots
 
 _FULL_SCAN_SECONDS = 600
 """Network disks and some editors change files without an event."""
+_SCAN_SHARE = 1 / 200
+"""Of all time, for folders so large that a scan takes over three seconds."""
+_LONGEST_SCAN_SECONDS = 36  # one that takes longer has also indexed new files
 _FEW_PASSAGES = 40
 """More than this are left to the worker, whose low priority keeps prompts quick."""
 
@@ -43,7 +46,7 @@ class Watcher:
     def _changes(self) -> Iterator[list[Path] | None]:
         """None for a full scan, then each batch of changed paths. Ends when it is time for another scan."""
         self._home.team.mkdir(exist_ok=True)  # so that there is always something to watch
-        trees, started, scanned = self._present_roots(), time.monotonic(), False
+        trees, next_scan = self._present_roots(), 0.0
         batches = watchfiles.watch(
             *(root.path for root in trees),
             watch_filter=None,
@@ -56,14 +59,16 @@ class Watcher:
         )
         try:
             for batch in batches:
-                if not scanned:  # only now is nothing missed between the scan and the watch
-                    scanned = True
+                if not next_scan:  # only now is nothing missed between the scan and the watch
+                    before = time.thread_time()
                     yield None
+                    spent = min(time.thread_time() - before, _LONGEST_SCAN_SECONDS)
+                    next_scan = time.monotonic() + max(_FULL_SCAN_SECONDS, spent / _SCAN_SHARE)
                 if any(forgotten.FOLDER in path for _, path in batch):
                     self._want_worker()
                 if paths := _may_affect_notes(trees, {Path(path) for _, path in batch}):
                     yield paths
-                if trees != self._present_roots() or time.monotonic() - started > _FULL_SCAN_SECONDS:
+                if trees != self._present_roots() or time.monotonic() > next_scan:
                     return
         except (OSError, RuntimeError):
             if self._polling:
@@ -78,6 +83,7 @@ class Watcher:
             self._want_worker()
         elif pending:
             index.embed_pending(_FEW_PASSAGES)
+        index.load_vectors()
 
 
 def _may_affect_notes(trees: list[Root], paths: set[Path]) -> list[Path]:

@@ -16,7 +16,7 @@ from afterword.recall.ranking.rarity import Rarity
 from afterword.store.index.database import get_meta
 from afterword.store.index.index import Index
 from afterword.store.index.keywords import KeywordReader
-from afterword.store.index.selection import Selection
+from afterword.store.index.selection import LeftOut, Selection
 
 if TYPE_CHECKING:
     from afterword.recall.ranking.meaning import Meaning
@@ -48,7 +48,7 @@ class Gatherer:
     def __init__(self, index: Index) -> None:
         self._index = index
         self.keywords = KeywordReader(index.home)
-        self._selected: dict[tuple[int, Selection], tuple[frozenset[int], int]] = {}
+        self._selected: dict[tuple[int, Selection], tuple[LeftOut, int]] = {}
         self.embed_ahead: Callable[[str], None] = lambda text: None
         """Starts on the vector of a query's text, once an encoder has been loaded."""
 
@@ -94,7 +94,7 @@ class Gatherer:
             meaning.add_synonyms([candidate for candidate in candidates if candidate.cosines], weights)
         return Gathered(candidates, context, weights, meaning)
 
-    def _meaning(self, db: sqlite3.Connection, query: Query, left_out: frozenset[int]) -> Meaning | None:
+    def _meaning(self, db: sqlite3.Connection, query: Query, left_out: LeftOut) -> Meaning | None:
         if not (model := self._index.model()) or not (encoder := self._index.encoder_of(model)):
             return None
         from afterword.recall.ranking.meaning import Meaning, embed_ahead
@@ -102,11 +102,11 @@ class Gatherer:
         self.embed_ahead = partial(embed_ahead, encoder)
         return Meaning(db, encoder, self._index.matrix_of(model), query.text, left_out)
 
-    def select(self, db: sqlite3.Connection, selection: Selection) -> tuple[frozenset[int], int]:
+    def select(self, db: sqlite3.Connection, selection: Selection) -> tuple[LeftOut, int]:
         """The keys that are left out, and how many of the rest are in the vault."""
         state = (get_meta(db, "generation", 0), selection)
         if (found := self._selected.get(state)) is None:
-            if len(self._selected) >= _MOST_REMEMBERED:
+            if len(self._selected) >= _MOST_REMEMBERED or any(old < state[0] for old, _ in [*self._selected]):
                 self._selected.clear()
             found = self._selected[state] = (selection.left_out(db), selection.count(db, in_vault=True))
         return found

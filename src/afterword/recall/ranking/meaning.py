@@ -16,6 +16,7 @@ from afterword.recall.ranking.trivial import CHAT
 from afterword.store.index.exchange import tokens_of
 from afterword.store.index.matrix import Matrix, Vectors
 from afterword.store.index.nearest import Scan
+from afterword.store.index.selection import LeftOut
 from afterword.store.index.space import unit
 from afterword.text.terms import terms
 
@@ -43,7 +44,7 @@ class Meaning:
     """One prompt, compared with every passage. That is done on a second thread, so make it early."""
 
     def __init__(
-        self, db: sqlite3.Connection, encoder: Encoder, matrix: Matrix, text: str, left_out: frozenset[int]
+        self, db: sqlite3.Connection, encoder: Encoder, matrix: Matrix, text: str, left_out: LeftOut
     ) -> None:
         self._db, self._encoder, self._text = db, encoder, text
         self._vectors = matrix.current(db)
@@ -131,7 +132,7 @@ class Meaning:
 class Questions:
     """One prompt, compared with each question that a captured note is asked as."""
 
-    def __init__(self, vectors: Vectors, prompt: Floats, left_out: frozenset[int]) -> None:
+    def __init__(self, vectors: Vectors, prompt: Floats, left_out: LeftOut) -> None:
         self.vectors = vectors
         cosines = vectors.cosines(prompt)
         selected = np.ones(len(cosines), np.bool_)

@@ -6,6 +6,7 @@ import sqlite3
 from fnmatch import fnmatchcase
 
 from afterword.store.index.records import note_with_key
+from afterword.store.index.selection import LeftOut
 
 _MOST_PATHS = 3
 """A prompt that names more is a log or a plan, which is about none of them in particular."""
@@ -15,7 +16,7 @@ _WORD = re.compile(r"[\w./-]+")
 _PATH = re.compile(r".*(?:\w/\w.*|\w\.[A-Za-z]\w{0,9}|\b[A-Z][a-z]+file)|\.\w{3,}")
 
 
-def notes_about_paths(db: sqlite3.Connection, prompt: str, left_out: frozenset[int]) -> dict[int, str]:
+def notes_about_paths(db: sqlite3.Connection, prompt: str, left_out: LeftOut) -> dict[int, str]:
     """By key, each note whose `files` has a path that the prompt names, with that path."""
     words = (word.rstrip("./") for word in _WORD.findall(_INDENTED.sub("", prompt)) if len(word) < 300)
     paths = list(dict.fromkeys(word for word in words if _PATH.fullmatch(word)))

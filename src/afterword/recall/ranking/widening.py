@@ -12,7 +12,7 @@ from afterword.recall.ranking.query import Query
 from afterword.recall.ranking.rarity import OwnRarity, PromptCounts
 from afterword.store.index.index import Index
 from afterword.store.index.records import note_with_key
-from afterword.store.index.selection import Selection
+from afterword.store.index.selection import LeftOut, Selection
 from afterword.store.vault.note import Note
 
 _NEAREST_QUESTIONS = 12
@@ -86,7 +86,7 @@ class Widener:
         return found
 
 
-def _by_occasion(db: sqlite3.Connection, query: Query, left_out: frozenset[int]) -> list[int]:
+def _by_occasion(db: sqlite3.Connection, query: Query, left_out: LeftOut) -> list[int]:
     verbs = [clause[0] for clause in captured.clauses(query)]
     rows = _rows(db, f"SELECT key FROM labels WHERE kind = 'occasion' AND value {_LISTED}", verbs)
     return sorted({key for (key,) in rows} - left_out)[-_MOST_BY_OCCASION:]

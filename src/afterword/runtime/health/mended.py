@@ -8,6 +8,7 @@ from afterword.home.errors import AfterwordError
 from afterword.home.notices import clear_fault, faults
 from afterword.learn import capture
 from afterword.learn.dream import run as dreaming
+from afterword.learn.dream.schedule import STAGE as DREAM_STAGE
 from afterword.models import llm
 from afterword.recall.opening import open_recaller
 from afterword.runtime import control
@@ -47,7 +48,7 @@ def _is_moot(home: Home, stage: str, message: str) -> bool:
     if stage in ("capture", "distil"):
         status = capture.status(home)
         return not (status.spooled if stage == "capture" else status.waiting + status.given_up)
-    if stage == dreaming.STAGE:
+    if stage == DREAM_STAGE:
         return not home.config.dream.automatic
     if stage == connection.STAGE:
         return not connection.membership_file(home).exists()
@@ -57,7 +58,7 @@ def _is_moot(home: Home, stage: str, message: str) -> bool:
 def _try_again(home: Home, stage: str, passing: set[str]) -> None:
     if stage == "llm" and stage in passing:
         try_model(home)
-    elif stage == dreaming.STAGE:
+    elif stage == DREAM_STAGE:
         with suppress(Exception):  # the fault stays, unless the dream gets to its end
             dreaming.dream(open_recaller(home), background=True, use_model=False)
     elif stage == connection.STAGE:

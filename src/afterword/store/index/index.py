@@ -143,6 +143,12 @@ class Index(Catalogue):
         """The vectors in memory, or None if there is no model. It does not load the encoder."""
         return self.matrix_of(model) if (model := self.model()) else None
 
+    def load_vectors(self) -> None:
+        """Bring the vectors in memory up to date now, so that the next search need not."""
+        if matrix := self.matrix():
+            with self.database.reading() as db:
+                matrix.current(db)
+
     def encoder_of(self, model: PreparedModel) -> Encoder | None:
         """As `encoder`, for a caller that has the model already."""
         from afterword.models.encoder.encoder import encoder_of

@@ -17,7 +17,7 @@ from tantivy import Occur, Query
 from afterword.home import Home
 from afterword.home.errors import StorageError
 from afterword.store.index.database import IndexDamagedError, get_meta, set_meta
-from afterword.store.index.selection import Selection
+from afterword.store.index.selection import LeftOut, Selection
 
 _HEAP_BYTES = 60_000_000
 _TITLE_REPEATS, _ABOUT_REPEATS = 3, 2
@@ -47,7 +47,7 @@ class Keywords:
         self,
         boosts: Mapping[str, float],
         selection: Selection,
-        left_out: Collection[int],
+        left_out: LeftOut,
         limit: int,
         *,
         history: bool = False,

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from afterword.models.encoder.embedding import Floats
 from afterword.store.index.database import get_meta
 from afterword.store.index.exchange import vectors_of
+from afterword.store.index.selection import AllBut, LeftOut
 from afterword.store.index.space import Space, unit
 
 _CHUNK = 512
 _DEAD = 0  # no note has this key
+_INT16: Any = "int16"  # simsimd takes it, and its stubs leave it out
 _ROW_BITS = 32
-_MOST_SELECTIONS = 4
+_MOST_SELECTIONS = 8
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Vectors:
     numbers: NDArray[np.int32]
     places: NDArray[np.int64]
     """Sorted: for each row, the key that it was loaded under, and in the low bits its own number."""
-    _unselected: dict[frozenset[int], NDArray[np.intp]] = field(default_factory=dict, init=False)
+    _unselected: dict[LeftOut, NDArray[np.bool_]] = field(default_factory=dict, init=False)
 
     def cosines(self, query: Floats, rows: NDArray[np.intp] | slice = slice(None)) -> Floats:
         """The cosine of every row, or of some, with a projected vector."""
@@ -47,7 +49,7 @@ class Vectors:
     def unlike_signs(self, query: Floats) -> NDArray[np.int16]:
         """For every row, in how many dimensions its sign is not that of a projected vector."""
         signs = _signs(query[None])
-        counts = simsimd.cdist(signs, self.signs, "hamming", dtype="bin8", out_dtype="int16", threads=1)
+        counts = simsimd.cdist(signs, self.signs, "hamming", dtype="bin8", out_dtype=_INT16, threads=1)
         return np.asarray(counts).reshape(-1)
 
     def rows(self, which: NDArray[np.intp] | list[int]) -> Floats:
@@ -60,17 +62,22 @@ class Vectors:
         starts, ends = (self.places.searchsorted(bound << _ROW_BITS) for bound in (wanted, wanted + 1))
         sizes = ends - starts
         found = self.places[np.repeat(ends - sizes.cumsum(), sizes) + np.arange(sizes.sum())]
-        rows = np.sort(found & (2**_ROW_BITS - 1))
-        return rows[self.keys[rows] != _DEAD]
+        rows: NDArray[np.intp] = np.sort(found & (2**_ROW_BITS - 1))
+        return rows.compress(self.keys[rows] != _DEAD)
 
-    def unselected(self, left_out: frozenset[int]) -> NDArray[np.intp]:
-        """The rows of notes that have gone or are left out."""
-        if (rows := self._unselected.get(left_out)) is None:
+    def unselected(self, left_out: LeftOut) -> NDArray[np.bool_]:
+        """For each row, whether its note has gone or is left out."""
+        if (hidden := self._unselected.get(left_out)) is None:
+            if isinstance(left_out, AllBut):
+                hidden = np.ones(len(self.keys), np.bool_)
+                hidden[self.rows_of(left_out.kept)] = False
+            else:
+                hidden = self.keys == _DEAD
+                hidden[self.rows_of(left_out)] = True
             if len(self._unselected) >= _MOST_SELECTIONS:
                 self._unselected.clear()
-            gone = np.flatnonzero(self.keys == _DEAD)
-            rows = self._unselected[left_out] = np.concatenate([gone, self.rows_of(left_out)])
-        return rows
+            self._unselected[left_out] = hidden
+        return hidden
 
     def sums(self, keys: Sequence[int]) -> Floats:
         """For each of a few notes, the sum of its rows. Zeros for one that has none."""

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from afterword.models.encoder.embedding import Floats
 from afterword.store.index.matrix import Vectors
+from afterword.store.index.selection import LeftOut
 
 EXACT_ROWS = 200_000
 """Above this, cosines are taken only for the rows whose signs agree best with the vector's."""
@@ -17,7 +18,7 @@ _SAMPLED = 64  # one row in so many shows where to cut the shortlist
 class Scan:
     """One projected vector, compared with the passages of the notes that are not left out."""
 
-    def __init__(self, vectors: Vectors, query: Floats, left_out: frozenset[int]) -> None:
+    def __init__(self, vectors: Vectors, query: Floats, left_out: LeftOut) -> None:
         self.vectors, self.query = vectors, query
         self._unselected = vectors.unselected(left_out)
         self._known: dict[int, float] = {}
@@ -29,7 +30,7 @@ class Scan:
         if self._shortlist is None:
             return _best(self._cosines, self.vectors.keys, limit)
         found = _best(self._cosines, self.vectors.keys[self._shortlist], limit)
-        if len(found) == limit or len(self._shortlist) + len(self._unselected) == len(self.vectors.keys):
+        if len(found) == limit or len(self._shortlist) == np.count_nonzero(~self._unselected):
             return found
         return _best(self._all(), self.vectors.keys, limit)
 

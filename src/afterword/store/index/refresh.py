@@ -234,6 +234,7 @@ def _announce_unmerged(database: Database, plan: _Plan) -> None:
 
 def _finish(database: Database, plan: _Plan, trees: list[Root], *, tidy: bool) -> None:
     with database.writing() as db:
+        db.execute("CREATE INDEX IF NOT EXISTS notes_by_project ON notes (project)")  # 0.1.0 had none
         for start in plan.looked_at:
             condition, bounds = under(start)
             db.execute(f"DELETE FROM problems WHERE {condition}", bounds)

@@ -9,6 +9,42 @@ from pathlib import Path
 
 from afterword.home.projects import Scope
 
+_MANY = 20_000
+# Every note that `Selection.condition` may refuse, other than for its place or type. Each line reads an
+# index, so that a folder's million plain notes are never looked at.
+_UNUSUAL = """
+    WITH RECURSIVE projects(name) AS (
+        SELECT min(project) FROM notes UNION ALL
+        SELECT (SELECT min(project) FROM notes WHERE project > name) FROM projects WHERE name NOTNULL
+    )
+    SELECT key FROM projects CROSS JOIN notes ON project = name
+        WHERE NOT :everywhere AND name NOT IN (SELECT value FROM json_each(:projects))
+    UNION ALL SELECT key FROM notes WHERE place < 'folder' OR place > 'folder'
+    UNION ALL SELECT key FROM notes WHERE place = 'folder' AND status < 'active'
+    UNION ALL SELECT key FROM notes WHERE place = 'folder' AND status > 'active'
+    UNION ALL SELECT notes.key FROM labels CROSS JOIN notes ON path = value WHERE kind = 'supersedes'
+"""
+
+
+class AllBut:
+    """The keys of all `total` notes except a few."""
+
+    def __init__(self, kept: frozenset[int], total: int) -> None:
+        self.kept, self._size = kept, total - len(kept)
+
+    def __contains__(self, key: object) -> bool:
+        return key not in self.kept
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __rsub__(self, keys: Iterable[int]) -> set[int]:
+        return {key for key in keys if key in self.kept}
+
+
+LeftOut = frozenset[int] | AllBut
+"""The keys of the notes that are indexed and not selected."""
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -62,9 +98,20 @@ class Selection:
             "worktree": self.scope.worktree
         }
 
-    def left_out(self, db: sqlite3.Connection) -> frozenset[int]:
-        """The keys of the notes that are indexed and not selected."""
-        rows = db.execute(f"SELECT key FROM notes WHERE NOT ({self.condition})", self.parameters)
+    def left_out(self, db: sqlite3.Connection) -> LeftOut:
+        """What is not selected. It is quick if either that or the rest is little."""
+        values = self.parameters | {"everywhere": self.scope.everywhere}
+        doubtful = _UNUSUAL if self.places is None and self.types is None else "SELECT key FROM notes"
+        if db.execute(f"SELECT 1 FROM ({doubtful}) LIMIT 1 OFFSET {_MANY}", values).fetchone():
+            kept = db.execute(
+                f"SELECT key FROM notes WHERE {self.condition} LIMIT {_MANY}", values
+            ).fetchall()
+            if len(kept) < _MANY:
+                (total,) = db.execute("SELECT count(*) FROM notes").fetchone()
+                return AllBut(frozenset(key for (key,) in kept), total)
+        rows = db.execute(
+            f"SELECT key FROM notes WHERE key IN ({doubtful}) AND NOT ({self.condition})", values
+        )
         return frozenset(key for (key,) in rows)
 
     def count(self, db: sqlite3.Connection, *, in_vault: bool = False) -> int:
