@@ -1,6 +1,7 @@
 """Our graphs against `transformers`, and what happens when a model's files are not whole."""
 
 import hashlib
+import json
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 from afterword.home.settings.recall import DEFAULT_ENCODER, EncoderSettings
 from afterword.models.encoder import download
 from afterword.models.encoder.encoder import Encoder, load_encoder
-from afterword.models.encoder.models import ModelError, model_folder, model_problem
+from afterword.models.encoder.models import MANIFEST, SKIMMING_GRAPH, ModelError, model_folder, model_problem
 from afterword.models.encoder.prepare import prepare_encoder, prepare_reranker
 from afterword.models.encoder.probes import BACKGROUND
 from afterword.models.encoder.reranker import Reranker
@@ -38,6 +39,36 @@ def test_our_graph_agrees_with_transformers(name):
         states = [model(torch.tensor([tokenizer.encode(text)])).last_hidden_state[0] for text in TEXTS]
     theirs = np.stack([each[0] if pooling == "cls" else each.mean(0) for each in states])
     assert cosines(load_encoder(settings).encode(TEXTS), theirs).min() >= 0.99
+
+
+def test_a_skimmed_text_stays_near_its_whole_vector():
+    encoder = Encoder(prepare_encoder())
+    texts = [" ".join([text, *BACKGROUND[:2]]) for text in BACKGROUND[2:10]]
+    alike = np.stack([encoder.skim(text).vector for text in texts]) @ encoder.encode(texts).T
+    assert alike.argmax(axis=1).tolist() == list(range(len(texts)))
+    assert 0.95 < alike.diagonal().min() < alike.diagonal().max() < 0.999
+    assert encoder.skim("").vector @ encoder.embed("").vector > 0.99
+    assert encoder.skim(texts[0]).tokens == encoder.embed(texts[0]).tokens
+
+
+def test_a_model_prepared_without_skimming_works_offline_and_gains_it_later(tmp_path, monkeypatch):
+    prepared, source = prepare_encoder(), download.fetch(EncoderSettings())
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    folder = shutil.copytree(prepared.folder, model_folder(EncoderSettings()))
+    (folder / SKIMMING_GRAPH).unlink()
+    manifest = json.loads((folder / MANIFEST).read_bytes())
+    del manifest["files"][SKIMMING_GRAPH]
+    (folder / MANIFEST).write_text(json.dumps(manifest))
+
+    def offline(settings):
+        raise ModelError("no network")
+
+    monkeypatch.setattr(download, "fetch", offline)
+    encoder = Encoder(prepare_encoder())
+    assert (encoder.skim(TEXTS[-1]).vector == encoder.embed(TEXTS[-1]).vector).all()
+    monkeypatch.setattr(download, "fetch", lambda settings: source)
+    assert SKIMMING_GRAPH in prepare_encoder().files
+    assert prepare_encoder().id == prepared.id
 
 
 def test_the_cross_encoder_prefers_the_answer():

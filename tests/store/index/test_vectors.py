@@ -1,11 +1,13 @@
 """Vectors, from the real encoder."""
 
 import numpy as np
+import pytest
 
 from afterword.home import Home
 from afterword.home.config import set_config
 from afterword.home.projects import Scope
-from afterword.store.index.exchange import PassageVectors
+from afterword.store.index import filling
+from afterword.store.index.exchange import PassageVectors, embed_note
 from tests.store.index.shelf import Shelf
 
 NOTES = {
@@ -62,6 +64,18 @@ def test_first_passages_are_embedded_first(shelf):
     assert shelf.index.embed_pending(3) == 3
     assert len(shelf.index.note_vectors()[0]) == 3
     assert shelf.index.pending() > 0
+
+
+@pytest.mark.parametrize(("skim_above", "skimmed"), [(3, True), (4, False), (0, False)])
+def test_only_the_folders_of_a_large_index_are_skimmed(shelf, monkeypatch, skim_above, skimmed):
+    monkeypatch.setattr(filling, "_FEW", 2)
+    set_config(shelf.home, "recall.skim_above", str(skim_above))
+    paths = [shelf.write("own.md", " ".join(NOTES.values()), shelf.home.vault), shelf.folder / "dog.md"]
+    shelf.fill(NOTES).embed()
+    notes = [shelf.index.at(path) for path in paths]
+    whole = [shelf.index.export_vectors(note.id) == embed_note(shelf.index.encoder(), note) for note in notes]
+    assert whole == [True, not skimmed]
+    assert "dog" in nearest(shelf, "my canine is noisy")[:2]
 
 
 def test_vectors_travel_and_unsound_ones_are_refused(shelf, tmp_path):

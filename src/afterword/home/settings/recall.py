@@ -35,3 +35,5 @@ class RecallSettings:
     """A cross-encoder that reorders the best candidates, such as cross-encoder/ms-marco-MiniLM-L6-v2."""
     reranker_seconds: float = 0.6
     """How long the cross-encoder may take before the order stands without it."""
+    skim_above: int = 10_000
+    """In an index of more passages, folders are embedded at half the cost and less exactly. 0: never."""

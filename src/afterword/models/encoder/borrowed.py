@@ -29,6 +29,9 @@ class BorrowedEncoder(Encoder):
         vector, tokens = self._request("embed", text, query)
         return Embedding(np.asarray(vector, np.float32), tokens)
 
+    def skim(self, text: str) -> Embedding:
+        return encoder_of(self._model).skim(text)  # only bulk work is skimmed
+
     def tokenize(self, text: str, *, query: bool = False) -> list[int]:
         return list(self._request("tokenize", text, query))
 

@@ -12,13 +12,15 @@ from afterword.home.settings.recall import EncoderSettings
 from afterword.models.encoder import download
 from afterword.models.encoder.checkpoint import Checkpoint
 from afterword.models.encoder.encoder import Encoder
-from afterword.models.encoder.graph import build_graph, token_table
+from afterword.models.encoder.graph import build_graph, build_skimming_graph, token_table
 from afterword.models.encoder.models import (
     MANIFEST,
     MAX_TOKENS,
+    SKIMMING_GRAPH,
     DamagedModelError,
     ModelError,
     PreparedModel,
+    can_skim,
     file_digest,
     source_stamp,
     weights_file,
@@ -59,6 +61,9 @@ def _convert(settings: EncoderSettings, source: Path, draft: Path) -> PreparedMo
         shutil.copyfile(weights, draft / "graph.onnx")
     else:
         _write_graph(weights, config, pooling, draft)
+    if can_skim(settings):
+        skimming = build_skimming_graph(Checkpoint(weights), config)
+        (draft / SKIMMING_GRAPH).write_bytes(skimming.SerializeToString())
     tokenizer = json.loads((source / "tokenizer.json").read_bytes()) | {"padding": None, "truncation": None}
     (draft / "tokenizer.json").write_text(json.dumps(tokenizer, separators=(",", ":")), encoding="ascii")
     shape = [file_digest(weights), pooling, settings.query_prefix, settings.passage_prefix]

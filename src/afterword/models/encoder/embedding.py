@@ -25,3 +25,6 @@ class Embedder(Protocol):
 
     def embed(self, text: str, *, query: bool = False) -> Embedding:
         """Embed a passage, or a prompt if `query`."""
+
+    def skim(self, text: str) -> Embedding:
+        """Embed a passage more cheaply, into the same space."""

@@ -45,8 +45,14 @@ class Encoder:
 
     def embed(self, text: str, *, query: bool = False) -> Embedding:
         """Embed a passage, or a prompt if `query`. Text beyond the model's length is left out."""
-        tokens = self.tokenize(text, query=query)
-        states = self._network.run(tokens)
+        return self._embedding(self.tokenize(text, query=query), skimming=False)
+
+    def skim(self, text: str) -> Embedding:
+        """Embed a passage at half the cost and a little less exactly, if the model can. Else as usual."""
+        return self._embedding(self.tokenize(text), skimming=True)
+
+    def _embedding(self, tokens: list[int], *, skimming: bool) -> Embedding:
+        states = self._network.run(tokens, skimming=skimming)
         if states.ndim == 2:  # a ready ONNX file may have pooled already
             states = states[0] if self._model.pooling == "cls" else states.mean(axis=0)
         return Embedding(states / max(np.linalg.norm(states), np.float32(1e-12)), tokens)

@@ -17,6 +17,8 @@ from afterword.models.encoder.models import MAX_TOKENS
 
 _CONTRIB = "com.microsoft"
 _BLOCK = 256
+_SKIM_LAYER = 3  # the first token's attention says little before this one
+_SKIM_LEAST, _SKIM_SHARE = 16, 0.28  # the tokens that go on: so many, and this share of all
 
 
 class _Graph:
@@ -37,10 +39,11 @@ class _Graph:
         self.nodes.append(helper.make_node(kind, names, [result], **attributes))
         return result
 
-    def split(self, x: str, parts: int) -> list[str]:
-        results = [f"n{len(self.nodes)}.{part}" for part in range(parts)]
-        self.nodes.append(helper.make_node("Split", [x], results, axis=-1))
-        return results
+    def largest(self, x: str, count: str) -> str:
+        """The places of the `count` largest values, best first."""
+        results = [f"n{len(self.nodes)}.{part}" for part in ("values", "places")]
+        self.nodes.append(helper.make_node("TopK", [x, count], results))
+        return results[1]
 
     def first_token(self, x: str) -> str:
         return self.op("Gather", x, np.array([0]), axis=1)
@@ -51,14 +54,26 @@ class _Graph:
         return self.op("LayerNormalization", x, scale, *self._bias(name), epsilon=epsilon)
 
     def linear(self, x: str, name: str) -> str:
-        """One scale for all activations, and 7-bit weights, whose products cannot saturate on AVX2."""
-        weight = self.weights[f"{name}.weight"]
-        scale = _scale(weight, 63)
-        levels = np.rint(weight / scale).astype(np.int8).T.copy()
-        bias = self._bias(name)
-        return self.op(
-            "DynamicQuantizeMatMul", x, levels, scale.ravel(), *([""] if bias else []), *bias, domain=_CONTRIB
-        )
+        return self.linears(x, name, 1)[0]
+
+    def linears(self, x: str, name: str, parts: int) -> list[str]:
+        """A layer's output in equal parts, which is quicker than splitting it afterwards.
+
+        One scale for all activations, and 7-bit weights, whose products cannot saturate on AVX2.
+        """
+        results = []
+        for part, weight in enumerate(np.split(self.weights[f"{name}.weight"], parts)):
+            scale = _scale(weight, 63)
+            levels = np.rint(weight / scale).astype(np.int8).T.copy()
+            bias = [given for whole in self._bias(name) for given in ("", np.split(whole, parts)[part])]
+            results.append(self.op("DynamicQuantizeMatMul", x, levels, scale.ravel(), *bias, domain=_CONTRIB))
+        return results
+
+    def tokenwise_linear(self, x: str, name: str) -> str:
+        """A scale for each token: on long texts quicker than `blockwise_linear`, and a little coarser."""
+        largest = self.op("ReduceMax", self.op("Abs", x), axes=[-1])
+        largest = self.op("Add", largest, np.array(1e-12, np.float32))
+        return self.op("Mul", self.linear(self.op("Div", x, largest), name), largest)
 
     def blockwise_linear(self, x: str, name: str) -> str:
         """A scale for each few activations, where they have outliers that one scale cannot hold."""
@@ -119,6 +134,12 @@ def build_graph(weights: Checkpoint, config: dict[str, Any], *, first_token_only
     return graph.finish(builders[config["model_type"]](graph, first_token_only))
 
 
+def build_skimming_graph(weights: Checkpoint, config: dict[str, Any]) -> ModelProto:
+    """A ModernBERT's first token at half the cost: early on, it drops the tokens that get least attention."""
+    graph = _Graph(weights, config)
+    return graph.finish(_modernbert(graph, first_token_only=True, skimming=True))
+
+
 def token_table(weights: Checkpoint) -> Floats:
     """The embedding of each token."""
     name = "embeddings.tok_embeddings.weight"
@@ -154,27 +175,47 @@ def _bert(g: _Graph, first_token_only: bool) -> str:
     return x
 
 
-def _modernbert(g: _Graph, first_token_only: bool) -> str:
+def _modernbert(g: _Graph, first_token_only: bool, skimming: bool = False) -> str:
     rotations = {kind: _rotation(g, kind) for kind in ("global", "local")}
-    window = _window(g)
-    x = g.norm("embeddings", "embeddings.norm")
+    x, positions, window = g.norm("embeddings", "embeddings.norm"), "positions", _window(g, "positions")
     layers = g.config["num_hidden_layers"]
     for number in range(layers):
         name = f"layers.{number}"
         kind = "local" if number % g.config.get("global_attn_every_n_layers", 3) else "global"
         normed = g.norm(x, f"{name}.attn_norm") if number else x
-        query, key, value = g.split(g.linear(normed, f"{name}.attn.Wqkv"), 3)
+        query, key, value = g.linears(normed, f"{name}.attn.Wqkv", 3)
         query, key = (
-            g.op("RotaryEmbedding", part, "positions", *rotations[kind], domain=_CONTRIB)
+            g.op("RotaryEmbedding", part, positions, *rotations[kind], domain=_CONTRIB)
             for part in (query, key)
         )
-        mixed = g.attend(query, key, value, window if kind == "local" else "")
         if first_token_only and number == layers - 1:
-            x, mixed = g.first_token(x), g.first_token(mixed)
+            x, query = g.first_token(x), g.first_token(query)
+            window = g.op("Gather", window, np.array([0]), axis=2)
+        elif skimming and number == _SKIM_LAYER:
+            kept = _most_attended(g, query, key)
+            x, query, positions = (g.op("Gather", each, kept, axis=1) for each in (x, query, positions))
+            window = _window(g, positions)
+        mixed = g.attend(query, key, value, window if kind == "local" else "")
         x = g.op("Add", x, g.linear(mixed, f"{name}.attn.Wo"))
-        inner, gate = g.split(g.linear(g.norm(x, f"{name}.mlp_norm"), f"{name}.mlp.Wi"), 2)
-        x = g.op("Add", x, g.blockwise_linear(g.op("Mul", g.activate(inner), gate), f"{name}.mlp.Wo"))
+        inner, gate = g.linears(g.norm(x, f"{name}.mlp_norm"), f"{name}.mlp.Wi", 2)
+        narrow = g.tokenwise_linear if skimming else g.blockwise_linear
+        x = g.op("Add", x, narrow(g.op("Mul", g.activate(inner), gate), f"{name}.mlp.Wo"))
     return g.norm(x, "final_norm")
+
+
+def _most_attended(g: _Graph, query: str, key: str) -> str:
+    """The places of the first token, and then of those that it attends to most."""
+    heads = g.config["num_attention_heads"]
+    width = g.config["hidden_size"] // heads
+    products = g.op("Reshape", g.op("Mul", key, g.first_token(query)), np.array([-1, heads, width]))
+    logits = g.op("ReduceSum", products, np.array([2]), keepdims=0)
+    attention = g.op("Softmax", g.op("Mul", logits, np.array(width**-0.5, np.float32)), axis=0)
+    total = g.op("ReduceSum", attention, np.array([1]), keepdims=0)
+    is_first = g.op("Equal", g.op("Squeeze", "positions", np.array([0])), np.array(0))
+    length = g.op("Shape", total)
+    share = g.op("Mul", g.op("Cast", length, to=TensorProto.FLOAT), np.array(_SKIM_SHARE, np.float32))
+    count = g.op("Add", g.op("Cast", share, to=TensorProto.INT64), np.array(_SKIM_LEAST))
+    return g.largest(g.op("Where", is_first, np.array(np.inf, np.float32), total), g.op("Min", count, length))
 
 
 def _rotation(g: _Graph, kind: str) -> tuple[str, str]:
@@ -186,9 +227,9 @@ def _rotation(g: _Graph, kind: str) -> tuple[str, str]:
     return g.constant(np.cos(angles).astype(np.float32)), g.constant(np.sin(angles).astype(np.float32))
 
 
-def _window(g: _Graph) -> str:
+def _window(g: _Graph, positions: str) -> str:
     """The attention bias that hides distant tokens from the local layers."""
-    rows, columns = (g.op("Unsqueeze", "positions", np.array(axes)) for axes in ([1, 3], [1, 2]))
+    rows, columns = (g.op("Unsqueeze", positions, np.array(axes)) for axes in ([1, 3], [1, 2]))
     distance = g.op("Abs", g.op("Sub", rows, columns))
     far = g.op("Greater", distance, np.array(g.config["local_attention"] // 2))
     return g.op("Where", far, np.array(-1e4, np.float32), np.array(0, np.float32))

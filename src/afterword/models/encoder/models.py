@@ -16,6 +16,7 @@ MAX_TOKENS = 512
 """The most tokens of one text that a model reads."""
 NO_MODEL = "none"
 MANIFEST = "manifest.json"
+SKIMMING_GRAPH = "skimming.onnx"
 DEFAULT_SETTINGS = EncoderSettings()
 _LAYOUT = 2  # of a prepared folder and of the graphs that we build
 
@@ -48,6 +49,11 @@ class PreparedModel:
     """The size and SHA-256 of each file."""
     source_stamp: str = ""
     """For a model in a local folder: the state of its weights when it was prepared."""
+
+
+def can_skim(settings: EncoderSettings) -> bool:
+    """Whether this model gets a skimming graph. What that loses was measured for the default alone."""
+    return settings == DEFAULT_SETTINGS
 
 
 def model_folder(settings: EncoderSettings) -> Path:

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from afterword.models.encoder.embedding import Embedder
 from afterword.store.index.captured import questions
@@ -15,6 +16,12 @@ from afterword.store.index.records import note_with_key
 
 _BATCH = 32
 _QUEUE_HEAD = 8 * _BATCH
+_FEW = 200  # waiting passages that are not worth loading a second graph for
+
+
+class _Waiting(NamedTuple):
+    text: str
+    in_folder: bool
 
 
 def embed_pending(
@@ -24,10 +31,18 @@ def embed_pending(
     seconds: float | None,
     threads: int,
     progress: Callable[[int, int], None] | None,
+    skim_above: int,
 ) -> int:
-    """Embed waiting passages until there are none or a bound is reached, and say how many."""
+    """Embed waiting passages until there are none or a bound is reached, and say how many.
+
+    In an index of more than `skim_above` passages, those of folders are skimmed. 0 turns that off.
+    """
     deadline = None if seconds is None else time.monotonic() + seconds
     keep(database, encoder.id, {})
+    with database.reading() as db:
+        is_large = skim_above > 0 and _has_more(db, "passages", skim_above)
+        is_bulk = (limit is None or limit > _FEW) and _has_more(db, "passages WHERE filled IS NULL", _FEW)
+    for_folders = encoder.skim if is_large and is_bulk else encoder.embed
     done = 0
     with ThreadPoolExecutor(threads) as pool:
         while limit is None or done < limit:
@@ -39,7 +54,10 @@ def embed_pending(
                 break
             if progress:
                 progress(done, done + waiting)
-            packed = pool.map(lambda text: pack(encoder.embed(text)), texts.values())
+            packed = pool.map(
+                lambda each: pack((for_folders if each.in_folder else encoder.embed)(each.text)),
+                texts.values(),
+            )
             keep(database, encoder.id, dict(zip(texts, packed, strict=True)))
             done += len(texts)
             if deadline is not None and time.monotonic() >= deadline:
@@ -70,15 +88,22 @@ def count_pending(db: sqlite3.Connection) -> int:
     return count
 
 
-def _next_texts(database: Database, db: sqlite3.Connection, size: int, *, at_random: bool) -> dict[str, str]:
+def _has_more(db: sqlite3.Connection, rows: str, count: int) -> bool:
+    return db.execute(f"SELECT 1 FROM {rows} LIMIT 1 OFFSET ?", (count,)).fetchone() is not None
+
+
+def _next_texts(
+    database: Database, db: sqlite3.Connection, size: int, *, at_random: bool
+) -> dict[str, _Waiting]:
     query = "SELECT key, digest FROM passages WHERE filled IS NULL ORDER BY turn, key DESC LIMIT ?"
     rows = db.execute(query, (max(size, _QUEUE_HEAD),)).fetchall()
     # Drawing from near the head lets `afterword index` and the worker share the queue without a lock.
     rows = random.sample(rows, min(size, len(rows))) if at_random else rows[:size]
-    texts: dict[str, str] = {}
+    texts: dict[str, _Waiting] = {}
     for key in {row["key"] for row in rows}:
         note = note_with_key(db, key)
-        texts |= {passage.digest: passage.text for passage in [*passages(note), *questions(note).values()]}
+        for passage in [*passages(note), *questions(note).values()]:
+            texts[passage.digest] = _Waiting(passage.text, note.place == "folder")
     if any(row["digest"] not in texts for row in rows):
         raise database.condemn("a passage no longer matches its note")
     return {row["digest"]: texts[row["digest"]] for row in rows}

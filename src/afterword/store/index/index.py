@@ -190,7 +190,8 @@ class Index(Catalogue):
             return 0
         from afterword.store.index.filling import embed_pending
 
-        return embed_pending(self.database, encoder, limit, seconds, threads, progress)
+        skim_above = self.home.config.recall.skim_above
+        return embed_pending(self.database, encoder, limit, seconds, threads, progress, skim_above)
 
     def note_vectors(
         self, scope: Scope = EVERYWHERE, *, places: Iterable[str] | None = None
