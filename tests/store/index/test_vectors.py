@@ -69,7 +69,7 @@ def test_first_passages_are_embedded_first(shelf):
 @pytest.mark.parametrize(("skim_above", "skimmed"), [(3, True), (4, False), (0, False)])
 def test_only_the_folders_of_a_large_index_are_skimmed(shelf, monkeypatch, skim_above, skimmed):
     monkeypatch.setattr(filling, "_FEW", 2)
-    set_config(shelf.home, "recall.skim_above", str(skim_above))
+    set_config(shelf.home.config_file, "recall.skim_above", str(skim_above))
     paths = [shelf.write("own.md", " ".join(NOTES.values()), shelf.home.vault), shelf.folder / "dog.md"]
     shelf.fill(NOTES).embed()
     notes = [shelf.index.at(path) for path in paths]
