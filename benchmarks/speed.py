@@ -1,15 +1,18 @@
 """The whole prompt hook against bare Python, the service's memory, and the time to index a folder.
 
-    python -m benchmarks.speed NOTES QUESTIONS [--work DIR] [--qmd PATH] [--times 10]
+    python -m benchmarks.speed NOTES QUESTIONS [--work DIR] [--qmd PATH]
+    python -m benchmarks.speed NOTES QUESTIONS [--work DIR] --times 67 [--exactness]
 
-With --times, it also measures a home that holds the notes so many times over, with varied words and
-synthetic vectors. Memory is read from /proc, so this needs Linux.
+With --times it measures a home that holds the notes so many times over (see `large_home.py`), which is kept
+in DIR. With --exactness it compares that home's answers with those of a full scan of the vectors. Memory is
+read from /proc, so this needs Linux.
 """
 
 import argparse
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -19,66 +22,96 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import fmean, median, quantiles
+from unittest.mock import patch
 
-import numpy as np
+import psutil
 
 from afterword.home import Home
-from afterword.models.encoder.embedding import Embedding
-from afterword.runtime import control, hook
+from afterword.home.projects import Scope
+from afterword.hosts.entries import hook_command
+from afterword.recall.opening import open_recaller
+from afterword.runtime import control
+from afterword.runtime.launcher import install_launchers
 from afterword.runtime.remote import is_answering
-from afterword.store.index.exchange import pack, tokens_of, vector_of
-from afterword.store.index.filling import keep
-from afterword.store.index.index import Index
-from afterword.store.index.space import unit
-from afterword.store.vault.folders import add_folder
+from afterword.store.index import nearest
 from benchmarks.corpus import Corpus, notes_in, questions_in
+from benchmarks.large_home import multiplied
 from benchmarks.recall import qmd
 
-BARE = [sys.executable, "-I", "-S", "-c", "pass"]
+BARE = f"{shlex.quote(sys.executable)} -I -S -c pass"
+COLD_RUNS = 5
 
 
-def timed(command: list, stdin: bytes = b"", env: dict | None = None) -> float:
+def timed(command: str, stdin: bytes = b"", env: dict | None = None) -> float:
+    """Run it through a shell, as hosts do."""
     start = time.perf_counter()
-    subprocess.run(command, input=stdin, env=env, capture_output=True, check=True)
+    subprocess.run(command, shell=True, input=stdin, env=env, capture_output=True, check=True)
     return time.perf_counter() - start
 
 
 def afterword(home: Home, *arguments: object) -> float:
-    return timed(
-        [sys.executable, "-m", "afterword", *arguments], env=os.environ | {"AFTERWORD_HOME": str(home.root)}
-    )
+    command = shlex.join([sys.executable, "-m", "afterword", *map(str, arguments)])
+    return timed(command, env=os.environ | {"AFTERWORD_HOME": str(home.root)})
 
 
 def ask(home: Home, prompt: str) -> float:
-    payload = {
-        "hook_event_name": "UserPromptSubmit",
-        "session_id": str(uuid.uuid4()),
-        "cwd": "/",
-        "prompt": prompt,
-    }
-    return timed(
-        [sys.executable, "-I", "-S", hook.__file__, home.root, "claude"], json.dumps(payload).encode()
-    )
+    event, session = "UserPromptSubmit", str(uuid.uuid4())
+    place = {"cwd": "/", "transcript_path": str(home.root / f"{session}.jsonl")}
+    payload = {"hook_event_name": event, "session_id": session, "prompt": prompt, **place}
+    return timed(hook_command(home, "claude", event), json.dumps(payload).encode())
+
+
+def ask_cold(home: Home, prompt: str) -> float:
+    control.stop(home)
+    shutil.rmtree(home.spool, ignore_errors=True)  # or the next service's worker would take in the last run
+    return ask(home, prompt)
 
 
 def measure(label: str, home: Home, prompts: list[str]) -> float:
-    """Print a cold hook's time, then the warm ones', and give their median."""
-    afterword(home, "stop")
+    """Print the times of the hook with no service and with one, and give the median of the latter."""
+    install_launchers(home)
     try:
-        cold = ask(home, prompts[0])
-        while not is_answering(home) and control.running(home)["service"]:
-            time.sleep(0.5)
-        time.sleep(15)  # it looks over the files when it starts
+        cold, start = median(ask_cold(home, prompt) for prompt in prompts[:COLD_RUNS]), time.monotonic()
+        service = psutil.Process(control.running(home)["service"])
+        while not is_answering(home) and service.is_running():
+            time.sleep(0.1)
+        ready = time.monotonic() - start
+        while service.cpu_percent(interval=3) > 10:  # it looks over the files when it starts
+            pass
+        quiet = time.monotonic() - start - 3
         hooks, bares = zip(*((ask(home, prompt), timed(BARE)) for prompt in prompts), strict=True)
-        status = Path(f"/proc/{control.running(home)['service']}/status").read_text()
+        status = Path(f"/proc/{service.pid}/status").read_text()
     finally:
-        afterword(home, "stop")
-    bare, memory = median(bares), int(re.search(r"VmRSS:\s*(\d+)", status)[1]) // 1024
-    times = {"p50": median(hooks), "p95": quantiles(hooks, n=20)[-1], "cold": cold}
-    ratios = "  ".join(f"{name} {value * 1000:.0f} ms ({value / bare:.1f}x)" for name, value in times.items())
-    print(f"{label}: bare {bare * 1000:.1f} ms  {ratios}  service {memory} MB", flush=True)
+        control.stop(home)
+    memory, peak = (int(re.search(rf"{name}:\s*(\d+)", status)[1]) * 1024e-6 for name in ("VmRSS", "VmHWM"))
+    bare, times = median(bares), {"p50": median(hooks), "p95": quantiles(hooks, n=20)[-1], "cold": cold}
+    ratios = "  ".join(f"{name} {value * 1000:.0f} ms ({value / bare:.2f}x)" for name, value in times.items())
+    print(f"{label}: bare {bare * 1000:.1f} ms  {ratios}")
+    print(
+        f"  service {memory:.0f} MB, {peak:.0f} at most; answers after {ready:.0f} s, idle by {quiet:.0f} s"
+    )
     return times["p50"]
+
+
+def exactness(home: Home, prompts: list[str]) -> None:
+    """Print how much the shortlist of a large index changes what is found."""
+    recaller = open_recaller(home)
+
+    def answers(prompt: str) -> list[list[Path]]:
+        near, found = recaller.similar(prompt, Scope(), 50), recaller.search(prompt, Scope(), 4)
+        lists = (near[:1], near[:10], near, found, recaller.recall(prompt, Scope()).hits)
+        return [[hit.note.path for hit in hits] for hits in lists]
+
+    pairs = []
+    for prompt in prompts:
+        with patch.object(nearest, "EXACT_ROWS", sys.maxsize):
+            exact = answers(prompt)
+        pairs.append((exact, answers(prompt)))
+    for at, name in enumerate(["nearest note", "nearest 10", "nearest 50", "top four", "injected"]):
+        kept = fmean(path in ours[at] for exact, ours in pairs for path in exact[at])
+        same = fmean(ours[at] == exact[at] for exact, ours in pairs)
+        print(f"{name}: {kept:.1%} of a full scan's are found; the same list for {same:.1%} of prompts")
 
 
 @contextmanager
@@ -90,38 +123,18 @@ def fresh_home(folder: Path) -> Iterator[Home]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def multiplied(corpus: Corpus, root: Path, times: int) -> Home:
-    """Each copy respells some long words, and takes the original's vectors with noise added."""
-    home, lines = Home(root / "home"), corpus.index.listing()
-    if not home.config_file.exists():
-        for copy in range(times):
-            for line in lines:
-                path = root / "notes" / str(copy) / corpus.name_of(line.path)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                text = Path(line.path).read_text(errors="replace")
-                path.write_text(
-                    re.sub(r"(?<=[a-z]{9})[a-z]\b", "qrstuvwxyz"[copy % 10], text) + f"\nCopy {copy}\n"
-                )
-        home.require_writable()
-        add_folder(home, root / "notes", "")
-    index, chance = Index(home), np.random.default_rng(0)
-    index.refresh()
-    with corpus.index.database.reading() as db:
-        real = [data for (data,) in db.execute("SELECT data FROM vectors")]
-    while True:
-        with index.database.reading() as db:
-            digests = [
-                d for (d,) in db.execute("SELECT digest FROM passages WHERE filled IS NULL LIMIT 20000")
-            ]
-        if not digests:
-            return home
-        picks = [real[number] for number in chance.integers(len(real), size=len(digests))]
-        vectors = np.array([vector_of(data) for data in picks], np.float32)
-        vectors = unit(vectors + chance.normal(0, 0.01, vectors.shape).astype(np.float32))
-        packed = (
-            pack(Embedding(vector, tokens_of(data))) for vector, data in zip(vectors, picks, strict=True)
-        )
-        keep(index.database, index.model().id, dict(zip(digests, packed, strict=True)))
+def usual_size(corpus: Corpus, prompts: list[str], work: Path, qmd_program: str | None) -> None:
+    warm = measure(f"{corpus.index.count():,} notes", corpus.home, prompts)
+    if qmd_program:
+        search, times = qmd(qmd_program, corpus), []
+        for prompt in prompts[:40]:
+            start = time.perf_counter()
+            search(prompt)
+            times.append(time.perf_counter() - start)
+        print(f"qmd search: p50 {median(times) * 1000:.0f} ms ({median(times) / warm:.1f}x the hook)")
+    with fresh_home(work / "fresh") as home:
+        print(f"folders add: {afterword(home, 'folders', 'add', corpus.folder):.1f} s")
+        measure("while the worker embeds", home, prompts)
 
 
 def main() -> None:
@@ -130,24 +143,19 @@ def main() -> None:
     parser.add_argument("questions", type=Path)
     parser.add_argument("--qmd", help="the path of the qmd command")
     parser.add_argument("--times", type=int, default=0)
+    parser.add_argument("--exactness", action="store_true")
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "afterword-benchmarks"))
     arguments = parser.parse_args()
     corpus = Corpus(arguments.work / "all", notes_in(arguments.notes))
     prompts = [question.prompt for question in questions_in(arguments.questions)]
-    warm = measure(f"{corpus.index.count():,} notes", corpus.home, prompts)
-    with fresh_home(arguments.work / "fresh") as home:
-        print(f"folders add: {afterword(home, 'folders', 'add', corpus.folder):.1f} s")
-        measure("while the worker embeds", home, prompts)
-    if arguments.qmd:
-        search, times = qmd(arguments.qmd, corpus), []
-        for prompt in prompts[:40]:
-            start = time.perf_counter()
-            search(prompt)
-            times.append(time.perf_counter() - start)
-        print(f"qmd search: p50 {median(times) * 1000:.0f} ms ({median(times) / warm:.1f}x the hook)")
-    if arguments.times:
-        large = multiplied(corpus, arguments.work / f"times-{arguments.times}", arguments.times)
-        print(f"{measure(f'{Index(large).count():,} notes', large, prompts) / warm:.2f}x the smaller home")
+    if not arguments.times:
+        usual_size(corpus, prompts, arguments.work, arguments.qmd)
+        return
+    large = multiplied(corpus, arguments.work / f"times-{arguments.times}", arguments.times)
+    if arguments.exactness:
+        exactness(large, prompts)
+    else:
+        measure(f"{corpus.index.count() * arguments.times:,} notes", large, prompts)
 
 
 if __name__ == "__main__":
