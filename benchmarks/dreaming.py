@@ -98,6 +98,7 @@ def main() -> int:
     parser.add_argument("--vectors", type=Path, metavar="HOME")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_500, 15_000], help="of the vault")
     parser.add_argument("--whole-up-to", type=int, default=1_500, help="largest vault to dream over whole")
+    parser.add_argument("--first-only", action="store_true", help="leave out the later dreams")
     arguments = parser.parse_args()
     folder = arguments.folder.absolute()
     rows = [json.loads(line) for line in arguments.questions.read_bytes().splitlines() if line.strip()]
@@ -118,7 +119,8 @@ def main() -> int:
                 held.append(first_dream(home, asked))
             else:
                 pass_over(home)
-            later_dreams(home, folder, new)
+            if not arguments.first_only:
+                later_dreams(home, folder, new)
     return int(not all(held))
 
 

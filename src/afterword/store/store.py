@@ -7,7 +7,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,13 +26,15 @@ if TYPE_CHECKING:
     from afterword.store.vault.changes import Change, Outcome
     from afterword.store.vault.store import Vault
 
+_FEW = 200  # files that are quicker to look up than the whole vault is to scan
+
 
 @dataclass
 class _Batch:
     """What a thread's open batch has put off."""
 
     index_at_end: bool
-    has_unindexed: bool = False
+    unindexed: list[Path] = field(default_factory=list)
 
 
 class Store:
@@ -98,6 +100,18 @@ class Store:
             finally:
                 self._thread.batch = None
 
+    @contextmanager
+    def indexing_afterwards(self) -> Iterator[None]:
+        """As `batch` with `index_at_end`, for a part of a batch."""
+        with self.batch():
+            batch = self._thread.batch
+            outer, batch.index_at_end = batch.index_at_end, True
+            try:
+                yield
+            finally:
+                batch.index_at_end = outer
+            self._catch_up(batch)
+
     def refresh(self, paths: Iterable[Path] | None = None, progress: Progress | None = None) -> Refreshed:
         """Take in what other programs did to the files, at `paths` or everywhere.
 
@@ -161,9 +175,14 @@ class Store:
 
     def _index(self, path: Path) -> None:
         if self._thread.batch.index_at_end:
-            self._thread.batch.has_unindexed = True
+            self._thread.batch.unindexed.append(path)
         else:
             self.index.refresh([path])
+
+    def _catch_up(self, batch: _Batch) -> None:
+        if batch.unindexed:
+            self.index.refresh(batch.unindexed if len(batch.unindexed) < _FEW else [self.home.vault])
+            batch.unindexed.clear()
 
     def _finish(self, batch: _Batch) -> None:
         from afterword.store import flags
@@ -171,8 +190,7 @@ class Store:
         if not self.home.is_writable():
             return
         batch.index_at_end = False
-        if batch.has_unindexed:
-            self.index.refresh([self.home.vault])
+        self._catch_up(batch)
         for flag, cause in flags.outdated_pages(self.vault, self.index):
             with suppress(ChangedError, NotFoundError):
                 self._apply(flag, flags.ACTOR, cause.batch)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from afterword.home.errors import ChangedError, LimitError, NotFoundError
+from afterword.home.files import stamp
 from afterword.learn.capture import steps
 from afterword.learn.dream.backlog import Backlog, Stage, Task
 from afterword.learn.dream.neighbours import Neighbours
@@ -34,6 +35,7 @@ _AGENTS_FILES = "memories"
 """The memory tool's folder. An agent finds these files by path, so none is merged or rewritten."""
 _MOST_UNANSWERED = 2
 """So many calls in a row with no answer end a stage's calls."""
+_MOST_KEPT = 5_000
 Progress = Callable[[int, int], None]
 Reply = TypeVar("Reply", bound="BaseModel")
 
@@ -64,6 +66,9 @@ class DreamRun:
         self._progress = progress
         self._done = 0
         self._pretended: dict[str, Note | None] = {}
+        self._read: dict[str, tuple[str | None, Note]] = {}
+        self._added_pages: dict[str, Path] = {}
+        """The index hears of them only at the end of their stage."""
 
     def work_through(self, stage: Stage, do: Callable[[str], None], reserve: float = 0) -> None:
         """Run a stage's tasks, each finished or left whole. `reserve` is the share of calls to leave."""
@@ -106,7 +111,12 @@ class DreamRun:
             outcome = self.recaller.store.write(change, actor=ACTOR, batch=self.report.batch, reason=reason)
             entry = journal.entry(self.home, outcome.entry) if outcome.entry else Entry(move=outcome.move)
             if entry.note and entry.after:  # or the next dream would take this one's work for news
-                self.backlog.see(entry.note, substance(parse_note(entry.after, Path(str(entry.path)))))
+                after = parse_note(entry.after, self.home.vault / str(entry.path))
+                self.backlog.see(entry.note, substance(after))
+                if after.type == "page" and entry.before is None:
+                    self._added_pages[entry.note] = after.path
+            self.neighbours.forget(entry.note or "")
+            self._read.pop(entry.note or "", None)
             return entry
         entry = self.vault.preview(change)
         if entry.note and entry.path and entry.before != entry.after:
@@ -114,8 +124,8 @@ class DreamRun:
             if entry.before is not None:  # its revision stays that of the file, which later changes check
                 path = self.home.vault / entry.path
                 revision = parse_note(entry.before, path).revision
-                after = entry.after and replace(parse_note(entry.after, path), revision=revision)
-                self._pretended[entry.note] = after or None
+                pretended = entry.after and replace(parse_note(entry.after, path), revision=revision)
+                self._pretended[entry.note] = pretended or None
         return entry
 
     @contextmanager
@@ -123,6 +133,7 @@ class DreamRun:
         """Hold the vault's lock for a write that copies from notes, which may have been forgotten since."""
         with self.home.lock("vault", timeout=60):
             for note in notes:
+                self._read.pop(note.id, None)
                 if (current := self.note(note.id)) is None or current.revision != note.revision:
                     raise ChangedError(f"{note.path} was changed meanwhile; the next dream looks again.")
             yield
@@ -135,15 +146,7 @@ class DreamRun:
 
     def note(self, note_id: str) -> Note | None:
         """An active vault note as it is now, whatever the index last saw."""
-        if note_id in self._pretended:
-            note = self._pretended[note_id]
-        elif (indexed := self.recaller.index.get(note_id)) and self._is_ours(indexed):
-            try:
-                note = self.vault.get(str(indexed.path))
-            except (NotFoundError, LimitError):
-                return None
-        else:
-            return None
+        note = self._pretended[note_id] if note_id in self._pretended else self._from_file(note_id)
         return note if note and note.id == note_id and note.status == "active" else None
 
     def model_wording(self, note: Note) -> Entry | None:
@@ -158,8 +161,28 @@ class DreamRun:
                 return entry if is_models and after == substance(note) else None
         return None
 
-    def _is_ours(self, note: Note) -> bool:
-        return note.place == "vault" and not note.path.is_relative_to(self.home.vault / _AGENTS_FILES)
+    def _from_file(self, note_id: str) -> Note | None:
+        """A file is parsed again only once it has changed."""
+        seen, note = self._read.get(note_id, (None, None))
+        if note and stamp(note.path) == seen:
+            return note
+        if not (path := self._added_pages.get(note_id) or self._path_of(note_id)):
+            return None
+        try:
+            seen, note = stamp(path), self.vault.get(str(path))
+        except (NotFoundError, LimitError):
+            return None
+        if len(self._read) >= _MOST_KEPT:
+            self._read.clear()
+        self._read[note_id] = seen, note
+        return note
+
+    def _path_of(self, note_id: str) -> Path | None:
+        note = self.recaller.index.get(note_id)
+        is_ours = (
+            note and note.place == "vault" and not note.path.is_relative_to(self.home.vault / _AGENTS_FILES)
+        )
+        return note.path if note and is_ours else None
 
     def _attempt(self, task: Task, do: Callable[[str], None]) -> None:
         try:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from afterword.learn.dream.context import DreamRun
-from afterword.learn.dream.neighbours import containment, overlap
+from afterword.learn.dream.neighbours import likeness, overlap
 from afterword.learn.moves.clear_cases import are_comparable, clear_case, contradicts, repeats
 from afterword.learn.moves.decide import decide
 from afterword.store.flags import DOUBTED_BY, MERGED, NO_DOUBT, doubt, ids_in, may_be_summarised, outranks
@@ -39,7 +39,7 @@ _SHOWN = 4
 def merge_note(run: DreamRun, note_id: str) -> None:
     """Put a new or changed note to the decider as if it were arriving now."""
     note = run.note(note_id)
-    if note is None or not may_be_summarised(note):
+    if note is None or not may_be_summarised(note) or _is_plainly_new(run, note):
         return
     close = _close_notes(run, note)
     if earlier := [other for other in close if _is_earlier(run, other, note)][:_SHOWN]:
@@ -69,14 +69,25 @@ def _merge_into(run: DreamRun, note: Note, earlier: list[Note]) -> None:
                 run.flag(other, doubt(other.id, note.id))
 
 
+def _is_plainly_new(run: DreamRun, note: Note) -> bool:
+    """Whether only rules will judge the note, and they would leave it alone whichever notes were closest."""
+    if run.has_model or journal.is_from_elsewhere(run.home, note.id) or run.model_wording(note):
+        return False
+    near = (other.id for other in run.neighbours.candidates(note) if _shares_words(run, note, other))
+    earlier = (other for other in map(run.note, near) if other and _is_earlier(run, other, note))
+    return not any(clear_case(note, [other]) or contradicts(note, other) for other in earlier)
+
+
+def _shares_words(run: DreamRun, note: Note, other: Note) -> bool:
+    cosine, contained = likeness(note, other)
+    return contained >= _NEARLY_ALL or (
+        cosine >= _CLOSE_OVERLAP and (run.has_model or are_comparable(note, other))
+    )
+
+
 def _close_notes(run: DreamRun, note: Note) -> list[Note]:
     """The rules can act only on notes that share their words; a model, on any that are close."""
-    near = [
-        other
-        for other in run.neighbours.by_words(note, _SHOWN)
-        if containment(note, other) >= _NEARLY_ALL
-        or (overlap(note, other) >= _CLOSE_OVERLAP and (run.has_model or are_comparable(note, other)))
-    ]
+    near = [other for other in run.neighbours.by_words(note, _SHOWN) if _shares_words(run, note, other)]
     if run.has_model:
         near += run.neighbours.by_meaning(note, _SHOWN, _CLOSE_SIMILARITY) or []
     current = filter(None, map(run.note, {other.id for other in near}))

@@ -76,7 +76,8 @@ def _dream(
     changed += [note.id for note in recaller.index.changed_since(start)]
     wiki = Wiki(run)
     wiki.queue_outdated(set(changed))
-    run.work_through("page", wiki.update)
+    with recaller.store.indexing_afterwards():  # a page may be rebuilt several times
+        run.work_through("page", wiki.update)
     run.report.waiting = run.backlog.size()
     if not dry_run:
         _finish(run, changed, background)

@@ -60,7 +60,7 @@ def clear_case(draft: Draft, candidates: Sequence[Note]) -> tuple[Proposal, Draf
 
 def nothing_to_keep(draft: Draft) -> str | None:
     """Why a draft holds no knowledge at all, if it holds none."""
-    text = redact(draft.body.strip() or draft.title)
+    text = _redacted(draft.body.strip() or draft.title)
     if any(character.isalnum() for character in text.replace(REDACTED, "")):
         return None
     return "it holds nothing but a secret" if REDACTED in text else "it holds no text"
@@ -69,18 +69,16 @@ def nothing_to_keep(draft: Draft) -> str | None:
 def repeats(draft: Draft, note: Draft) -> bool:
     """Whether the note already makes each of the draft's statements, about the same thing."""
     said = _wordings(draft.body or draft.title)
-    if not said or not _same_subject(draft, note):
-        return False
     known = _wordings(note.body or note.title)
     # In order and unbroken: "Stop the queue. Then migrate." is not the same advice backwards.
-    return _as_lines(said) in _as_lines(known)
+    return bool(said) and _as_lines(said) in _as_lines(known) and _same_subject(draft, note)
 
 
 def contradicts(draft: Draft, note: Note) -> bool:
     """Whether the draft seems to deny the note. Enough to warn a reader, never enough to rewrite."""
     if not are_comparable(draft, note):
         return False
-    for statement in filter(_REPORTS_A_CHANGE.search, statements(draft.body)):
+    for statement in filter(_REPORTS_A_CHANGE.search, _statements(draft.body)):
         words, known = topic_words(statement), topic_words(f"{note.title}\n{note.body}")
         names_it = share(topic_words(note.title), words | topic_words(draft.title)) >= 0.6
         if names_it and len(words & known) >= 3:
@@ -88,7 +86,8 @@ def contradicts(draft: Draft, note: Note) -> bool:
     # A title that only repeats the text names no subject of its own.
     if _subject(draft) and _subject(note) and _subject(draft) != _subject(note):
         return False
-    if any(_corrects(new, old) for new in statements(draft.body) for old in statements(note.body)):
+    denials = (new for new in _statements(draft.body) if ", not " in new)
+    if any(_corrects(new, old) for new in denials for old in _statements(note.body)):
         return True
     theirs, ours = _wordings(note.body), _wordings(draft.body)
     new, old = set(ours).difference(theirs), set(theirs).difference(ours)
@@ -100,9 +99,13 @@ def are_comparable(draft: Draft, note: Draft) -> bool:
     return max(len(draft.body), len(note.body)) <= _LONGEST_COMPARED
 
 
-@lru_cache(maxsize=16)  # each rule reads the same few texts
+# Each rule reads the same few texts.
+_statements, _redacted = lru_cache(maxsize=16)(statements), lru_cache(maxsize=16)(redact)
+
+
+@lru_cache(maxsize=1024)  # and a dream meets the same neighbours again
 def _wordings(text: str) -> list[tuple[str, ...]]:
-    return [wording(statement) for statement in statements(redact(text))]
+    return [wording(statement) for statement in _statements(_redacted(text))]
 
 
 def _as_lines(wordings: list[tuple[str, ...]]) -> str:

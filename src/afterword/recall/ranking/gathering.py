@@ -74,9 +74,7 @@ class Gatherer:
         context = {"prompt": log1p(mass), "rarity": mass / (len(weights) or 1)}
         scores: dict[int, float] = {}
         if method != "vectors":
-            boosts = rarity.boosts(query.terms, history=history)
-            boosts = {term: query.terms[term] * boost for term, boost in boosts.items()}
-            scores = keywords.best(boosts, selection, left_out, limit + 20, history=history)
+            scores = self._scores(db, query, selection, rarity, limit, history)
         if meaning is None:
             candidates = wording.load(db, list(scores)[:limit], history=history)
         else:
@@ -93,6 +91,25 @@ class Gatherer:
         if meaning and method == "whole":
             meaning.add_synonyms([candidate for candidate in candidates if candidate.cosines], weights)
         return Gathered(candidates, context, weights, meaning)
+
+    def keyword_candidates(self, db: sqlite3.Connection, query: Query, selection: Selection) -> list[int]:
+        """The keys that `gather` takes by keywords alone, without the cost of measuring them."""
+        rarity = Rarity(self.keywords.current(db))
+        return list(self._scores(db, query, selection, rarity, CANDIDATES, False))[:CANDIDATES]
+
+    def _scores(
+        self,
+        db: sqlite3.Connection,
+        query: Query,
+        selection: Selection,
+        rarity: Rarity,
+        limit: int,
+        history: bool,
+    ) -> dict[int, float]:
+        boosts = rarity.boosts(query.terms, history=history)
+        boosts = {term: query.terms[term] * boost for term, boost in boosts.items()}
+        left_out, _ = self.select(db, selection)
+        return self.keywords.current(db).best(boosts, selection, left_out, limit + 20, history=history)
 
     def _meaning(self, db: sqlite3.Connection, query: Query, left_out: LeftOut) -> Meaning | None:
         if not (model := self._index.model()) or not (encoder := self._index.encoder_of(model)):

@@ -121,6 +121,12 @@ class Catalogue:
         """The note with an id."""
         return self._first(scope, "notes.id = :id", {"id": well_formed(note_id)})
 
+    def ids_of(self, keys: Iterable[int]) -> list[str]:
+        """The ids of the notes with these keys."""
+        query = "SELECT id FROM notes WHERE key IN (SELECT value FROM json_each(?))"
+        with self.database.reading() as db:
+            return [note_id for (note_id,) in db.execute(query, (json.dumps(list(keys)),))]
+
     def at(self, path: str | Path, scope: Scope = EVERYWHERE) -> Note | None:
         """The note at a path."""
         return self._first(scope, "notes.path = :path", {"path": os.fsencode(os.path.abspath(path))})
