@@ -78,6 +78,7 @@ def _fill_index(corpus: Corpus, home: Home, folder: Path, times: int) -> None:
         set_meta(db, "generation", get_meta(db, "tick"))
         keywords.rebuild(home, db)
         db.commit()
+        keywords.sweep(home, db)
         db.execute("PRAGMA main.journal_mode = WAL")
 
 

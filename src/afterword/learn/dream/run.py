@@ -94,7 +94,7 @@ def _queue_news(run: DreamRun) -> list[str]:
     """Queue the sessions and notes that have changed, and return the ids of those notes."""
     home, index, backlog = run.home, run.recaller.index, run.backlog
     generation, now = index.generation, time.time()
-    notes = [note for note in index.changed_since(get_mark(home, _GENERATION, 0)) if note.place == "vault"]
+    notes = index.changed_since(get_mark(home, _GENERATION, 0), places=["vault"])
     notes.sort(key=lambda note: note.updated)
     sessions = _captured_sessions(home, get_mark(home, _ARCHIVED, 0.0))
     with home.transaction():

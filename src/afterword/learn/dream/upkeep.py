@@ -29,10 +29,10 @@ _PRELOADED = 30
 
 def flag_stale(run: DreamRun) -> None:
     """Flag notes whose files have gone and project state that has aged, and clear what no longer holds."""
-    index = run.recaller.index
+    own = partial(run.recaller.index.notes, places=["vault"])
     checkouts = cache(partial(_checkouts, run.home))
-    candidates = [*index.notes(having="files"), *index.notes(types=["project"]), *index.notes(having="stale")]
-    for note in {note.id: note for note in candidates if note.place == "vault"}.values():
+    candidates = [*own(having="files"), *own(types=["project"]), *own(having="stale")]
+    for note in {note.id: note for note in candidates}.values():
         roots = checkouts(note.project)
         reason = _files_gone(note, roots) or _aged(run.home, note)
         with suppress(ChangedError, NotFoundError):  # someone is editing it; look again tomorrow

@@ -60,7 +60,7 @@ def retirements(store: Store) -> Iterator[tuple[Change, str]]:
 
 
 def _gotchas(store: Store) -> list[Note]:
-    return [note for note in store.index.notes(types=["gotcha"]) if note.place == "vault"]
+    return store.index.notes(places=["vault"], types=["gotcha"])
 
 
 def _helpful(store: Store) -> set[str]:

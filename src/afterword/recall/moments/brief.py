@@ -106,7 +106,7 @@ def _candidates(store: Store, scope: Scope, preload: list[str]) -> list[Note]:
         notes += index.notes(scope, places=PLACES, types=types, limit=_CANDIDATES if types else 50)
     notes += [note for note_id in preload if (note := index.get(note_id, scope))]
     # Of a large folder that applies everywhere, a few arbitrary titles would be noise.
-    notes += [note for note in index.notes(scope, places=("folder",), limit=50) if note.project]
+    notes += index.in_project_folders(scope, 50)
     return list({note.id: note for note in notes}.values())
 
 

@@ -71,6 +71,13 @@ class Catalogue:
             offset=offset,
         )
 
+    def in_project_folders(self, scope: Scope, limit: int) -> list[Note]:
+        """The newest notes of folders that apply in the scope and not everywhere."""
+        which = "notes.project NOTNULL" if scope.everywhere else "notes.project = :name"
+        condition, names = f"{which} AND notes.place = 'folder'", [""] if scope.everywhere else scope.names
+        found = (self._find(Selection(scope), condition, {"name": n}, limit=limit) for n in sorted(names))
+        return [note for notes in found for note in notes][:limit]
+
     def listing(self, scope: Scope = EVERYWHERE, *, places: Iterable[str] | None = None) -> list[Listing]:
         """A line about each note, newest first. Ten times as quick as `notes`."""
         selection = Selection.of(scope, places, None)
@@ -113,9 +120,13 @@ class Catalogue:
                 os.fsdecode(path): why for path, why in db.execute("SELECT * FROM problems ORDER BY path")
             }
 
-    def changed_since(self, generation: int, scope: Scope = EVERYWHERE) -> list[Note]:
+    def changed_since(
+        self, generation: int, scope: Scope = EVERYWHERE, *, places: Iterable[str] | None = None
+    ) -> list[Note]:
         """The notes added or edited after a generation."""
-        return self._find(Selection(scope), "notes.generation > :since", {"since": generation})
+        return self._find(
+            Selection.of(scope, places, None), "notes.generation > :since", {"since": generation}
+        )
 
     def get(self, note_id: str, scope: Scope = EVERYWHERE) -> Note | None:
         """The note with an id."""

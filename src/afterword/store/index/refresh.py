@@ -31,6 +31,10 @@ Progress = Callable[[int, int], None]
 
 _READING = "2"
 """Raised when the same file is to be read differently, so that an older index is brought up to date."""
+_ADDED_INDEX = (
+    "CREATE INDEX IF NOT EXISTS notes_by_project ON notes (project, place, status, updated, modified)"
+)
+"""Release 0.1.0 made none. Raising the format instead would embed everything again."""
 _COMPARED_FILES = 500
 _BATCH_FILES = 1000
 _BATCH_CHARACTERS = 4_000_000
@@ -234,7 +238,7 @@ def _announce_unmerged(database: Database, plan: _Plan) -> None:
 
 def _finish(database: Database, plan: _Plan, trees: list[Root], *, tidy: bool) -> None:
     with database.writing() as db:
-        db.execute("CREATE INDEX IF NOT EXISTS notes_by_project ON notes (project)")  # 0.1.0 had none
+        db.execute(_ADDED_INDEX)
         for start in plan.looked_at:
             condition, bounds = under(start)
             db.execute(f"DELETE FROM problems WHERE {condition}", bounds)

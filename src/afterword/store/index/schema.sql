@@ -26,7 +26,7 @@ CREATE TABLE notes (
 CREATE INDEX notes_by_id ON notes (id);
 CREATE INDEX notes_by_generation ON notes (generation);
 CREATE INDEX notes_by_place ON notes (place, status);
-CREATE INDEX notes_by_project ON notes (project);
+CREATE INDEX notes_by_project ON notes (project, place, status, updated, modified);
 
 CREATE TABLE texts (
     key INTEGER PRIMARY KEY REFERENCES notes ON DELETE CASCADE,

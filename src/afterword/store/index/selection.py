@@ -10,6 +10,7 @@ from pathlib import Path
 from afterword.home.projects import Scope
 
 _MANY = 20_000
+_IN_PROJECTS = "(project IS NULL OR project IN (SELECT value FROM json_each(:projects)))"
 # Every note that `Selection.condition` may refuse, other than for its place or type. Each line reads an
 # index, so that a folder's million plain notes are never looked at.
 _UNUSUAL = """
@@ -103,9 +104,9 @@ class Selection:
         values = self.parameters | {"everywhere": self.scope.everywhere}
         doubtful = _UNUSUAL if self.places is None and self.types is None else "SELECT key FROM notes"
         if db.execute(f"SELECT 1 FROM ({doubtful}) LIMIT 1 OFFSET {_MANY}", values).fetchone():
-            kept = db.execute(
-                f"SELECT key FROM notes WHERE {self.condition} LIMIT {_MANY}", values
-            ).fetchall()
+            few = "1" if self.scope.everywhere or self.places is not None else _IN_PROJECTS
+            query = f"SELECT key FROM notes WHERE {few} AND {self.condition} LIMIT {_MANY}"
+            kept = db.execute(query, values).fetchall()
             if len(kept) < _MANY:
                 (total,) = db.execute("SELECT count(*) FROM notes").fetchone()
                 return AllBut(frozenset(key for (key,) in kept), total)
@@ -124,10 +125,11 @@ class Selection:
         active = f"{row}.status = 'active'"
         if self.scope.everywhere:
             return active
-        named = f"{row}.project IN (SELECT value FROM json_each(:projects))"
+        # The plus keeps SQLite from the index of projects, since one may hold nearly all notes.
+        named = f"+{row}.project IN (SELECT value FROM json_each(:projects))"
         here = f"{row}.key IN (SELECT key FROM labels WHERE kind = 'worktree' AND value = :worktree)"
         in_worktree = f" AND ({row}.place != 'repository' OR {here})" if self.scope.worktree else ""
-        return f"{active} AND ({row}.project IS NULL OR {named}){in_worktree}"
+        return f"{active} AND (+{row}.project IS NULL OR {named}){in_worktree}"
 
     def _not_corrected(self) -> str:
         """A correction names one worktree's file, and hides that note in every worktree of its project."""
