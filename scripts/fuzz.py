@@ -26,6 +26,8 @@ with atheris.instrument_imports(include=["afterword"]):
     from afterword.hosts.settings_file import SettingsFile
     from afterword.hosts.transcripts import read_transcript, transcripts_in
     from afterword.hosts.transcripts.turn import Turn, clean
+    from afterword.latent.exercises import note_facts
+    from afterword.latent.folder import Folder
     from afterword.learn.moves.renames import renames_in
     from afterword.learn.recurrences.kinds import WORDERS, incidents_at
     from afterword.learn.recurrences.stretch import Stretch
@@ -162,6 +164,15 @@ def streams(data: bytes) -> None:
     read_questions(RECALLER, _saved(data))
 
 
+def latent(data: bytes) -> None:
+    (SCRATCH / "asked").mkdir(exist_ok=True)
+    (SCRATCH / "asked" / "a.md").write_bytes(data)
+    folder = Folder(RECALLER.home, SCRATCH / "asked")
+    with suppress(AfterwordError):
+        assert all(fact.answer in fact.text for fact in note_facts([*folder.notes(0)], 0, 20, sentences=True))
+    folder.questions(_saved(data))
+
+
 def repository(data: bytes) -> None:
     text = decode(data)
     if has_markers(text):
@@ -193,6 +204,7 @@ def main() -> None:
             settings,
             ssh,
             streams,
+            latent,
             repository,
         )
     }

@@ -22,6 +22,18 @@ CHAT = (
 )
 SIZES = {"vocab_size": 900, "hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
 LAYERS = {"intermediate_size": 64, "num_key_value_heads": 2, "max_position_embeddings": 512}
+NOTES = [
+    line.split(" | ")
+    for line in """\
+Billing | It is old. The service listens on port 8443. | Which port does billing use? | 8443
+Kiln | Glazes are mixed by Priya every week. Wear a mask. | Who mixes the kiln's glazes? | Priya
+Backups | They run at night. Keep each snapshot for 30 days. | How long are backups kept? | 30 days
+Deploys | Pass the `--canary` flag to try one host first. | Which flag deploys to one host first? | --canary
+Garden | The watering times are set in `drip.toml`. | Which file has the watering times? | drip.toml
+Choir | We sing in Latin. Rehearsals are held in Bergen. | Where does the choir rehearse? | Bergen
+Alerts | Failed builds are posted to #red-lamp at once. | Which channel shows failed builds? | #red-lamp
+Bakery | The flour comes from Norrmill by van. | Who supplies the bakery's flour? | Norrmill""".splitlines()
+]
 
 torch.set_num_threads(1)
 
@@ -52,7 +64,25 @@ def make_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def plan(make_model):
-    return Plan(model=make_model(), encoder=make_model("bert"), steps=10, batch=2)
+    encoder = make_model("bert")
+    return Plan(model=make_model(), encoder=encoder, pointer=encoder, steps=10, batch=2)
+
+
+@pytest.fixture(scope="session")
+def models(plan):
+    return ["--model", plan.model, "--encoder", plan.encoder, "--pointer", plan.pointer]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Made-up notes, and a file with a question about each."""
+    (tmp_path / "notes" / "ops").mkdir(parents=True)
+    lines = []
+    for number, (title, body, question, answer) in enumerate(NOTES):
+        (tmp_path / "notes" / "ops" / f"{number}.md").write_text(f"# {title}\n\n{body}\n", encoding="utf-8")
+        lines.append(json.dumps({"question": question, "answer": answer, "note": f"ops/{number}.md"}))
+    (tmp_path / "asked.jsonl").write_text("\n".join(lines), encoding="utf-8")
+    return tmp_path / "notes", tmp_path / "asked.jsonl"
 
 
 @pytest.fixture(scope="session")

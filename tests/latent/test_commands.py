@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from afterword.home.errors import AfterwordError, NotFoundError
+from afterword.latent.arms import ARMS
 from afterword.latent.checkpoint import StaleError, read_record
-from afterword.latent.evaluation import ARMS
 from afterword.latent.vectors import cache_file
 
 
@@ -30,7 +30,9 @@ def test_ask_reads_only_what_recall_could_inject(run, checkpoint, write, make_re
     write("old", "The port is 4444.", "status: superseded")
     write("waiting", "The port is 5555.", "status: proposed")
     write("quiet", "The port is 6666.", "muted: true")
-    assert run("latent", "ask", "Which port?", "--json")["excerpts"] == ["global: The port is 1111."]
+    assert run("latent", "ask", "Which port?", "--arm", "text", "--json")["excerpts"] == [
+        "global: The port is 1111."
+    ]
     monkeypatch.chdir(make_repository())
     result = run("latent", "ask", "Which port?", "--json")
     assert (titles(result), result["chunks"]) == ({"global", "shop"}, 2)
@@ -39,9 +41,10 @@ def test_ask_reads_only_what_recall_could_inject(run, checkpoint, write, make_re
 def test_pure_leaves_the_text_out_and_both_ways_show_their_sources(run, checkpoint, write):
     for number in range(5):
         write(f"note{number}", f"Service {number} listens on port 80{number}. It is written in Rust.")
-    hybrid, pure = (run("latent", "ask", "Which port?", "--json", *more) for more in ([], ["--pure"]))
-    assert (len(hybrid["excerpts"]), pure["excerpts"]) == (3, [])
-    assert pure["prompt_tokens"] < hybrid["prompt_tokens"]
+    ways = (["--arm", "hybrid"], ["--pure"], ["--arm", "text"])
+    hybrid, pure, text = (run("latent", "ask", "Which port?", "--json", *way) for way in ways)
+    assert [len(result["excerpts"]) for result in (hybrid, pure, text)] == [3, 0, 3]
+    assert pure["prompt_tokens"] < text["prompt_tokens"] < hybrid["prompt_tokens"]
     shares = [source["attention"] for source in hybrid["sources"]]
     assert len(shares) == 3
     assert shares == sorted(shares, reverse=True)
@@ -55,14 +58,15 @@ def test_a_vault_over_the_limit_is_narrowed_by_search(run, checkpoint, write):
     assert titles(run("latent", "ask", "When does the kiln fire?", "--chunks", 1, "--json")) == {"note3"}
 
 
-def test_forgetting_a_note_makes_stale_only_a_checkpoint_that_saw_it(run, home, plan, checkpoint, write):
+@pytest.mark.parametrize("source", ["--notes", "--folder"])
+def test_forgetting_a_note_makes_stale_only_a_checkpoint_that_saw_it(
+    run, home, models, checkpoint, write, source
+):
     write("kept", "Owner: Platform")
     secret = run("remember", "The vault code is 4711 since March.", "--json")["id"]
     personal = ["--checkpoint", home.root / "personal.safetensors"]
-    models = ["--model", plan.model, "--encoder", plan.encoder]
-    assert (
-        secret in run("latent", "train", "--notes", "--steps", 10, *models, *personal, "--json")["note_ids"]
-    )
+    notes = [source] if source == "--notes" else [source, home.vault]
+    assert secret in run("latent", "train", *notes, "--steps", 5, *models, *personal, "--json")["note_ids"]
     run("latent", "ask", "Which code?", *personal)
     assert cache_file(home).exists()
     run("forget", secret, "--yes")
@@ -86,7 +90,9 @@ def test_eval_runs_every_control_and_an_untrained_module_fails_it(run, checkpoin
     assert not read_record(checkpoint).verdict.carries_information
     write("one", "Lunch is at noon.")
     assert "no better with the right notes" in run("latent", "ask", "When is lunch?")
-    assert "not shown to carry" in run("latent", "eval", "--questions", 10, "--chunks", 1, "--arm", "none")
+    assert "not shown to carry" in run(
+        "latent", "eval", "--questions", 10, "--chunks", 1, "--arm", "none", "--no-speed"
+    )
 
 
 @pytest.mark.parametrize(
@@ -96,6 +102,9 @@ def test_eval_runs_every_control_and_an_untrained_module_fails_it(run, checkpoin
         (["ask", "why " * 600], "characters long"),
         (["ask", "Why?"], "No note applies"),
         (["eval", "--arm", "left"], "no arm named 'left'"),
+        (["ask", "Why?", "--pure", "--arm", "text"], "one of them"),
+        (["eval", "--folder", "."], "go together"),
+        (["train", "--replace", "--folder", "nowhere"], "no folder at"),
         (["train"], "fully trained"),
         (["train", "--minutes", "nan"], "more than 0"),
         (["train", "--minutes", 1, "--steps", 1], "one of them"),

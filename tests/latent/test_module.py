@@ -21,7 +21,7 @@ def random_stores(chunks=9):
 def make_module(design=None):
     module = MemoryModule(16, 24, design or Design()).eval()
     if module.design.frame:
-        module.start_frames(torch.randn(2, 16, 24), (1, 0.5))
+        module.start_frames(torch.randn(16, 24), 0.5)
     return module
 
 
@@ -51,18 +51,12 @@ def test_an_empty_store_rests_on_the_null_chunk():
 
 
 def test_calibration_makes_attention_follow_the_cosine_and_output_as_long_as_tokens():
-    module, stores = make_module(), random_stores()
+    module, stores = make_module(Design(frame=False)), random_stores()
     stores.similarity[:, 4] = 1
     module.calibrate(stores.values.flatten(0, 1), stores, torch.tensor([4, 4, 4]), token_norm=3.2)
-    vectors, attention = module(stores, "spelling")
+    vectors, attention = module(stores)
     assert attention[:, :-1].argmax(1).tolist() == [4, 4, 4]
     assert vectors.norm(dim=-1).mean().item() == pytest.approx(3.2, rel=1e-3)
-
-
-def test_spelling_slots_give_the_same_vectors_alone_as_among_the_others():
-    module, stores = make_module(), random_stores()
-    among = module(stores).vectors[:, module.design.spelling]
-    torch.testing.assert_close(module(stores, "spelling").vectors, among, atol=1e-4, rtol=0)
 
 
 def test_balancing_reorders_the_chunks_under_a_title_and_never_the_titles():

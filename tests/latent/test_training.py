@@ -9,7 +9,7 @@ from safetensors.torch import load_file, save_file
 
 from afterword.home.errors import BusyError, InputError, NewerFormatError, StorageError
 from afterword.latent.checkpoint import RECORD_KEY, MismatchError, plan_to_start, read_record, writing_lock
-from afterword.latent.design import ADDITIONS
+from afterword.latent.design import ADDITIONS, RETIRED
 from afterword.latent.models import weights_fingerprint
 from afterword.latent.plan import Choices
 from afterword.latent.system import LatentMemory
@@ -78,12 +78,12 @@ def test_a_checkpoint_has_one_writer(home, plan, checkpoint):
     assert not memory.save_verdict(checkpoint)
 
 
-@pytest.mark.parametrize("off", [*ADDITIONS, "all"])
+@pytest.mark.parametrize("off", [*ADDITIONS, *RETIRED, "all"])
 def test_training_runs_with_each_addition_off(home, plan, trained_once, tmp_path, off):
     train(home, tmp_path / "off", Choices(without=(off,)).applied_to(plan))
     assert LatentMemory.load(home, tmp_path / "off").record.finished
     # Synthetic facts are single sentences already.
-    assert same_weights(tmp_path / "off", trained_once) == (off == "sentences")
+    assert same_weights(tmp_path / "off", trained_once) == (off in ("sentences", *RETIRED))
 
 
 def test_an_adapter_learns_and_the_model_itself_stays_as_it_was(home, plan, tmp_path):
@@ -110,11 +110,27 @@ def test_a_checkpoint_refuses_other_models_and_follows_a_moved_one(home, checkpo
         LatentMemory.load(home, checkpoint)
 
 
+def test_a_checkpoint_from_before_the_pointer_loads_without_one_and_goes_on(home, plan, tmp_path):
+    def as_first_written(record):
+        record["format"] = 1
+        record["plan"]["design"].update(align=True, blur=True)
+        del record["best_arm"], record["plan"]["pointer"], record["plan"]["folder"]
+        del record["plan"]["design"]["copy"]
+
+    path = tmp_path / "old"
+    interrupt(home, path, Choices(without=("copy",)).applied_to(plan), 0.5)
+    rewrite_record(path, as_first_written)
+    memory = LatentMemory.load(home, path)
+    assert (memory.pointer, memory.record.arm) == (None, "hybrid")
+    assert plan_to_start(home, path, Choices(without=("align",)), replace=False)[1]
+    assert train(home, path, None).finished
+
+
 def test_a_newer_or_damaged_checkpoint_is_named_as_such(home, checkpoint):
     rewrite_record(checkpoint, lambda record: record["plan"]["design"].update(blocks=3))
     with pytest.raises(StorageError, match="damaged"):
         LatentMemory.load(home, checkpoint)
-    rewrite_record(checkpoint, lambda record: record.update(format=2))
+    rewrite_record(checkpoint, lambda record: record.update(format=3))
     with pytest.raises(NewerFormatError):
         read_record(checkpoint)
     checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
@@ -122,11 +138,11 @@ def test_a_newer_or_damaged_checkpoint_is_named_as_such(home, checkpoint):
         read_record(checkpoint)
 
 
-def test_two_processes_train_one_checkpoint(plan, tmp_path):
+def test_two_processes_train_one_checkpoint(models, tmp_path):
     launch = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     command = [*launch, "--nproc-per-node=2", "-m", "afterword", "latent", "train", "--steps=20", "--json"]
     done = subprocess.run(
-        [*command, "--model", plan.model, "--encoder", plan.encoder, "--checkpoint", tmp_path / "shared"],
+        [*command, *models, "--checkpoint", tmp_path / "shared"],
         env={**os.environ, "ACCELERATE_USE_CPU": "true"},
         capture_output=True,
         encoding="utf-8",

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from afterword.home.errors import LimitError
 from afterword.latent.chunks import Chunk
-from afterword.latent.facts import EXCERPTS
+from afterword.latent.facts import EXCERPTS, Arm
 from afterword.latent.library import Library
 from afterword.latent.reader import Prompt
 from afterword.latent.system import LatentMemory
@@ -33,7 +33,7 @@ class SourceNote:
     excerpt: str
     """Its most attended chunk."""
     attention: float
-    """Its chunks' share of the attention, over blocks, heads and slots."""
+    """Its chunks' share of the attention: the pointer's, or without one the slots'."""
     uniform: float
     """The share that it would have if attention were even."""
     cosine_rank: int
@@ -57,12 +57,21 @@ class Answer:
     notes: int
     chunks: int
     prompt_tokens: int
+    arm: Arm
 
 
 @torch.no_grad()
-def answer(memory: LatentMemory, question: str, chunks: Sequence[Chunk], *, pure: bool = False) -> Answer:
-    """Answer from at least one chunk. Unless `pure`, the most attended chunks also go in as text."""
-    shelf = Shelf(memory, question, chunks, excerpts=0 if pure else EXCERPTS)
+def answer(
+    memory: LatentMemory,
+    question: str,
+    chunks: Sequence[Chunk],
+    *,
+    pure: bool = False,
+    arm: Arm | None = None,
+) -> Answer:
+    """Answer from at least one chunk, by the checkpoint's best arm unless `pure` or `arm` names one."""
+    arm = "pure" if pure else arm or memory.record.arm
+    shelf = Shelf(memory, question, chunks, arm)
     prompt, attention = shelf.prompt()
     tokens = memory.reader.count_tokens(prompt)
     if tokens + MAX_ANSWER_TOKENS > memory.reader.window:
@@ -90,6 +99,7 @@ def answer(memory: LatentMemory, question: str, chunks: Sequence[Chunk], *, pure
         notes=len(shelf.notes),
         chunks=len(chunks),
         prompt_tokens=tokens,
+        arm=arm,
     )
 
 
@@ -122,32 +132,35 @@ def _all_text(note: Note) -> str:
 class Shelf:
     """A question and the chunks to answer it from. Notes are known by their place in `notes`."""
 
-    def __init__(self, memory: LatentMemory, question: str, chunks: Sequence[Chunk], excerpts: int) -> None:
-        self._memory, self._question, self._chunks, self._excerpts = memory, question, chunks, excerpts
+    def __init__(self, memory: LatentMemory, question: str, chunks: Sequence[Chunk], arm: Arm) -> None:
+        self._memory, self._question, self._chunks, self._arm = memory, question, chunks, arm
         self.notes = list({chunk.note.id: chunk.note for chunk in chunks}.values())
         places = {note.id: place for place, note in enumerate(self.notes)}
         self._owners = torch.tensor([places[chunk.note.id] for chunk in chunks])
         library = Library(chunks, memory.embedder, memory.record.plan.design)
-        asked = memory.embedder.question(question)
-        self._stores = library.stores(asked, [range(len(chunks))])
-        cosines = library.keys @ asked[0]
+        vector = memory.embedder.question(question)
+        self._asked = library.ask([question], vector, [range(len(chunks))])
+        cosines = library.keys @ vector[0]
         self.nearness = torch.full((len(self.notes),), -1.0).scatter_reduce(0, self._owners, cosines, "amax")
         """The cosine of each note's nearest chunk."""
 
     def prompt(self, without: int | None = None) -> tuple[Prompt, Tensor]:
         """The prompt, and each chunk's attention. Leaving a note out takes its text and its vectors."""
         present = self._owners != (-1 if without is None else without)
-        stores = self._stores._replace(present=present[None])
-        vectors, attention = self._memory.read(stores, "hybrid" if self._excerpts else "pure")
-        mass = attention[0].cpu()
-        ranked = mass[:-1].argsort(descending=True, stable=True)
-        top = ranked[present[ranked]][: self._excerpts].tolist()
-        return Prompt(self._question, vectors[0], [self._chunks[place].excerpt for place in top]), mass
+        asked = self._asked._replace(stores=self._asked.stores._replace(present=present[None]))
+        vectors, attention, _ = self._memory.read(asked, hybrid=self._arm == "hybrid")
+        if self._arm == "text":
+            prompt = Prompt(self._question, excerpts=asked.excerpts(0, EXCERPTS))
+        else:
+            count = EXCERPTS if self._arm == "hybrid" else 0
+            prompt = Prompt(self._question, vectors[0], asked.excerpts(0, count, attention))
+        return prompt, attention[0].cpu()
 
     def most_attended(self, attention: Tensor) -> list[int]:
-        """The notes with the most attention, most first."""
+        """The notes with the most attention, most first, but none that the pointer left unread."""
         mass = torch.zeros(len(self.notes)).index_add(0, self._owners, attention[:-1])
-        return mass.argsort(descending=True, stable=True)[:SOURCES].tolist()
+        first, *others = mass.argsort(descending=True, stable=True)[:SOURCES].tolist()
+        return [first, *(note for note in others if mass[note] > 0)]
 
     def source(self, place: int, attention: Tensor, influence: float) -> SourceNote:
         """How a note figured in the answer."""

@@ -1,5 +1,6 @@
 """A checkpoint's record: what it was trained with and on. Reading it needs no torch."""
 
+import dataclasses
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -9,10 +10,11 @@ from safetensors import SafetensorError, safe_open
 from afterword.home import Home
 from afterword.home.errors import AfterwordError, InputError, NewerFormatError, NotFoundError, StorageError
 from afterword.home.system import exclusive_lock
+from afterword.latent.facts import Arm
 from afterword.latent.plan import Choices, Plan
 from afterword.store.vault import ledger
 
-FORMAT = 1
+FORMAT = 2  # 1 had no pointer
 RECORD_KEY = "afterword.latent"
 
 
@@ -68,6 +70,13 @@ class Record(_Versioned):
     seconds: float = 0
     cpu_seconds: float = 0
     verdict: Verdict | None = None
+    best_arm: Arm | None = None
+    """What the last comparison of the arms on real notes found."""
+
+    @property
+    def arm(self) -> Arm:
+        """How to answer unless told otherwise."""
+        return self.best_arm or ("pure" if self.plan.design.copy else "hybrid")
 
     @property
     def finished(self) -> bool:
@@ -121,6 +130,8 @@ def plan_to_start(home: Home, path: Path, choices: Choices, *, replace: bool) ->
     record = read_usable_record(home, path)
     if record.finished:
         raise InputError(f"{path} is fully trained; pass --replace to start again, or another --checkpoint.")
+    if record.format == 1:  # its preset had no pointer then
+        choices = dataclasses.replace(choices, without=(*choices.without, "copy"))
     if choices.applied_to(record.plan) != record.plan:
         raise InputError(
             f"{path} holds a stopped run with other options; leave them out to go on, or pass --replace."

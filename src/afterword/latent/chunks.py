@@ -4,11 +4,11 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 from markdown_it import MarkdownIt
 
-from afterword.latent.facts import titled
+from afterword.latent.facts import Fact, titled
 from afterword.store.vault.note import Note
 from afterword.text.sentences import sentences as sentences_of
 
@@ -25,6 +25,8 @@ class Chunk:
 
     note: Note
     text: str
+    before: str = ""
+    """The chunk before it in its note, which often says what a line of code is for."""
 
     @property
     def title(self) -> str:
@@ -42,6 +44,10 @@ class Chunk:
         return self.excerpt
 
 
+Passage = Chunk | Fact
+"""What a store is made of."""
+
+
 def split_note(note: Note, *, sentences: bool = True) -> list[Chunk]:
     """What holds now in a note, in order and without repeats. A note with no text is its title."""
     body = note.body[: MAX_CHUNKS_PER_NOTE * MAX_CHUNK_CHARACTERS]
@@ -53,7 +59,7 @@ def split_note(note: Note, *, sentences: bool = True) -> list[Chunk]:
         if any(map(str.isalnum, piece))
     )
     texts = dict.fromkeys(islice(pieces, MAX_CHUNKS_PER_NOTE)) or [note.title[:MAX_CHUNK_CHARACTERS]]
-    return [Chunk(note, text) for text in texts]
+    return [Chunk(note, text, before) for before, text in pairwise(["", *texts])]
 
 
 def _blocks(body: str) -> Iterator[str]:

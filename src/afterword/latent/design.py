@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, fields
 
-SPELLING_SLOTS = 6
+RETIRED = ("align", "blur")
+"""Additions to training that are gone. Switching one off is still accepted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,21 +28,12 @@ class Design:
     """Start the output at the length of the model's token embeddings."""
     whiten: bool = True
     """Remove the mean and even out the variance of the encoder's vectors."""
-    blur: bool = True
-    """Add noise to questions in training, so that a new phrasing is not taken for a missing fact."""
-    align: bool = True
-    """Teach the module to spell answers in the model's token vectors, before the model reads it."""
     frame: bool = True
     """Put the vectors just before the answer, with learned offsets that start as a sentence around it."""
+    copy: bool = False
+    """Point at the answer's words, and add their token vectors to the slots. On in both presets."""
     lora: int = 0
     """The rank of an adapter on the model's attention. Zero leaves the model frozen."""
-
-    @property
-    def spelling(self) -> slice:
-        """The slots that aligning trains. The frame's words go before and after them."""
-        count = min(SPELLING_SLOTS, self.slots)
-        start = (self.slots - count) * 2 // 5
-        return slice(start, start + count)
 
 
 ADDITIONS = tuple(field.name for field in fields(Design) if field.type is bool)

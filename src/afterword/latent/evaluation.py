@@ -1,58 +1,25 @@
-"""Controls on held-out synthetic facts. The figure that counts is the right store minus the wrong one."""
+"""Controls on held-out questions. The figure that counts is the right store minus the wrong one."""
 
-import math
-import re
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from random import Random
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
-from torch import Tensor
-from torch.nn.functional import normalize
 
-from afterword.home.errors import InputError
-from afterword.latent.batches import Embedded
-from afterword.latent.checkpoint import Interval, Verdict
-from afterword.latent.facts import ABSENT, EXCERPTS, Fact
-from afterword.latent.module import Stores
-from afterword.latent.reader import Prompt
-from afterword.latent.synthetic import Inventor
+from afterword.latent.arms import Trial, chosen_arms
+from afterword.latent.checkpoint import Interval, Record, Verdict
+from afterword.latent.exams import Case, Exam, states, synthetic_exam, words
+from afterword.latent.facts import ABSENT, Arm, Group
+from afterword.latent.reader import Reader
 from afterword.latent.system import LatentMemory
 from afterword.latent.vectors import Progress, no_progress
 
-ARMS = {
-    "right": "the right store, as vectors",
-    "wrong": "another store of the same size",
-    "none": "no memory",
-    "gold_removed": "the right store without the fact",
-    "swapped": "the fact with a new value, scored against that",
-    "mean_vector": "the mean of all chunks (not trained for)",
-    "best_vector": "the nearest chunk alone",
-    "text_top1": "the nearest chunk, as text",
-    "text_top3": "the three nearest chunks, as text",
-    "gold_text": "the fact itself, as text",
-    "hybrid": "vectors, and the three most attended chunks as text",
-    "hybrid_wrong": "the same text, with the wrong store's vectors",
-}
-GROUPS = ("seen", "unseen", "identifier")
-_MAX_ANSWER_TOKENS = 20
-_BATCH = 40
-_QUESTIONS_PER_STORE = 80
-
-
-@dataclass(frozen=True)
-class _Case:
-    """A question. Numbers are places in the list of all facts."""
-
-    gold: int
-    twin: int
-    store: range
-    wrong_store: range
-    rivals: list[str]
+GROUPS = get_args(Group)
+_ASKED_AS: dict[Arm, str] = {"pure": "right", "hybrid": "hybrid", "text": "text_top3"}
+_MAX_ANSWER_TOKENS = 40
+_BATCH = 25
 
 
 @dataclass(frozen=True)
@@ -68,13 +35,6 @@ class _Outcome:
     seconds: float
 
 
-def chosen_arms(names: Sequence[str]) -> list[str]:
-    """The named arms with `right` and `wrong`; all of them if none is named."""
-    if unknown := set(names) - set(ARMS):
-        raise InputError(f"There is no arm named {min(unknown)!r}; choose from {', '.join(ARMS)}.")
-    return [arm for arm in ARMS if arm in ("right", "wrong", *(names or ARMS))]
-
-
 def evaluate(
     memory: LatentMemory,
     *,
@@ -83,38 +43,48 @@ def evaluate(
     seed: int = 0,
     arms: Sequence[str] = (),
     progress: Progress = no_progress,
+    real: Exam | None = None,
 ) -> dict[str, Any]:
-    """Run the arms, and put the verdict in the record."""
-    chosen = chosen_arms(arms)
-    trial = _Trial(memory, questions, chunks, seed)
-    outcomes: dict[str, list[_Outcome]] = {arm: [] for arm in chosen}
-    found = []
-    for start in range(0, questions, _BATCH):
-        cases = trial.cases[start : start + _BATCH]
-        found += trial.gold_first(cases)
-        for number, arm in enumerate(chosen):
-            progress("Evaluating", start * len(chosen) + number * len(cases), questions * len(chosen))
-            outcomes[arm] += trial.run(arm, cases)
-    groups = np.array([trial.facts[case.gold].group for case in trial.cases])
-    right, wrong = (np.array([o.accuracy for o in outcomes[arm]], float) for arm in ("right", "wrong"))
-    gain = interval(right - wrong)
-    verdict = Verdict(
-        carries_information=gain.low > 0, right_minus_wrong=gain, questions=questions, chunks=chunks
+    """Run the arms on the `real` exam, or else on a synthetic one, and put the verdict in the record."""
+    chosen, exam = chosen_arms(arms), real or synthetic_exam(questions, chunks, seed)
+    trial, count = Trial(memory, exam), len(exam.cases)
+    outcomes: dict[str, list[_Outcome]] = {}
+    for place, arm in enumerate(chosen):
+        found: dict[int, _Outcome] = {}
+        for number, outcome in _run(memory.reader, trial, arm, exam.cases):
+            found[number] = outcome
+            progress("Evaluating", place * count + len(found), len(chosen) * count)
+        outcomes[arm] = [found[number] for number in range(count)]
+    groups = np.array([case.group for case in exam.cases])
+    correct = {arm: np.array([outcome.accuracy for outcome in rows], float) for arm, rows in outcomes.items()}
+    gains = correct["right"] - correct["wrong"]
+    gain, record = interval(gains), memory.record
+    record.verdict = Verdict(
+        carries_information=gain.low > 0, right_minus_wrong=gain, questions=count, chunks=exam.chunks
     )
-    memory.record.verdict = verdict
-    by_attention, by_similarity = zip(*found, strict=True)
-    return verdict.model_dump() | {
+    if real and set(_ASKED_AS.values()) <= set(chosen):
+        record.best_arm = best_arm(record, correct)
+    by_attention, by_similarity = zip(*trial.gold_first, strict=True)
+    return record.verdict.model_dump() | {
         "seed": seed,
         "model_frozen": not memory.reader.adapted,
+        "default_arm": record.arm,
         "groups": {
             group: {"questions": len(part), "right_minus_wrong": interval(part).model_dump()}
             for group in GROUPS
-            if len(part := (right - wrong)[groups == group])
+            if len(part := gains[groups == group])
         },
         "gold_first": interval(by_attention).model_dump(),
         "gold_first_by_similarity": interval(by_similarity).model_dump(),
         "arms": {arm: _summary(outcomes[arm], groups) for arm in chosen},
     }
+
+
+def best_arm(record: Record, correct: dict[str, np.ndarray]) -> Arm:
+    """The most accurate way to ask. The present one stays unless another beats it beyond chance."""
+    best = max(_ASKED_AS, key=lambda arm: correct[_ASKED_AS[arm]].mean())
+    lead = interval(correct[_ASKED_AS[best]] - correct[_ASKED_AS[record.arm]])
+    return best if lead.low > 0 else record.arm
 
 
 def interval(values: ArrayLike) -> Interval:
@@ -125,13 +95,31 @@ def interval(values: ArrayLike) -> Interval:
     return Interval(mean=round(sample.mean(), 4), low=round(low, 4), high=round(high, 4))
 
 
-def states(answer: str, value: str) -> bool:
-    """Whether the answer contains the value as whole words, whatever the case and punctuation."""
-    return f" {_words(value)} " in f" {_words(answer)} "
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+def _run(reader: Reader, trial: Trial, arm: str, cases: Sequence[Case]) -> Iterator[tuple[int, _Outcome]]:
+    """Each case's number and outcome. Prompts of like length are answered together, to save padding."""
+    began = time.perf_counter()
+    prompts = [trial.prompt(arm, number) for number in range(len(cases))]
+    making = (time.perf_counter() - began) / len(cases)
+    lengths = [reader.count_tokens(prompt) for prompt in prompts]
+    order = sorted(range(len(cases)), key=lengths.__getitem__)
+    for start in range(0, len(order), _BATCH):
+        numbers, began = order[start : start + _BATCH], time.perf_counter()
+        options = [[cases[number].answer, *cases[number].rivals] for number in numbers]
+        if arm == "swapped":
+            options = [[new, old, *others] for old, new, *others in options]
+        answers, losses = reader.respond([prompts[number] for number in numbers], _MAX_ANSWER_TOKENS, options)
+        seconds = making + (time.perf_counter() - began) / len(numbers)
+        for number, answer, (value, *_), loss in zip(numbers, answers, options, losses, strict=True):
+            outcome = _Outcome(
+                accuracy=states(answer, value) and not states(answer, ABSENT),
+                exact=words(answer) == words(value),
+                choice=bool(loss[0] < loss[1:].min()),
+                abstained=states(answer, ABSENT),
+                log_loss=float(loss[0]),
+                prompt_tokens=lengths[number],
+                seconds=seconds,
+            )
+            yield number, outcome
 
 
 def _summary(outcomes: Sequence[_Outcome], groups: np.ndarray) -> dict[str, Any]:
@@ -142,95 +130,3 @@ def _summary(outcomes: Sequence[_Outcome], groups: np.ndarray) -> dict[str, Any]
 
     parts = {group: [outcomes[int(row)] for row in np.flatnonzero(groups == group)] for group in GROUPS}
     return means(outcomes) | {"groups": {group: means(rows) for group, rows in parts.items() if rows}}
-
-
-class _Trial:
-    """Held-out stores and questions, and the prompt that each arm makes of them."""
-
-    def __init__(self, memory: LatentMemory, questions: int, chunks: int, seed: int) -> None:
-        self._memory = memory
-        inventor, random = Inventor(seed, held_out=True), Random(seed)
-        each = min(chunks, _QUESTIONS_PER_STORE)
-        stores = [range(n * chunks, (n + 1) * chunks) for n in range(max(2, math.ceil(questions / each)))]
-        self.facts: list[Fact] = [fact for _ in stores for fact in inventor.collection(chunks)]
-        self.cases: list[_Case] = []
-        for number, store in enumerate(stores):
-            for gold in random.sample(store, min(each, questions - len(self.cases))):
-                rivals = inventor.rivals(self.facts[gold], 3)
-                self.cases.append(_Case(gold, len(self.facts), store, stores[number - 1], rivals))
-                self.facts.append(inventor.twin(self.facts[gold], rivals[0]))
-        self._embedded = Embedded(self.facts, memory.embedder, memory.record.plan.design)
-
-    @torch.no_grad()
-    def gold_first(self, cases: Sequence[_Case]) -> list[tuple[bool, bool]]:
-        """Whether attention, and similarity alone, put the fact first. Each fact is a note of its own."""
-        stores = self._stores(cases, lambda case: case.store)
-        attended = self._memory.read(stores).attention[:, :-1].argmax(1).tolist()
-        nearest = stores.similarity.argmax(1).tolist()
-        return [
-            (case.store[first] == case.gold, case.store[near] == case.gold)
-            for case, first, near in zip(cases, attended, nearest, strict=True)
-        ]
-
-    @torch.no_grad()
-    def run(self, arm: str, cases: Sequence[_Case]) -> list[_Outcome]:
-        """Answer these questions as one arm does."""
-        began, reader = time.perf_counter(), self._memory.reader
-        facts = [self.facts[case.gold] for case in cases]
-        prompts = [Prompt(fact.question) for fact in facts]
-        if (vectors := self._vectors(arm, cases)) is not None:
-            prompts = [replace(prompt, vectors=rows) for prompt, rows in zip(prompts, vectors, strict=True)]
-        prompts = [
-            replace(prompt, excerpts=[self.facts[place].excerpt for place in places])
-            for prompt, places in zip(prompts, self._excerpts(arm, cases), strict=True)
-        ]
-        options = [[fact.answer, *case.rivals] for fact, case in zip(facts, cases, strict=True)]
-        if arm == "swapped":
-            options = [[new, old, *others] for old, new, *others in options]
-        answers, losses = reader.respond(prompts, _MAX_ANSWER_TOKENS, options)
-        seconds = (time.perf_counter() - began) / len(cases)
-        return [
-            _Outcome(
-                accuracy=states(answer, value),
-                exact=_words(answer) == _words(value),
-                choice=bool(loss[0] < loss[1:].min()),
-                abstained=states(answer, ABSENT),
-                log_loss=float(loss[0]),
-                prompt_tokens=reader.count_tokens(prompt),
-                seconds=seconds,
-            )
-            for answer, (value, *_), loss, prompt in zip(answers, options, losses, prompts, strict=True)
-        ]
-
-    def _stores(self, cases: Sequence[_Case], members: Callable[[_Case], Sequence[int]]) -> Stores:
-        return self._embedded.stores([case.gold for case in cases], [members(case) for case in cases])
-
-    def _vectors(self, arm: str, cases: Sequence[_Case]) -> Tensor | None:
-        def members(case: _Case) -> Sequence[int]:
-            if arm in ("wrong", "hybrid_wrong"):
-                return case.wrong_store
-            stand_in = {"gold_removed": -1, "swapped": case.twin}.get(arm, case.gold)
-            return [stand_in if place == case.gold else place for place in case.store]
-
-        if arm == "none" or "text" in arm:
-            return None
-        stores = self._stores(cases, members)
-        if arm in ("mean_vector", "best_vector"):
-            # Both keep the nearest chunk's similarity, or the null chunk would simply outbid the mean.
-            best = (torch.arange(len(cases)), stores.similarity.argmax(1))
-            value = stores.values[best] if arm == "best_vector" else normalize(stores.values.mean(1), dim=-1)
-            stores = Stores(
-                stores.questions, stores.similarity[best][:, None], value[:, None], stores.present[:, :1]
-            )
-        return self._memory.read(stores, "hybrid" if arm.startswith("hybrid") else "pure").vectors
-
-    def _excerpts(self, arm: str, cases: Sequence[_Case]) -> list[list[int]]:
-        if not arm.startswith(("text", "hybrid")):
-            return [[case.gold] if arm == "gold_text" else [] for case in cases]
-        stores = self._stores(cases, lambda case: case.store)
-        if arm.startswith("hybrid"):
-            scores = self._memory.read(stores).attention[:, :-1]
-        else:
-            scores = stores.similarity
-        ranked = scores.argsort(1, descending=True)[:, : 1 if arm == "text_top1" else EXCERPTS].tolist()
-        return [[case.store[place] for place in row] for case, row in zip(cases, ranked, strict=True)]

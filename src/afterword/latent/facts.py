@@ -1,5 +1,6 @@
 """The unit of training and evaluation: one chunk, with a question that it answers."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,12 +10,15 @@ ABSENT = "not in memory"
 EXCERPTS = 3
 """How many chunks go into a prompt as text, beside the vectors."""
 
-Group = Literal["seen", "unseen", "identifier", "cloze", "field", "restate"]
+Arm = Literal["pure", "hybrid", "text"]
+"""What a prompt holds: the vectors, the vectors and excerpts, or excerpts alone."""
+
+Group = Literal["seen", "unseen", "words", "identifier"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Fact:
-    """Facts that share `subject` and `attribute` are twins: one question, different answers."""
+    """Facts that share `subject` and `attribute` are on one topic, so a store holds only one of them."""
 
     subject: str
     attribute: str
@@ -25,6 +29,8 @@ class Fact:
     group: Group
     key: str
     """The text that the question is compared with."""
+    before: str = ""
+    """The chunk before it in its note."""
 
     @property
     def excerpt(self) -> str:
@@ -35,3 +41,8 @@ class Fact:
 def titled(title: str, text: str) -> str:
     """A chunk with the title of its note, which says what it is about."""
     return text if title in text else f"{title}: {text}"
+
+
+def group_of(answer: str) -> Group:
+    """Whether an answer from a real note is plain words, or has digits or marks in it."""
+    return "words" if re.fullmatch(r"(?:[^\W\d_]| )+", answer) else "identifier"

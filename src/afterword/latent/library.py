@@ -1,14 +1,14 @@
 """Embedded chunks, from which a store is drawn for each question."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from afterword.latent.chunks import Chunk
+from afterword.latent.chunks import Passage
 from afterword.latent.design import Design
-from afterword.latent.facts import Fact
 from afterword.latent.module import Stores
 from afterword.latent.vectors import Embedder
 
@@ -16,12 +16,46 @@ from afterword.latent.vectors import Embedder
 # overruling the encoder on which note is meant.
 _BETWEEN_TITLES, _WITHIN_TITLE = 3.0, 0.7
 _GAP = -1.0
+_NEAREST, _FOLLOWED = 8, 4
+
+
+class Asked(NamedTuple):
+    """A batch of questions, each with its own store, as text and as vectors."""
+
+    questions: Sequence[str]
+    passages: Sequence[Sequence[Passage]]
+    stores: Stores
+
+    def ranked(self, row: int, count: int, scores: Tensor | None = None) -> list[int]:
+        """The places of one store's best chunks: by the batch's `scores`, or else by similarity."""
+        present = self.stores.present[row]
+        scores = self.stores.similarity if scores is None else scores.cpu()
+        order = scores[row, : len(present)].argsort(descending=True, stable=True)
+        return order[present[order]][:count].tolist()
+
+    def excerpts(self, row: int, count: int, scores: Tensor | None = None) -> list[str]:
+        """Those chunks as they are written into a prompt."""
+        return [self.passages[row][place].excerpt for place in self.ranked(row, count, scores)]
+
+    def candidates(self, row: int) -> list[int]:
+        """Where the pointer looks: the nearest chunks, and what follows the very nearest in their notes."""
+        passages = self.passages[row]
+        nearest = self.ranked(row, min(_NEAREST, len(passages)))
+        following = [
+            place + 1
+            for place in nearest[:_FOLLOWED]
+            if place + 1 < len(passages)
+            and self.stores.present[row, place + 1]
+            and passages[place + 1].before == passages[place].text
+        ]
+        return list(dict.fromkeys(nearest + following))
 
 
 class Library:
     """Chunks are known by their place. Each has a key, by which it is found, and a value, which is read."""
 
-    def __init__(self, chunks: Sequence[Chunk | Fact], embedder: Embedder, design: Design) -> None:
+    def __init__(self, chunks: Sequence[Passage], embedder: Embedder, design: Design) -> None:
+        self.chunks = chunks
         self.values = embedder.embed([chunk.text if design.keys else chunk.excerpt for chunk in chunks])
         self.keys = embedder.embed([chunk.key for chunk in chunks]) if design.keys else self.values
         self._added: Tensor | None = None
@@ -32,10 +66,14 @@ class Library:
         numbers: dict[str, int] = {}
         self._titles = torch.tensor([numbers.setdefault(chunk.title, len(numbers)) for chunk in chunks])
 
-    def stores(self, questions: Tensor, members: Sequence[Sequence[int]]) -> Stores:
-        """For each question, a store of these chunks. All are of one length; -1 is a gap."""
-        places = torch.tensor(members, dtype=torch.long)
+    def ask(self, questions: Sequence[str], vectors: Tensor, members: Sequence[Sequence[int]]) -> Asked:
+        """For each question and its vector, a store of these chunks. -1 is a gap."""
+        length = max(1, *map(len, members))
+        places = torch.tensor([[*store, *[-1] * (length - len(store))] for store in members])
+        passages = [[self.chunks[place] for place in store] for store in members]
+        return Asked(questions, passages, self._stores(vectors, places))
 
+    def _stores(self, questions: Tensor, places: Tensor) -> Stores:
         def cosines(vectors: Tensor) -> Tensor:
             # Half precision would round away the small differences that pick the chunk.
             with torch.autocast("cpu", enabled=False):

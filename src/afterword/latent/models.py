@@ -1,4 +1,4 @@
-"""Loading the two frozen models."""
+"""Loading the pretrained models."""
 
 import hashlib
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from torch.nn.functional import normalize
 from afterword.home import Home
 from afterword.home.errors import InputError
 from afterword.latent.plan import Plan, Pooling
+from afterword.latent.pointer import Pointer
 from afterword.latent.reader import Reader
 from afterword.latent.vectors import TextEncoder
 from afterword.models.encoder.encoder import load_encoder
@@ -30,9 +31,16 @@ def fast_dtype(device: torch.device) -> torch.dtype:
 
 def load_reader(name: str, device: torch.device, *, training: bool = False) -> Reader:
     """A causal model from the Hugging Face hub or a folder."""
-    # On a CPU, the fused attention's backward pass is the slower one for short sequences.
-    options = {"attn_implementation": "eager"} if training and device.type == "cpu" else {}
-    return Reader(*_load(transformers.AutoModelForCausalLM, name, device, **options))
+    return Reader(*_load(transformers.AutoModelForCausalLM, name, device, training=training))
+
+
+def load_pointer(name: str, device: torch.device) -> Pointer:
+    """An untrained pointer on a cross-encoder. It is to be trained, so its weights have full precision."""
+    kind = transformers.AutoModelForSequenceClassification
+    model, tokenizer = _load(kind, name, device, training=True, dtype=torch.float32)
+    if tokenizer.pad_token is None:
+        raise InputError(f"The model {name} cannot pad a batch; give --pointer a cross-encoder.")
+    return Pointer(model, tokenizer)
 
 
 def load_text_encoder(home: Home, plan: Plan, device: torch.device) -> TextEncoder:
@@ -80,11 +88,17 @@ class PooledEncoder:
         return normalize(pooled, dim=-1).cpu().numpy()
 
 
-def _load(kind: Any, name: str, device: torch.device, **options: Any) -> tuple[Any, Any]:
+def _load(
+    kind: Any, name: str, device: torch.device, *, training: bool = False, dtype: torch.dtype | None = None
+) -> tuple[Any, Any]:
+    # On a CPU, the fused attention's backward pass is the slower one for short sequences.
+    options = {"attn_implementation": "eager"} if training and device.type == "cpu" else {}
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-        model = kind.from_pretrained(name, dtype=fast_dtype(device), trust_remote_code=False, **options)
+        model = kind.from_pretrained(
+            name, dtype=dtype or fast_dtype(device), trust_remote_code=False, **options
+        )
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0].rstrip(".:")[:200]
         raise InputError(

@@ -1,7 +1,7 @@
 """The trained part: a question and a store of chunk vectors in, a few input vectors for the model out."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,10 +12,6 @@ from afterword.latent.design import Design
 # Adam moves a parameter by about the learning rate a step. Scalars and frames are stored divided by this,
 # so that they can travel a useful distance in a short run.
 SCALAR_PACE = 10.0
-_BLUR = 0.7  # the length of the noise on a unit vector
-
-Use = Literal["pure", "hybrid", "spelling"]
-"""What the vectors are for: a prompt without excerpts, one with them, or aligning."""
 
 
 class Stores(NamedTuple):
@@ -122,14 +118,16 @@ class MemoryModule(nn.Module):
             self.register_buffer("centre", torch.zeros(width))
             self.register_buffer("whitening", torch.eye(width))
 
-    def forward(self, stores: Stores, use: Use = "pure") -> Readout:
-        """Read each store for its question. Slots never see each other, so those that spell can run alone."""
+    def forward(self, stores: Stores, *, hybrid: bool = False) -> Readout:
+        """Read each store for its question. `hybrid` says that the prompt will hold excerpts too."""
+        vectors, attention = self._read(stores)
+        if self.design.frame:
+            vectors = SCALAR_PACE * (self.frames[int(hybrid)] + self.gates[int(hybrid)] * vectors)
+        return Readout(vectors, attention)
+
+    def _read(self, stores: Stores) -> Readout:
         questions, chunks = self._whitened(stores.questions), self._whitened(stores.values)
-        if self.design.blur and self.training:
-            noise = _BLUR * normalize(torch.randn_like(questions), dim=-1)
-            questions = normalize(questions + noise, dim=-1)
-        slots = self.slots[self.design.spelling] if use == "spelling" else self.slots
-        slots = slots.expand(len(questions), -1, -1)
+        slots = self.slots.expand(len(questions), -1, -1)
         # With one key, attention gives every slot the same vector, so one slot is enough to ask.
         slots = self.condition_norm(slots + self.condition(slots[:, :1], questions[:, None])[0])
         if self.design.null:
@@ -142,9 +140,6 @@ class MemoryModule(nn.Module):
         vectors = self.project(self.out_norm(slots)).float()
         if self.design.gain:
             vectors = vectors * (SCALAR_PACE * self.log_gain).exp()
-        if self.design.frame and use != "spelling":
-            kind = int(use == "hybrid")
-            vectors = SCALAR_PACE * (self.frames[kind] + self.gates[kind] * vectors)
         mass = torch.stack(attention).mean(0)
         return Readout(vectors, mass if self.design.null else nn.functional.pad(mass, (0, 1)))
 
@@ -187,13 +182,11 @@ class MemoryModule(nn.Module):
                 self.null_cosine.copy_(cosines.gather(1, gold[:, None]).quantile(0.05))
         if self.design.gain:
             self.log_gain.zero_()
-            length = self(stores, "spelling").vectors.norm(dim=-1).mean()
+            length = self._read(stores).vectors.norm(dim=-1).mean()
             self.log_gain.copy_((token_norm / length).log() / SCALAR_PACE)
 
     @torch.no_grad()
-    def start_frames(self, frames: Tensor, shares: tuple[float, float]) -> None:
-        """Start from these token vectors, of which the spelling slots give up a share to what they read."""
-        gates = torch.zeros_like(self.gates)
-        gates[:, self.design.spelling] = gates.new_tensor(shares)[:, None, None]
-        self.gates.copy_(gates / SCALAR_PACE)
-        self.frames.copy_((1 - gates) * frames / SCALAR_PACE)
+    def start_frames(self, rows: Tensor, share: float) -> None:
+        """Start from these token vectors, with this share of what the slots read added to them."""
+        self.gates.fill_(share / SCALAR_PACE)
+        self.frames.copy_(rows / SCALAR_PACE)

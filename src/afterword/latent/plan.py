@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from afterword.home.errors import InputError
-from afterword.latent.design import ADDITIONS, Design
+from afterword.latent.design import ADDITIONS, RETIRED, Design
 
 Pooling = Literal["cls", "mean", "last"]
 MAX_MINUTES = 43_200
+FEWEST_FACTS = 64
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,13 +20,17 @@ class Plan:
     encoder: str | None = None
     """A model for `transformers` to run. None: the encoder that Afterword searches with."""
     pooling: Pooling = "mean"
-    design: Design = field(default_factory=lambda: Design(dropout=0.0))
+    pointer: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """The cross-encoder from which the `copy` addition's pointer starts."""
+    design: Design = field(default_factory=lambda: Design(dropout=0.0, copy=True))
     minutes: float = 20
     steps: int | None = None
     """Stop after this many steps and ignore the clock, which makes a seeded run repeat exactly."""
     seed: int = 0
     notes: bool = False
     """Train on the user's notes as well as on synthetic facts."""
+    folder: str | None = None
+    """Train on the Markdown files in this folder as well."""
     batch: int = 8
     """Examples that go through the language model in a step, in each process."""
     learning_rate: float = 1.5e-3
@@ -33,9 +38,9 @@ class Plan:
 
     @property
     def facts(self) -> int:
-        """How many synthetic facts to make. Embedding them takes about a fifth of the time."""
-        wanted = self.steps or int(self.minutes * self.facts_per_minute)
-        return min(max(wanted, 64), 50_000)
+        """How many questions to train on. Embedding them takes about a fifth of the time."""
+        wanted = 4 * self.steps if self.steps else int(self.minutes * self.facts_per_minute)
+        return min(max(wanted, FEWEST_FACTS), 50_000)
 
 
 PRESETS = {
@@ -44,7 +49,7 @@ PRESETS = {
         model="Qwen/Qwen3-8B",
         encoder="Qwen/Qwen3-Embedding-4B",
         pooling="last",
-        design=Design(),
+        design=Design(copy=True),
         minutes=240,
         batch=32,
         learning_rate=3e-4,
@@ -62,7 +67,9 @@ class Choices:
     steps: int | None = None
     seed: int | None = None
     notes: bool | None = None
+    folder: str | None = None
     model: str | None = None
+    pointer: str | None = None
     encoder: str | None = None
     pooling: Pooling | None = None
     without: tuple[str, ...] = ()
@@ -73,7 +80,7 @@ class Choices:
             raise InputError(f"--minutes is {self.minutes:g}; give more than 0 and at most {MAX_MINUTES:,}.")
         if self.minutes is not None and self.steps is not None:
             raise InputError("--minutes and --steps both set the length of a run; give one of them.")
-        if unknown := set(self.without) - {*ADDITIONS, "all"}:
+        if unknown := set(self.without) - {*ADDITIONS, *RETIRED, "all"}:
             raise InputError(
                 f"There is no addition named {min(unknown)!r}; choose from {', '.join(ADDITIONS)}."
             )
@@ -81,7 +88,7 @@ class Choices:
     def applied_to(self, plan: Plan) -> Plan:
         """`plan`, or the chosen preset, with these choices made."""
         plan = PRESETS[self.preset] if self.preset else plan
-        switches: dict[str, Any] = dict.fromkeys(ADDITIONS if "all" in self.without else self.without, False)
+        switches: dict[str, Any] = {name: False for name in ADDITIONS if {name, "all"} & set(self.without)}
         if self.lora is not None:
             switches["lora"] = self.lora
         values: dict[str, Any] = {
@@ -89,6 +96,8 @@ class Choices:
             "steps": self.steps,
             "seed": self.seed,
             "notes": self.notes,
+            "folder": self.folder and os.path.abspath(os.path.expanduser(self.folder)),
+            "pointer": _from_anywhere(self.pointer),
             "model": _from_anywhere(self.model),
             "encoder": _from_anywhere(self.encoder),
             "pooling": self.pooling,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import inspect
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +14,8 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from afterword.latent.template import Template
+
+_FRAME = "The answer is:"
 
 
 @dataclass(frozen=True)
@@ -65,15 +66,21 @@ class Reader:
         return table
 
     @property
+    def token_norm(self) -> float:
+        """The mean length of the model's token vectors."""
+        return float(self.table.norm(dim=-1).float().mean())
+
+    @property
     def window(self) -> int:
         """The most tokens that the model takes."""
         return int(getattr(self.model.config.get_text_config(), "max_position_embeddings", 8192))
 
-    def vocabulary(self) -> list[str]:
-        """The whole words that are one token each, in the tokenizer's order: commonest first, as a rule."""
-        after = self.template.encode("a")
-        pieces = self.tokenizer.batch_decode([[*after, token] for token in range(len(self.table))])
-        return [match[1] for piece in pieces if (match := re.fullmatch(r" ?a ([A-Za-z][a-z]{3,})", piece))]
+    def framed(self, words: str, count: int) -> Tensor:
+        """`count` token vectors that say `words` and ask for them again, so that a model repeats them."""
+        encode = self.template.encode
+        closing = encode(f"\n{_FRAME}")
+        said = encode(f" {words}")[: max(1, count - len(closing))]
+        return self._look_up((closing[:1] * count + encode(_FRAME) + said + closing)[-count:]).float()
 
     def count_tokens(self, prompt: Prompt) -> int:
         """The length of a prompt, with each vector counted as a token."""

@@ -55,7 +55,7 @@ def describe_answer(result: Answer) -> str:
         ]
     lines.append(
         f"Read {plural(result.chunks, 'chunk')} of {plural(result.notes, 'note')} into a prompt of "
-        f"{result.prompt_tokens} tokens. Attention on nothing: {result.null_attention:.1%}."
+        f"{result.prompt_tokens} tokens ({result.arm}). Attention on nothing: {result.null_attention:.1%}."
     )
     return "\n".join(lines)
 
@@ -96,11 +96,14 @@ def speed_table(results: Mapping[str, Any]) -> Table:
 def describe_verdict(results: Mapping[str, Any]) -> str:
     """The figure that counts, and what it allows us to say."""
     claim = "carry information" if results["carries_information"] else "are not shown to carry information"
+    right, wrong = (100 * results["arms"][arm]["abstained"] for arm in ("right", "wrong"))
     return (
         f"Right minus wrong store: {_percent(results['right_minus_wrong'])} points of accuracy, on "
         f"{results['questions']} questions with {plural(results['chunks'], 'chunk')} stored.\n"
         f"The right note is the first source in {_percent(results['gold_first'])} percent of cases; "
         f"by similarity alone, {_percent(results['gold_first_by_similarity'])}.\n"
+        f"Vectors alone abstain on {right:.1f} percent of the questions, and on {wrong:.1f} with the wrong "
+        f"store. `latent ask` uses the {results['default_arm']} arm.\n"
         f"The vectors {claim}.{'' if results['model_frozen'] else _NOT_FROZEN}"
     )
 

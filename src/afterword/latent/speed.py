@@ -37,10 +37,9 @@ def _compare(memory: LatentMemory, size: int) -> dict[str, Any]:
     library = Library(facts, memory.embedder, memory.record.plan.design)
 
     def latent(count: int) -> Prompt:
-        stores = library.stores(memory.embedder.question(question), [range(size)])
-        vectors, attention = memory.read(stores, "hybrid" if count else "pure")
-        top = attention[0, :-1].argsort(descending=True)[:count].tolist()
-        return Prompt(question, vectors[0], [excerpts[place] for place in top])
+        asked = library.ask([question], memory.embedder.question(question), [range(size)])
+        vectors, attention, _ = memory.read(asked, hybrid=count > 0)
+        return Prompt(question, vectors[0], asked.excerpts(0, count, attention))
 
     fitting = _as_many_as_fit(memory.reader, question, excerpts)
     full = _timed(memory.reader, lambda: Prompt(question, excerpts=fitting))

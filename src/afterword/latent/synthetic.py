@@ -1,9 +1,8 @@
 """Facts about made-up people and projects. Training and evaluation share no subject or phrasing."""
 
-import re
 import tomllib
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
@@ -13,7 +12,6 @@ from typing import Any
 from afterword.latent.facts import Fact, Group, titled
 
 FACTS_PER_SUBJECT = 8
-LISTED_TWINS, WORD_TWINS = 3, 1
 UNSEEN_SHARE = 1 / 3
 _ONSETS = "b d f g h j k l m n p r s t v w z br dr gr kl st th sh".split()  # noqa: SIM905
 _ENDINGS = ("", "", "n", "r", "l", "s", "k", "x", "m", "th")
@@ -74,11 +72,9 @@ class Inventor:
             facts.extend(self._profile())
         return facts[:size]
 
-    def twin(self, fact: Fact, value: str | None = None) -> Fact:
+    def twin(self, fact: Fact, value: str) -> Fact:
         """The same question with another value."""
-        attribute = self._attribute(fact)
-        value = value or self.rivals(fact, 1)[0]
-        text = self._statement(attribute, fact.subject, value)
+        text = self._statement(self._attribute(fact), fact.subject, value)
         return replace(fact, text=text, answer=value, key=titled(fact.title, text))
 
     def rivals(self, fact: Fact, count: int) -> list[str]:
@@ -163,28 +159,3 @@ class Inventor:
                 f"{choice(('etc', 'conf', 'deploy', 'src'))}/{word}.{choice(('toml', 'yaml', 'json', 'ini'))}"
             )
         return f"{choice(('make', 'npm run', 'just', 'cargo run', 'docker start'))} {word}"
-
-
-def training_facts(seed: int, size: int, vocabulary: Sequence[str]) -> list[Fact]:
-    """`size` facts, each followed by its twins.
-
-    Some twins take a word from the model's `vocabulary` as their value. With the listed values alone, the
-    module learns to choose among them and never to read a word.
-    """
-    inventor, random = Inventor(seed, held_out=False), Random(seed)
-    words = _without_held_out(vocabulary)[:size]
-    facts = []
-    for fact in inventor.collection(size):
-        facts.append(fact)
-        for number in range(LISTED_TWINS + WORD_TWINS):
-            word = random.choice(words) if number >= LISTED_TWINS and words else None
-            # Keeping the key halves the text to embed, and a key only has to say what the chunk is about.
-            twin = replace(inventor.twin(fact, word), key=fact.key)
-            facts.append(replace(twin, group="unseen") if word else twin)
-    return facts
-
-
-def _without_held_out(vocabulary: Sequence[str]) -> list[str]:
-    held_out = " ".join(value for name in _phrases()["values"] for value in _listed(name, held_out=True))
-    stems = {word.rstrip("s") for word in re.findall(r"\w+", held_out.lower())}
-    return [word for word in vocabulary if word.lower().rstrip("s") not in stems]

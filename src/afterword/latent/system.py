@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from accelerate import PartialState
@@ -26,14 +27,30 @@ from afterword.latent.checkpoint import (
     read_usable_record,
     writing_lock,
 )
-from afterword.latent.models import fast_dtype, load_reader, load_text_encoder, weights_fingerprint
-from afterword.latent.module import MemoryModule, Readout, Stores, Use
+from afterword.latent.facts import ABSENT
+from afterword.latent.library import Asked
+from afterword.latent.models import (
+    fast_dtype,
+    load_pointer,
+    load_reader,
+    load_text_encoder,
+    weights_fingerprint,
+)
+from afterword.latent.module import MemoryModule
 from afterword.latent.plan import Plan
 from afterword.latent.vectors import Embedder, Progress, cache_file, no_progress
 
 OPTIMISER = "optimiser."
 _PROBE = "The nightly build of the billing service fails when the cache in Lisbon is full."
 _SAME_ENCODER = 0.99  # quantising an encoder leaves 0.998
+
+
+class Reading(NamedTuple):
+    """The module's `Readout`, with the words that were copied into each store's vectors, if any."""
+
+    vectors: Tensor
+    attention: Tensor
+    copied: list[str] | None
 
 
 class LatentMemory:
@@ -57,6 +74,9 @@ class LatentMemory:
         self.weights = nn.ModuleDict(
             {"module": self.module, "adapter": attach_adapter(self.reader, plan.design.lora)}
         )
+        self.pointer = load_pointer(plan.pointer, self.device) if plan.design.copy else None
+        if self.pointer:
+            self.weights["pointer"] = self.pointer
         self.weights.to(self.device).eval()
         self.record = Record(plan=plan, identity=self._identity())
 
@@ -98,12 +118,24 @@ class LatentMemory:
                 return True
         return False
 
-    def read(self, stores: Stores, use: Use = "pure") -> Readout:
-        """Run the module, in the device's fastest precision."""
-        halved = fast_dtype(self.device) == torch.bfloat16
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=halved):
-            readout: Readout = self.module(stores.to(self.device), use)
-        return readout
+    def read(self, asked: Asked, *, hybrid: bool = False) -> Reading:
+        """Run the module. With `copy`, the pointer adds its words to the slots, and gives the attention."""
+        with self.fast():
+            vectors, attention = self.module(asked.stores.to(self.device), hybrid=hybrid)
+            if self.pointer is None:
+                return Reading(vectors, attention, None)
+            attention, words = torch.zeros_like(attention), []
+            for row, question in enumerate(asked.questions):
+                places = asked.candidates(row)
+                pointed = self.pointer.point(question, [asked.passages[row][place] for place in places])
+                attention[row, [*places, -1]] = pointed.shares
+                words.append(pointed.words or ABSENT)
+        copied = torch.stack([self.reader.framed(each, vectors.shape[1]) for each in words])
+        return Reading(vectors + copied, attention, words)
+
+    def fast(self) -> torch.autocast:
+        """A block in which the trained parts run in the device's fastest precision."""
+        return torch.autocast(self.device.type, torch.bfloat16, fast_dtype(self.device) == torch.bfloat16)
 
     def _identity(self) -> Identity:
         return Identity(

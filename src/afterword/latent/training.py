@@ -14,20 +14,21 @@ from torch import Tensor
 
 from afterword.home import Home
 from afterword.home.errors import AfterwordError, BusyError
-from afterword.latent.batches import Embedded, Sampler
+from afterword.latent.batches import Sampler
 from afterword.latent.checkpoint import Record, writing_lock
 from afterword.latent.exercises import note_facts
 from afterword.latent.objective import Objective
-from afterword.latent.plan import Plan
-from afterword.latent.synthetic import training_facts
+from afterword.latent.plan import FEWEST_FACTS, Plan
+from afterword.latent.synthetic import Inventor
 from afterword.latent.system import OPTIMISER, LatentMemory
 from afterword.latent.vectors import Progress, no_progress
 from afterword.store.vault.note import Note
 
 SAVE_EVERY = 60  # seconds
-# Aligning steps are so much quicker that these two come to about the same.
-ALIGN_SHARE_OF_TIME, ALIGN_SHARE_OF_STEPS = 0.35, 0.9
-ANSWER_RATE = 0.3  # of the aligning learning rate
+POINTING_SHARE_OF_TIME, POINTING_SHARE_OF_STEPS = 0.68, 0.8
+POINTER_RATE = 1e-4
+ANSWER_RATE = 0.3  # of the plan's learning rate
+SYNTHETIC_SHARE = 0.1  # of the questions, where there are notes
 
 
 def train(
@@ -53,7 +54,7 @@ class Training:
     ) -> None:
         self._clock = (time.monotonic(), time.process_time())
         self._path, self._progress = path, progress
-        # Aligning leaves the adapter, if there is one, without a gradient.
+        # Each phase leaves the other's weights without a gradient.
         self.accelerator = Accelerator(
             kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)]
         )
@@ -66,15 +67,18 @@ class Training:
             self._plan = self._record.plan
             self._record.processes = self.accelerator.num_processes
             self._objective = Objective(self.memory, self._sampler(notes))
-        self._optimiser = torch.optim.AdamW(self._objective.parameters(), betas=(0.9, 0.98), fused=True)
+        self._pointing_share = self._plan.design.copy * (
+            POINTING_SHARE_OF_STEPS if self._plan.steps else POINTING_SHARE_OF_TIME
+        )
+        groups = [{"params": list(part.parameters())} for part in self.memory.weights.values()]
+        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
         if plan is None:
             self._restore_optimiser()
+            if self._answering:  # it may have been stopped just as pointing ended
+                self._objective.calibrate_pointer()
         else:
             self._objective.calibrate()
         self._forward = self.accelerator.prepare(self._objective)
-        self._align_share = self._plan.design.align * (
-            ALIGN_SHARE_OF_STEPS if self._plan.steps else ALIGN_SHARE_OF_TIME
-        )
 
     def run(self) -> Record:
         """Train to the end. The checkpoint is written every minute, and on Ctrl-C."""
@@ -88,7 +92,7 @@ class Training:
         try:
             while not record.finished:
                 self._progress(
-                    "Answering" if self._answering else "Aligning", int(1000 * record.progress), 1000
+                    "Answering" if self._answering else "Pointing", int(1000 * record.progress), 1000
                 )
                 self._step()
                 self._advance(pace)
@@ -105,22 +109,25 @@ class Training:
 
     @property
     def _answering(self) -> bool:
-        return self._record.progress >= self._align_share
+        return self._record.progress >= self._pointing_share
 
     def _sampler(self, notes: Sequence[Note]) -> Sampler:
         plan = self._plan
-        facts = training_facts(plan.seed, plan.facts, self.memory.reader.vocabulary())
-        if plan.notes:
-            personal = note_facts(notes, plan.seed, plan.facts, sentences=plan.design.sentences)
-            self._record.note_ids = sorted({*self._record.note_ids, *(fact.subject for fact in personal)})
-            facts += personal
-        return Sampler(Embedded(facts, self.memory.embedder, plan.design))
+        facts, most = [], plan.facts
+        if plan.notes or plan.folder:
+            wanted = round(plan.facts * (1 - SYNTHETIC_SHARE))
+            facts = note_facts(notes, plan.seed, wanted, sentences=plan.design.sentences)
+            self._record.note_ids = sorted({*self._record.note_ids, *(fact.subject for fact in facts)})
+            most = min(most, max(2 * len(facts), FEWEST_FACTS))  # or few notes would be drowned out
+        facts += Inventor(plan.seed, held_out=False).collection(most - len(facts))
+        return Sampler(facts, self.memory.embedder, plan.design)
 
     def _step(self) -> None:
         # Seeding each step afresh is what lets a resumed run match one that was never stopped.
         random = Random(f"{self._plan.seed} {self._record.step} {self.accelerator.process_index}")
         torch.manual_seed(random.getrandbits(63))
-        self._optimiser.param_groups[0]["lr"] = self._learning_rate()
+        for group in self._optimiser.param_groups:
+            group["lr"] = self._learning_rate()
         self.accelerator.backward(self._forward(random, self._answering))
         norm = self.accelerator.clip_grad_norm_(self._objective.parameters(), 1.0)
         if not norm.isfinite():
@@ -130,11 +137,11 @@ class Training:
 
     def _learning_rate(self) -> float:
         """In each phase, a short warm-up and then a cosine down to a tenth."""
-        progress, share, peak = self._record.progress, self._align_share, self._plan.learning_rate
+        progress, share = self._record.progress, self._pointing_share
         if self._answering:
-            done, peak = (progress - share) / (1 - share), peak * ANSWER_RATE
+            done, peak = (progress - share) / (1 - share), self._plan.learning_rate * ANSWER_RATE
         else:
-            done = progress / share
+            done, peak = progress / share, POINTER_RATE
         return peak * min(0.05 + done / 0.05, 0.55 + 0.45 * math.cos(math.pi * done))
 
     def _advance(self, pace: float) -> None:
@@ -147,7 +154,7 @@ class Training:
         steps = self._plan.steps
         record.progress = min(1, record.step / steps if steps else record.progress + seconds * pace)
         if self._answering and not was_answering:
-            self._objective.spread_slots()
+            self._objective.calibrate_pointer()
 
     def _tick(self) -> float:
         """Add the time since the last tick to the record, and return it."""

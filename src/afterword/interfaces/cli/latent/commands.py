@@ -5,16 +5,21 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
+from random import Random
 from typing import Annotated, Any, Literal
 
 import typer
 
 from afterword.home import Home
-from afterword.home.errors import needs_extra
+from afterword.home.errors import InputError, needs_extra
 from afterword.home.projects import Scope, scope_at
 from afterword.interfaces.cli.common import JsonFlag, print_json, print_table, progress, say, warn
-from afterword.latent.checkpoint import default_checkpoint, plan_to_start, read_usable_record
+from afterword.latent.checkpoint import Record, default_checkpoint, plan_to_start, read_usable_record
+from afterword.latent.exams import Exam, folder_exam
+from afterword.latent.facts import Arm
+from afterword.latent.folder import MAX_QUESTIONS, Folder
 from afterword.latent.gathering import checked_question, gather_chunks, readable_notes
 from afterword.latent.plan import Choices
 from afterword.latent.reports import (
@@ -27,6 +32,7 @@ from afterword.latent.reports import (
 )
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.recaller import Recaller
+from afterword.text.plain import plural
 
 app = typer.Typer()
 
@@ -47,10 +53,12 @@ def train(
     ] = None,
     seed: Annotated[int | None, typer.Option(min=0, max=2**32, help="Seeds the data and weights.")] = None,
     notes: Annotated[bool, typer.Option("--notes", help="Also train on the notes that apply here.")] = False,
+    folder: Annotated[Path | None, typer.Option(help="Also train on the Markdown files in it.")] = None,
     preset: Annotated[Literal["cpu", "gpu"] | None, typer.Option(help="Models and sizes.")] = None,
     model: Annotated[str | None, typer.Option(help="A causal model: a Hugging Face name or folder.")] = None,
     encoder: Annotated[str | None, typer.Option(help="An encoder other than the one for search.")] = None,
     pooling: Annotated[Literal["cls", "mean", "last"] | None, typer.Option(help="That encoder's.")] = None,
+    pointer: Annotated[str | None, typer.Option(help="The cross-encoder that learns to point.")] = None,
     without: Annotated[
         list[str] | None, typer.Option(metavar="ADDITION", help="Switch an addition off, or `all` of them.")
     ] = None,
@@ -59,7 +67,7 @@ def train(
     checkpoint: Checkpoint = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Train the memory module on synthetic facts, or go on with a run that was stopped."""
+    """Train the memory module on synthetic facts and real notes, or go on with a run that was stopped."""
     home, path = _locate(checkpoint)
     choices = Choices(
         preset=preset,
@@ -67,7 +75,9 @@ def train(
         steps=steps,
         seed=seed,
         notes=notes or None,
+        folder=str(folder) if folder else None,
         model=model,
+        pointer=pointer,
         encoder=encoder,
         pooling=pooling,
         without=tuple(without or ()),
@@ -78,6 +88,8 @@ def train(
     if plan.notes:
         recaller, scope = _vault_here(home)
         personal = readable_notes(recaller.store, scope)
+    if plan.folder:
+        personal += islice(Folder(home, plan.folder).notes(plan.seed), plan.facts)
     with needs_extra("latent"):
         from afterword.latent.training import train as run
 
@@ -99,6 +111,7 @@ def train(
 def ask(
     question: Annotated[str, typer.Argument(metavar="QUESTION")],
     pure: Annotated[bool, typer.Option("--pure", help="Use the vectors alone, with no excerpts.")] = False,
+    arm: Annotated[Arm | None, typer.Option(help="Vectors, excerpts, or both. Default: the best.")] = None,
     chunks: Annotated[int, typer.Option(min=1, max=100_000, help="The most chunks to read.")] = 4096,
     model: MovedModel = None,
     checkpoint: Checkpoint = None,
@@ -106,6 +119,8 @@ def ask(
 ) -> None:
     """Answer from the notes that apply here, and show which of them the answer rests on."""
     home, path = _locate(checkpoint)
+    if pure and arm not in (None, "pure"):
+        raise InputError(f"--pure and --arm {arm} ask for different prompts; give one of them.")
     question, record = checked_question(question), read_usable_record(home, path)
     recaller, scope = _vault_here(home)
     store = gather_chunks(recaller, question, scope, chunks, sentences=record.plan.design.sentences)
@@ -116,7 +131,7 @@ def ask(
         warn(doubt)
     with _stages() as report:
         result = answering.answer(
-            system.LatentMemory.load(home, path, report, model=model), question, store, pure=pure
+            system.LatentMemory.load(home, path, report, model=model), question, store, pure=pure, arm=arm
         )
     if as_json:
         print_json(result)
@@ -126,7 +141,14 @@ def ask(
 
 @app.command("eval")
 def evaluate(
-    questions: Annotated[int, typer.Option(min=10, max=10_000, help="Held-out questions to ask.")] = 300,
+    folder: Annotated[Path | None, typer.Option(help="Ask about the Markdown files in it.")] = None,
+    questions_file: Annotated[
+        Path | None, typer.Option(help="JSON Lines of question, answer and note, a path within the folder.")
+    ] = None,
+    questions: Annotated[
+        int | None,
+        typer.Option(min=10, max=MAX_QUESTIONS, help="How many to ask. Default: 300, or the file's."),
+    ] = None,
     chunks: Annotated[int, typer.Option(min=1, max=4096, help="Chunks in each store.")] = 256,
     seed: Annotated[int, typer.Option(help="Seeds the questions and stores.")] = 0,
     arm: Annotated[list[str] | None, typer.Option(help="Run only this arm, with right and wrong.")] = None,
@@ -137,16 +159,28 @@ def evaluate(
 ) -> None:
     """Measure what the vectors carry, against a wrong store, no memory and plain text."""
     home, path = _locate(checkpoint)
-    read_usable_record(home, path)
+    if (folder is None) != (questions_file is None):
+        raise InputError(
+            "--folder and --questions-file go together; give both, or neither for synthetic facts."
+        )
+    record, real = read_usable_record(home, path), None
+    if folder and questions_file:
+        real = _real_exam(Folder(home, folder), questions_file.expanduser(), record, questions, chunks, seed)
     with needs_extra("latent"):
-        from afterword.latent import evaluation, system
+        from afterword.latent import arms, evaluation, system
         from afterword.latent.speed import measure_speed
 
-    arms = evaluation.chosen_arms(arm or ())
+    chosen = arms.chosen_arms(arm or ())
     with _stages() as report:
         memory = system.LatentMemory.load(home, path, report, model=model)
         results: dict[str, Any] = evaluation.evaluate(
-            memory, questions=questions, chunks=chunks, seed=seed, arms=arms, progress=report
+            memory,
+            questions=questions or 300,
+            chunks=chunks,
+            seed=seed,
+            arms=chosen,
+            progress=report,
+            real=real,
         )
         if not memory.save_verdict(path):
             warn(f"The verdict is not stored, because {path} is read-only or has been trained further.")
@@ -159,6 +193,15 @@ def evaluate(
         say()
         print_table(*speed_table(results))
     say(f"\n{describe_verdict(results)}")
+
+
+def _real_exam(folder: Folder, file: Path, record: Record, count: int | None, chunks: int, seed: int) -> Exam:
+    asked = folder.questions(file)
+    if count and count < len(asked):
+        asked = Random(seed).sample(asked, count)
+    if seen := {question.note.id for question in asked} & set(record.note_ids):
+        warn(f"The checkpoint was trained on {plural(len(seen), 'note')} that the questions are about.")
+    return folder_exam(asked, folder.notes(seed), chunks, seed, sentences=record.plan.design.sentences)
 
 
 def _locate(checkpoint: Path | None) -> tuple[Home, Path]:
