@@ -1,10 +1,11 @@
 """Whether a dream's time follows what is new, and whether recall is as good afterwards. No model is used.
 
-    python -m benchmarks.dreaming FOLDER QUESTIONS [--vectors HOME]
+    python -m benchmarks.dreaming FOLDER QUESTIONS [--vectors HOME] [--command PYTHON]
 
 FOLDER is a tree of notes, which is copied into a scratch vault. QUESTIONS has one JSON object a line: a
 `prompt`, and the path of the `note` that answers it. HOME is an Afterword home that has indexed FOLDER;
-its vectors save embedding the notes again.
+its vectors save embedding the notes again. With --command it times only the first dream, as the whole
+`afterword dream` of that interpreter's install, which may be an earlier release.
 """
 
 import argparse
@@ -17,14 +18,15 @@ from pathlib import Path
 
 from afterword.home import Home
 from afterword.home.projects import Scope
-from afterword.learn.dream.backlog import Backlog, substance
+from afterword.learn.dream.backlog import Backlog
 from afterword.learn.dream.report import Report
 from afterword.learn.dream.run import dream
 from afterword.recall.opening import open_recaller
 from afterword.recall.ranking.hits import Hit
-from afterword.store.flags import MERGED, ids_in
+from afterword.store.flags import MERGED, ids_in, substance
 from afterword.store.vault.files import Root, note_files
 from afterword.store.vault.parse import read_note
+from benchmarks.process import measured
 
 NEW = (20, 20, 20, 200)
 Question = tuple[str, str]
@@ -75,6 +77,13 @@ def first_dream(home: Home, asked: list[Question]) -> bool:
     return all(sum(after[way]) >= sum(before[way]) for way in before)
 
 
+def first_dream_as_command(home: Home, python: str) -> None:
+    home.db.close()
+    home.state_file.unlink()  # it is still empty, and an earlier release would refuse it
+    seconds, megabytes = measured(home.root, "dream", python=python)
+    print(f"  all new {seconds:.2f} s of CPU, {megabytes:.0f} MB", flush=True)
+
+
 def pass_over(home: Home) -> None:
     """Mark every note as dreamt already, since that first dream takes minutes."""
     with home.transaction():
@@ -98,7 +107,7 @@ def main() -> int:
     parser.add_argument("--vectors", type=Path, metavar="HOME")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_500, 15_000], help="of the vault")
     parser.add_argument("--whole-up-to", type=int, default=1_500, help="largest vault to dream over whole")
-    parser.add_argument("--first-only", action="store_true", help="leave out the later dreams")
+    parser.add_argument("--command", metavar="PYTHON")
     arguments = parser.parse_args()
     folder = arguments.folder.absolute()
     rows = [json.loads(line) for line in arguments.questions.read_bytes().splitlines() if line.strip()]
@@ -115,12 +124,14 @@ def main() -> int:
                 shutil.copytree(Home(arguments.vectors).index, home.index)
             print(f"{size:,} notes", flush=True)
             bring(home, folder, old[: max(size, len(targets))])
+            if arguments.command:
+                first_dream_as_command(home, arguments.command)
+                continue
             if size <= arguments.whole_up_to:
                 held.append(first_dream(home, asked))
             else:
                 pass_over(home)
-            if not arguments.first_only:
-                later_dreams(home, folder, new)
+            later_dreams(home, folder, new)
     return int(not all(held))
 
 

@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 
-def measured(home: Path, *arguments: object) -> tuple[float, float]:
+def measured(home: Path, *arguments: object, python: str = sys.executable) -> tuple[float, float]:
     """CPU seconds and peak megabytes."""
-    command = [sys.executable, "-m", "afterword", *map(str, arguments)]
+    command = [python, "-m", "afterword", *map(str, arguments)]
     environment = {**os.environ, "AFTERWORD_HOME": str(home)}
     process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)

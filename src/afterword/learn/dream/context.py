@@ -23,7 +23,8 @@ from afterword.store.vault import journal
 from afterword.store.vault.changes import Change, SetFields
 from afterword.store.vault.journal import Entry
 from afterword.store.vault.note import Note
-from afterword.store.vault.parse import parse_note
+from afterword.store.vault.parse import parse_note, revision_of
+from afterword.store.vault.plan import text_at
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -133,8 +134,7 @@ class DreamRun:
         """Hold the vault's lock for a write that copies from notes, which may have been forgotten since."""
         with self.home.lock("vault", timeout=60):
             for note in notes:
-                self._read.pop(note.id, None)
-                if (current := self.note(note.id)) is None or current.revision != note.revision:
+                if self.note(note.id) is None or revision_of(text_at(note.path) or "") != note.revision:
                     raise ChangedError(f"{note.path} was changed meanwhile; the next dream looks again.")
             yield
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 
 from afterword.learn.dream.context import DreamRun
 from afterword.learn.moves.prompt import shown
@@ -70,9 +71,14 @@ def _gist(note: Note, room: int) -> str:
     """The note's description or first sentence, if all of it fits: half a sentence can say the opposite."""
     if room <= 0:
         return ""
-    first = note.description or next((s for s in statements(note.body[:2000]) if "\n" not in s), "")
+    first = note.description or _first_sentence(note.body[:2000])
     gist = f": {' '.join(without_links(first).split())}"
     return gist if 2 < len(gist.encode()) <= min(room, 200) else ""
+
+
+@lru_cache(maxsize=2000)  # a page is rebuilt as its notes come up
+def _first_sentence(text: str) -> str:
+    return next((statement for statement in statements(text) if "\n" not in statement), "")
 
 
 def _summarised(run: DreamRun, bare: Draft, notes: list[Note], longest: int) -> Draft | None:

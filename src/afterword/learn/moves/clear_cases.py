@@ -37,6 +37,7 @@ _BEFORE_A_VALUE = frozenset(
     {"is", "are", "to", "at", "on", "of", "=", "port", "after", "every", "within", "for", "now", "takes"}
 )
 _LONGEST_COMPARED = 1000
+_KEPT = 1024  # texts: each rule reads the same few, and a dream meets the same neighbours again
 _REPORTS_A_CHANGE = lazy_pattern(
     r"\b(?:no longer|any ?more|instead of|(?:switched|moved|changed|migrated) (?:away )?from|replaced by)\b",
     re.IGNORECASE,
@@ -91,7 +92,12 @@ def contradicts(draft: Draft, note: Note) -> bool:
         return True
     theirs, ours = _wordings(note.body), _wordings(draft.body)
     new, old = set(ours).difference(theirs), set(theirs).difference(ours)
-    return any(_opposed(one, other) for one in new for other in old)
+    negated = {words for words in new | old if _NEGATIONS.intersection(words)}
+    return any(
+        _differ_in_a_value(one, other) if (one in negated) == (other in negated) else _are_alike(one, other)
+        for one in new
+        for other in old
+    )
 
 
 def are_comparable(draft: Draft, note: Draft) -> bool:
@@ -99,11 +105,10 @@ def are_comparable(draft: Draft, note: Draft) -> bool:
     return max(len(draft.body), len(note.body)) <= _LONGEST_COMPARED
 
 
-# Each rule reads the same few texts.
-_statements, _redacted = lru_cache(maxsize=16)(statements), lru_cache(maxsize=16)(redact)
+_statements, _redacted = lru_cache(maxsize=_KEPT)(statements), lru_cache(maxsize=16)(redact)
 
 
-@lru_cache(maxsize=1024)  # and a dream meets the same neighbours again
+@lru_cache(maxsize=_KEPT)
 def _wordings(text: str) -> list[tuple[str, ...]]:
     return [wording(statement) for statement in _statements(_redacted(text))]
 
@@ -169,11 +174,14 @@ def _corrects(new: str, old: str) -> bool:
     )
 
 
-def _opposed(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    """Whether two statements are the same but for a negation, or for one value."""
-    if bool(_NEGATIONS.intersection(one)) != bool(_NEGATIONS.intersection(other)):
-        bare = [topic_words(" ".join(set(words) - _NEGATIONS - _AUXILIARIES)) for words in (one, other)]
-        return len(bare[0]) >= 2 and bare[0] == bare[1]
+def _are_alike(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Whether two statements are the same but for a negation."""
+    bare = [topic_words(" ".join(set(words) - _NEGATIONS - _AUXILIARIES)) for words in (one, other)]
+    return len(bare[0]) >= 2 and bare[0] == bare[1]
+
+
+def _differ_in_a_value(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Whether two statements are the same but for one value."""
     if len(one) != len(other) or len(one) < 3:
         return False
     differing = [place for place, word in enumerate(one) if word != other[place]]

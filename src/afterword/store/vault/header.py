@@ -7,6 +7,8 @@ lines of the keys that it changes.
 import io
 import re
 from collections.abc import Iterator, Mapping
+from datetime import date
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -147,8 +149,16 @@ class _Builder:
 
 def _dump(key: str, value: Any, old: str) -> str:
     """One entry as YAML, with the comments of the `old` entry. Lists of words go on one line."""
+    if isinstance(value, list) and all(type(item) is str for item in value):
+        new = _usual_entry(key, tuple(value))
+    else:
+        new = _usual_entry(key, value) if type(value) in (str, date) else _entry(key, value)
+    return _with_comments(key, new, old) if "#" in old else new
+
+
+def _entry(key: str, value: Any) -> str:
     flow = None if isinstance(value, list | tuple | dict) else False
-    new = yaml.dump(
+    return yaml.dump(
         {key: value},
         Dumper=_Dumper,
         default_flow_style=flow,
@@ -156,7 +166,9 @@ def _dump(key: str, value: Any, old: str) -> str:
         sort_keys=False,
         width=10**9,
     )
-    return _with_comments(key, new, old) if "#" in old else new
+
+
+_usual_entry = lru_cache(maxsize=64)(_entry)  # the library is slow, and most entries are the last note's
 
 
 class _Dumper(yaml.SafeDumper):
