@@ -2,7 +2,8 @@
 
     python -m benchmarks.fit_ranker DATA WORK [--write]
 
-Every prompt is asked of vaults of several sizes, so that one gate serves them all.
+Every prompt is asked of vaults of several sizes, so that one gate serves them all. Nothing is fitted
+to the "unseen" prompts.
 """
 
 import argparse
@@ -29,8 +30,8 @@ from afterword.store.index.passages import plain
 from afterword.text.terms import terms
 from benchmarks.corpus import CASES, Corpus, Question, duplicates, notes_in, questions_in
 
-WORDS = ("keywords", "contrast", "passage", "phrases")
-GATE = ("strength", "phrases", "coverage", "rarity", "vault", "bias")
+WORDS = ("keywords", "contrast", "passage", "phrases", "sentence")
+GATE = ("strength", "phrases", "sentence", "coverage", "rarity", "vault", "bias")
 SIGNALS = {
     "rank": ("cosine", "topic", "synonyms", *WORDS),
     "gate": ("cosine", "topic", "chat", "surplus", *GATE),
@@ -116,7 +117,12 @@ def trials(corpus: Corpus, data: Path, work: Path) -> Iterator[Trial]:
     }
     unrelated = questions_in(data / "unrelated.jsonl") + questions_in(CASES / "unrelated.jsonl")
     real = questions_in(data / "real-prompts.jsonl.xz")
-    yield from ask(corpus, "all", {**asked, "unrelated": unrelated, "real": real})
+    large_only = {
+        "harder": questions_in(CASES / "harder-questions.jsonl"),
+        "unseen": questions_in(CASES / "unseen-questions.jsonl"),
+        "unseen none": questions_in(CASES / "unseen-unrelated.jsonl"),
+    }
+    yield from ask(corpus, "all", {**asked, **large_only, "unrelated": unrelated, "real": real})
     people, their_questions = duplicates(data / "duplicates.tar.xz", work)
     yield from ask(people, "duplicates", {"duplicates": their_questions})
     everything = [question for questions in asked.values() for question in questions]
@@ -158,6 +164,7 @@ def short_notes(
 
 
 def fit(training: list[Trial]) -> Weights:
+    training = [trial for trial in training if not trial.group.startswith("unseen")]
     weights = {model: dict.fromkeys(signals, 0.0) for model, signals in SIGNALS.items()}
     for method, (rank, gate) in METHODS.items():
         mine = [trial for trial in training if trial.method == method and not is_trivial(trial.prompt)]

@@ -213,3 +213,20 @@ def test_keyword_recall_imports_nothing_heavy(shelf):
     )
     subprocess.run([sys.executable, "-c", script], check=True)
     assert open_recaller(shelf.home, vectors=False).similar("nginx", Scope()) == []
+
+
+def test_side_requests_do_not_weaken_the_sentence_that_matches(shelf):
+    shelf.fill(NOTES)
+    need = "Make nginx compress JSON with gzip."
+    task = f"Rename the basket class to Cart. {need} Then bump the copyright year in the footer."
+    alone, among = (shelf.recaller.search(prompt, Scope())[0] for prompt in (need, task))
+    assert alone.note == among.note
+    assert among.signals["sentence"] == alone.signals["sentence"] > 0
+    assert among.signals["coverage"] < alone.signals["coverage"] / 2
+
+
+def test_weights_tuned_before_a_signal_existed_still_apply(shelf):
+    shipped = load_weights(shelf.home)
+    older = {name: 1.5 for name in shipped["rank"] if name != "sentence"}
+    save_weights(shelf.home, {"rank": older})
+    assert load_weights(shelf.home) == shipped | {"rank": older | {"sentence": 0.0}}

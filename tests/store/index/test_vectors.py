@@ -67,15 +67,22 @@ def test_first_passages_are_embedded_first(shelf):
 
 
 @pytest.mark.parametrize(("skim_above", "skimmed"), [(3, True), (4, False), (0, False)])
-def test_only_the_folders_of_a_large_index_are_skimmed(shelf, monkeypatch, skim_above, skimmed):
+def test_only_later_passages_in_the_folders_of_a_large_index_are_skimmed(
+    shelf, monkeypatch, skim_above, skimmed
+):
     monkeypatch.setattr(filling, "_FEW", 2)
     set_config(shelf.home.config_file, "recall.skim_above", str(skim_above))
-    paths = [shelf.write("own.md", " ".join(NOTES.values()), shelf.home.vault), shelf.folder / "dog.md"]
-    shelf.fill(NOTES).embed()
-    notes = [shelf.index.at(path) for path in paths]
-    whole = [shelf.index.export_vectors(note.id) == embed_note(shelf.index.encoder(), note) for note in notes]
-    assert whole == [True, not skimmed]
-    assert "dog" in nearest(shelf, "my canine is noisy")[:2]
+    text = "\n\n".join(f"{NOTES[name]} " + "And so on, day after day. " * 16 for name in ("sql", "dog"))
+    paths = [
+        shelf.write("own.md", f"# Own\n{text}", shelf.home.vault),
+        shelf.write("far.md", f"# Far\n{text}"),
+    ]
+    shelf.fill({}).embed()
+    exact = []
+    for note in map(shelf.index.at, paths):
+        stored, whole = shelf.index.export_vectors(note.id), embed_note(shelf.index.encoder(), note)
+        exact += [stored.vectors[digest] == vector for digest, vector in whole.vectors.items()]
+    assert exact == [True, True, True, not skimmed]
 
 
 def test_vectors_travel_and_unsound_ones_are_refused(shelf, tmp_path):

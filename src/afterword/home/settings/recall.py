@@ -36,4 +36,4 @@ class RecallSettings:
     reranker_seconds: float = 0.6
     """How long the cross-encoder may take before the order stands without it."""
     skim_above: int = 10_000
-    """In an index of more passages, folders are embedded at half the cost and less exactly. 0: never."""
+    """In an index of more passages, long notes in folders are skimmed, which embeds faster. 0: never."""

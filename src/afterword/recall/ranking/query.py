@@ -37,6 +37,8 @@ class Query:
     """Terms that stand side by side."""
     is_whole: bool = True
     """Whether `text` has all of the prompt, as that of a long paste has not."""
+    sentences: tuple[frozenset[str], ...] = ()
+    """The terms of each sentence of `text`."""
 
     @classmethod
     def of(cls, prompt: str, previous: str = "") -> "Query":
@@ -48,7 +50,9 @@ class Query:
             previous = gist(previous, _FOR_VECTOR // 2)
             emphasis = dict.fromkeys(terms(previous), _BORROWED) | emphasis
             prompt = f"{previous}\n{prompt}"
-        return cls(gist(prompt, _FOR_VECTOR), emphasis, frozenset(pairwise(own)), size(prompt) <= _FOR_VECTOR)
+        text = gist(prompt, _FOR_VECTOR)
+        parts = tuple(frozenset(terms(sentence)) for sentence in sentences(text))
+        return cls(text, emphasis, frozenset(pairwise(own)), size(prompt) <= _FOR_VECTOR, parts)
 
 
 def gist(text: str, limit: int) -> str:

@@ -86,6 +86,11 @@ def general_weight(term: str) -> float:
     return -log(max(_shares(term)) + _RAREST)
 
 
+def is_known(term: str) -> bool:
+    """Whether the shipped counts have a term."""
+    return any(_shares(term))
+
+
 def is_common(term: str) -> bool:
     """Whether a term is too usual, in anyone's notes or prompts, to name a subject."""
     in_notes, in_prompts = _shares(term)

@@ -17,6 +17,7 @@ from afterword.recall.ranking.holding import why_held_back
 from afterword.recall.ranking.marks import marks_for
 from afterword.recall.ranking.query import Query
 from afterword.recall.ranking.reasons import Matches
+from afterword.recall.ranking.spelling import respelt
 from afterword.recall.ranking.trivial import command_words, is_trivial
 from afterword.recall.ranking.weights import Weights, load_weights, probability, set_odds, set_own_odds
 from afterword.recall.ranking.widening import Widener
@@ -149,6 +150,8 @@ class Recaller:
         marks: bool = False,
     ) -> Gathered:
         """A prompt's candidates, with all the signals that the whole ranker weighs."""
+        if not history:  # there a word that no note has any longer is what is looked for
+            query = respelt(query, self.gatherer.keywords.current(db))
         found = self.gatherer.gather(db, query, selection, self._method("whole"), limit, history=history)
         marked = marks_for(self.index, query, found.meaning) if marks else {}
         self._widener.widen(db, query, selection, found, marked)

@@ -23,6 +23,8 @@ _AS_DOCUMENT = 0.5
 """How much better than even the documents' gate must find a captured note that has no `asked_as`."""
 _MARKED = 4.0
 """The log-odds of a note that a person found helpful at a like prompt."""
+_LATER_SIGNALS = frozenset({"sentence"})
+"""Weights that release 0.1.0 tuned lack these, and go on without them."""
 SHIPPED = Path(__file__).with_name("weights.json")
 
 
@@ -32,8 +34,8 @@ def load_weights(home: Home) -> Weights:
     if version := stamp(file):
         with suppress(OSError, ValueError, AttributeError, TypeError):
             own = _read(file, version)
-            if all(shipped.get(model, {}).keys() == signals.keys() for model, signals in own.items()):
-                return shipped | own
+            if all(_is_whole(model, signals, shipped) for model, signals in own.items()):
+                return shipped | {model: dict.fromkeys(shipped[model], 0.0) | own[model] for model in own}
     return shipped
 
 
@@ -122,6 +124,11 @@ def _set_odds(
     odds = weigh(gate, gate_signals(candidates[best], scores[best], context))
     for candidate, score in zip(candidates, scores, strict=True):
         candidate.odds = odds + score - scores[best]
+
+
+def _is_whole(model: str, signals: Mapping[str, float], shipped: Weights) -> bool:
+    known = shipped.get(model, {}).keys()
+    return bool(known) and known - _LATER_SIGNALS <= signals.keys() <= known
 
 
 def _file(home: Home) -> Path:

@@ -13,6 +13,7 @@ _SATURATION, _LENGTH_EFFECT = 1.6, 0.85  # BM25's k1 and b
 _HEADING_REPEATS = 2
 _TELLING = 2.0  # the weight below which a term is as common as "with"
 _ONE_WORD = 2.0  # the evidence of one fairly rare word
+_SLACK = 8.0  # added to a sentence's weight, so that a short one is no perfect match
 _COSINE_PER_COVERAGE = 0.3
 _MOST_PASSAGES, _RAREST, _MOST_FINDS = 14, 10, 12
 
@@ -47,9 +48,11 @@ def add_signals(candidates: Sequence[Candidate], query: Query, weights: Mapping[
         term: log((len(candidates) + 1) / (count + 0.5)) * min(weights[term] / _TELLING, 1) ** 2
         for term, count in holders.items()
     }
+    parts = [(part, sqrt(sum(weights.get(term, 0) for term in part) + _SLACK)) for part in query.sentences]
     for candidate, counts in zip(candidates, counted, strict=True):
         matched = [sum(map(weights.__getitem__, held)) for held in candidate.held]
         candidate.passage = _best_passage(candidate, [each / mass for each in matched])
+        held = candidate.held[candidate.passage]
         saturated = counts.saturated(usual)
         bm25 = sum(weights[term] * value for term, value in saturated.items())
         candidate.signals |= {
@@ -63,6 +66,10 @@ def add_signals(candidates: Sequence[Candidate], query: Query, weights: Mapping[
             "surplus": max(log1p(max(matched)) - _ONE_WORD, 0.0),
             "title": sum(map(weights.__getitem__, counts.in_heading)) / mass,
             "phrases": log1p(_phrases(candidate, query.pairs, weights)),
+            # A task's other sentences often ask for something else.
+            "sentence": max(
+                (sum(map(weights.__getitem__, part & held)) / scale for part, scale in parts), default=0.0
+            ),
         }
     for name, floor in (("keywords", 4.0), ("contrast", 2.0), ("passage", 4.0)):
         best = max([floor, *(each.signals[name] for each in candidates if not each.is_page)])

@@ -21,7 +21,7 @@ _FEW = 200  # waiting passages that are not worth loading a second graph for
 
 class _Waiting(NamedTuple):
     text: str
-    in_folder: bool
+    may_skim: bool
 
 
 def embed_pending(
@@ -35,14 +35,15 @@ def embed_pending(
 ) -> int:
     """Embed waiting passages until there are none or a bound is reached, and say how many.
 
-    In an index of more than `skim_above` passages, those of folders are skimmed. 0 turns that off.
+    In an index of more than `skim_above` passages, a folder's notes are skimmed after their first passage,
+    which is the one that most prompts find. 0 turns that off.
     """
     deadline = None if seconds is None else time.monotonic() + seconds
     keep(database, encoder.id, {})
     with database.reading() as db:
         is_large = skim_above > 0 and _has_more(db, "passages", skim_above)
         is_bulk = (limit is None or limit > _FEW) and _has_more(db, "passages WHERE filled IS NULL", _FEW)
-    for_folders = encoder.skim if is_large and is_bulk else encoder.embed
+    skim = encoder.skim if is_large and is_bulk else encoder.embed
     done = 0
     with ThreadPoolExecutor(threads) as pool:
         while limit is None or done < limit:
@@ -55,7 +56,7 @@ def embed_pending(
             if progress:
                 progress(done, done + waiting)
             packed = pool.map(
-                lambda each: pack((for_folders if each.in_folder else encoder.embed)(each.text)),
+                lambda each: pack((skim if each.may_skim else encoder.embed)(each.text)),
                 texts.values(),
             )
             keep(database, encoder.id, dict(zip(texts, packed, strict=True)))
@@ -103,7 +104,7 @@ def _next_texts(
     for key in {row["key"] for row in rows}:
         note = note_with_key(db, key)
         for passage in [*passages(note), *questions(note).values()]:
-            texts[passage.digest] = _Waiting(passage.text, note.place == "folder")
+            texts[passage.digest] = _Waiting(passage.text, note.place == "folder" and passage.start > 0)
     if any(row["digest"] not in texts for row in rows):
         raise database.condemn("a passage no longer matches its note")
     return {row["digest"]: texts[row["digest"]] for row in rows}
