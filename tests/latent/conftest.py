@@ -1,13 +1,10 @@
-"""Very small models with random weights, for everything but the test that training works."""
+"""Tiny models serve for everything but the test that training works."""
 
 import json
 import shutil
-from importlib.resources import files
 
 import pytest
 import torch
-import transformers
-from tokenizers import ByteLevelBPETokenizer
 from typer.testing import CliRunner
 
 from afterword.home import Home
@@ -15,13 +12,8 @@ from afterword.interfaces.cli.main import app
 from afterword.latent.checkpoint import default_checkpoint
 from afterword.latent.plan import Plan
 from afterword.latent.training import train
+from tests.latent.tiny import save_model
 
-CHAT = (
-    "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
-    "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
-)
-SIZES = {"vocab_size": 900, "hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
-LAYERS = {"intermediate_size": 64, "num_key_value_heads": 2, "max_position_embeddings": 512}
 NOTES = [
     line.split(" | ")
     for line in """\
@@ -40,26 +32,7 @@ torch.set_num_threads(1)
 
 @pytest.fixture(scope="session")
 def make_model(tmp_path_factory):
-    pieces = ByteLevelBPETokenizer()
-    phrases = files("afterword.latent").joinpath("phrases.toml").read_text(encoding="utf-8")
-    marks = ["<|im_start|>", "<|im_end|>"]
-    pieces.train_from_iterator([phrases], SIZES["vocab_size"], show_progress=False, special_tokens=marks)
-
-    def make(kind="llama", *, seed=0, chat=CHAT):
-        folder = tmp_path_factory.mktemp(kind)
-        pieces.save(str(folder / "tokenizer.json"))
-        tokenizer = transformers.PreTrainedTokenizerFast(
-            tokenizer_file=str(folder / "tokenizer.json"), eos_token=marks[1], pad_token=marks[1]
-        )
-        tokenizer.chat_template = chat
-        tokenizer.save_pretrained(folder)
-        config = transformers.AutoConfig.for_model(kind, **SIZES, **LAYERS, bos_token_id=0, eos_token_id=1)
-        torch.manual_seed(seed)
-        builder = transformers.AutoModel if kind == "bert" else transformers.AutoModelForCausalLM
-        builder.from_config(config).save_pretrained(folder)
-        return str(folder)
-
-    return make
+    return lambda kind="llama", **options: save_model(tmp_path_factory.mktemp(kind), kind, **options)
 
 
 @pytest.fixture(scope="session")
