@@ -84,6 +84,32 @@ def test_threads_share_one_memory(memory):
     assert len(memory.notes()) == 24
 
 
+FORKING = f"""
+import atexit, os
+from afterword import Memory
+
+def search():
+    print(Memory().search({QUESTION!r})[0].similarity is not None, flush=True)
+
+Memory().remember({LESSON!r})
+Memory().index()
+search()
+if os.fork():
+    os.wait()
+    atexit.register(search)
+else:
+    search()
+    os._exit(0)
+"""
+
+
+def test_search_by_meaning_works_in_a_forked_child_and_at_exit(home):
+    assert (
+        subprocess.check_output([sys.executable, "-c", FORKING], text=True, timeout=120).split()
+        == ["True"] * 3
+    )
+
+
 def test_the_async_twin_has_every_method(memory):
     async def use(twin):
         saved = await twin.remember(LESSON)

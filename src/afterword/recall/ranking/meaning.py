@@ -4,7 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from afterword.store.index.exchange import tokens_of
 from afterword.store.index.matrix import Matrix, Vectors
 from afterword.store.index.nearest import Scan
 from afterword.store.index.selection import LeftOut
-from afterword.store.index.space import unit
+from afterword.store.index.space import Space, unit
 from afterword.text.terms import terms
 
 _SYNONYM = 0.5  # tokens this alike count as the same
@@ -26,10 +26,9 @@ _USUAL, _FEW = 0.08, 30  # the mean cosine that is assumed, with the weight of s
 
 
 class _Beside(threading.local):
-    """For each thread a second one, which works through its tasks in order."""
+    """A second thread for each that embeds ahead. Only the service's do: others may be forked."""
 
-    def __init__(self) -> None:
-        self.submit = ThreadPoolExecutor(1).submit
+    pool: ThreadPoolExecutor | None = None
 
 
 _beside = _Beside()
@@ -37,11 +36,12 @@ _beside = _Beside()
 
 def embed_ahead(encoder: Encoder, text: str) -> None:
     """Start on the vector that this thread's next `Meaning` will need."""
-    _beside.submit(_prompt_vector, encoder, text)
+    _beside.pool = _beside.pool or ThreadPoolExecutor(1)
+    _beside.pool.submit(_prompt_vector, encoder, text)
 
 
 class Meaning:
-    """One prompt, compared with every passage. That is done on a second thread, so make it early."""
+    """One prompt, compared with every passage. A second thread may do that, so make it early."""
 
     def __init__(
         self, db: sqlite3.Connection, encoder: Encoder, matrix: Matrix, text: str, left_out: LeftOut
@@ -49,13 +49,12 @@ class Meaning:
         self._db, self._encoder, self._text = db, encoder, text
         self._vectors = matrix.current(db)
         self._space, self._left_out, self._matrix = matrix.space, left_out, matrix
-        self._scanning = _beside.submit(
-            lambda: Scan(self._vectors, matrix.space.project(_prompt_vector(encoder, text)), left_out)
-        )
+        scan = partial(_scan, encoder, text, self._space, self._vectors, left_out)
+        self._scanned = _beside.pool.submit(scan).result if _beside.pool else cache(scan)
 
     @property
     def _scan(self) -> Scan:
-        return self._scanning.result()
+        return self._scanned()
 
     @property
     def _vector(self) -> Floats:
@@ -144,6 +143,10 @@ class Questions:
     def nearest(self, limit: int) -> set[int]:
         """The keys of the notes that the `limit` closest questions belong to."""
         return set(self._keys[np.argsort(self._cosines)[-limit:]].tolist())
+
+
+def _scan(encoder: Encoder, prompt: str, space: Space, vectors: Vectors, left_out: LeftOut) -> Scan:
+    return Scan(vectors, space.project(_prompt_vector(encoder, prompt)), left_out)
 
 
 @lru_cache(maxsize=1000)
