@@ -64,10 +64,11 @@ def test_a_model_prepared_without_skimming_works_offline_and_gains_it_later(tmp_
         raise ModelError("no network")
 
     monkeypatch.setattr(download, "fetch", offline)
-    encoder = Encoder(prepare_encoder())
+    encoder = Encoder(prepare_encoder(skimming=True))
     assert (encoder.skim(TEXTS[-1]).vector == encoder.embed(TEXTS[-1]).vector).all()
     monkeypatch.setattr(download, "fetch", lambda settings: source)
-    assert SKIMMING_GRAPH in prepare_encoder().files
+    assert SKIMMING_GRAPH not in prepare_encoder().files
+    assert SKIMMING_GRAPH in prepare_encoder(skimming=True).files
     assert prepare_encoder().id == prepared.id
 
 

@@ -154,6 +154,8 @@ def _embed(notes: Index) -> int:
         prepare_reranker(config.recall.reranker)
     if not (waiting := notes.pending()):
         return 0
+    if 0 < config.recall.skim_above < waiting:
+        prepare_encoder(config.encoder, skimming=True)
     load_encoder(config.encoder)  # raises if it fails its self-check
     threads = min(os.cpu_count() or 1, _MOST_THREADS)
     if (minutes := waiting // (_PASSAGES_A_MINUTE * threads)) > 1:

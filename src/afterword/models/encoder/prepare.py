@@ -21,11 +21,14 @@ from afterword.models.encoder.models import (
 _DOWNLOAD_SECONDS = 1800
 
 
-def prepare_encoder(settings: EncoderSettings = DEFAULT_SETTINGS) -> PreparedModel:
-    """Download, verify, convert and check the encoder, unless that has been done."""
+def prepare_encoder(settings: EncoderSettings = DEFAULT_SETTINGS, *, skimming: bool = False) -> PreparedModel:
+    """Download, verify, convert and check the encoder, unless that has been done.
+
+    With `skimming`, one that an earlier release prepared without that graph is prepared again.
+    """
     model = _prepare(settings, reranker=False)
-    if can_skim(settings) and SKIMMING_GRAPH not in model.files:
-        with suppress(ModelError, BusyError, OSError):  # as an earlier release prepared it, it still works
+    if skimming and can_skim(settings) and SKIMMING_GRAPH not in model.files:
+        with suppress(ModelError, BusyError, OSError):  # it still works as it is
             _build(settings, lambda: SKIMMING_GRAPH in prepared_model(settings).files, reranker=False)
             return prepared_model(settings)
     return model
