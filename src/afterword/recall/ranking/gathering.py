@@ -40,6 +40,8 @@ class Gathered:
     meaning: Meaning | None = None
     added: list[Candidate] = field(default_factory=list)
     """Notes that `widening` found. They are no documents' rivals, and so leave those signals as they are."""
+    mended: dict[str, str] = field(default_factory=dict)
+    """As in `Query`."""
 
 
 class Gatherer:
@@ -90,7 +92,7 @@ class Gatherer:
                 context["own"] = own_share(own, selected)
         if meaning and method == "whole":
             meaning.add_synonyms([candidate for candidate in candidates if candidate.cosines], weights)
-        return Gathered(candidates, context, weights, meaning)
+        return Gathered(candidates, context, weights, meaning, mended=query.mended)
 
     def keyword_candidates(self, db: sqlite3.Connection, query: Query, selection: Selection) -> list[int]:
         """The keys that `gather` takes by keywords alone, without the cost of measuring them."""

@@ -1,7 +1,7 @@
 """A prompt as the ranker reads it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from afterword.recall.ranking.excerpts import size
@@ -39,6 +39,8 @@ class Query:
     """Whether `text` has all of the prompt, as that of a long paste has not."""
     sentences: tuple[frozenset[str], ...] = ()
     """The terms of each sentence of `text`."""
+    mended: dict[str, str] = field(default_factory=dict)
+    """Terms that stand for a misspelt word, each with that word."""
 
     @classmethod
     def of(cls, prompt: str, previous: str = "") -> "Query":

@@ -15,10 +15,10 @@ _PUNCTUATION = ".,;:!?()[]{}<>\"'`*“”"
 class Matches:
     """Says for each candidate what it has in common with one prompt."""
 
-    def __init__(self, prompt: str, weights: Mapping[str, float]) -> None:
+    def __init__(self, prompt: str, weights: Mapping[str, float], mended: Mapping[str, str]) -> None:
         self._weights = {term: weight for term, weight in weights.items() if weight > _TELLING}
         words = sorted({word.strip(_PUNCTUATION) for word in prompt.split()}, key=lambda w: (-len(w), w))
-        self._words = {term: word for word in words for term in terms(word)}
+        self._words = {term: word for word in words for term in terms(word)} | dict(mended)
 
     def of(self, candidate: Candidate) -> str:
         """One sentence."""

@@ -126,7 +126,7 @@ class Recaller:
             midway=bool(previous) and not prompt.startswith("/"),  # a command starts a new task
         )
         fates |= {each.key: _TOLD for each in chosen if hits[each.key].note.id in exclude}
-        matches = Matches(asked.text, found.weights)
+        matches = Matches(asked.text, found.weights, found.mended)
         for each in ranked:
             hits[each.key] = replace(hits[each.key], reason=f"{fates[each.key]} {matches.of(each)}")
         new = [each.key for each in chosen if fates[each.key] != _TOLD][:limit]

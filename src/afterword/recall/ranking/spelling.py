@@ -10,7 +10,7 @@ from afterword.text.patterns import lazy_pattern
 from afterword.text.terms import terms
 
 _LONGEST_PROMPT = 200  # characters
-_MOST_WORDS = 3
+_MOST_WORDS = 2  # more unknown ones are another language
 _GUESSED = 0.8  # the emphasis of a corrected word
 _VOWELS = "aeiou"
 # A word by itself, and no part of a name, path or flag.
@@ -23,8 +23,10 @@ def respelt(query: Query, keywords: Keywords) -> Query:
         return query
     words = {terms(word)[0]: word.lower() for word in _PLAIN_WORD.findall(query.text)}
     unknown = [term for term in words if not is_known(term) and not keywords.frequency(term)]
+    if len(unknown) > _MOST_WORDS:
+        return query
     meant = {}
-    for term in unknown[:_MOST_WORDS]:
+    for term in unknown:
         best = max(terms(" ".join(_near(words[term]))), key=keywords.frequency)
         if keywords.frequency(best):
             meant[term] = best
@@ -33,6 +35,7 @@ def respelt(query: Query, keywords: Keywords) -> Query:
     typed = {term: emphasis for term, emphasis in query.terms.items() if term not in meant}
     return replace(
         query,
+        mended={meant[term]: words[term] for term in meant},
         terms=dict.fromkeys(meant.values(), _GUESSED) | typed,
         pairs=frozenset(
             (meant.get(first, first), meant.get(second, second)) for first, second in query.pairs
@@ -45,7 +48,8 @@ def _near(word: str) -> Iterator[str]:
     """The word with one usual slip undone. Its first letter is seldom wrong."""
     for at in range(1, len(word)):
         start, letter, end = word[:at], word[at], word[at + 1 :]
-        yield start + end
+        if start.endswith(letter):  # without any other letter, a name often becomes a word
+            yield start + end
         yield start + end[:1] + letter + end[1:]
         for missing in _VOWELS + letter:
             yield start + missing + letter + end
