@@ -41,7 +41,7 @@ SIGNALS = {
 METHODS = {"whole": ("rank", "gate"), "keywords": ("keyword rank", "keyword gate")}
 SMALL_VAULTS = {3: 16, 25: 8, 400: 2}  # how many of each size
 WRONG_RATES = {
-    "all": {"unrelated": 0.045, "real": 0.104},
+    "all": {"unrelated": 0.045, "real": 0.1},
     "25": {"unrelated": 0.025, "real": 0.035, "absent": 0.14},
 }
 """By vault, among the prompts that are not trivial."""
