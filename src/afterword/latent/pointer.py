@@ -128,7 +128,7 @@ class Pointer(nn.Module):
         for row, (lead, encoding) in enumerate(zip(leads, inputs.encodings, strict=True)):
             sides = zip(encoding.sequence_ids, encoding.offsets, strict=True)
             text = pairs[row][1].text
-            offsets = [_within(text, *offset, len(lead)) if own else (-1, -1) for own, offset in sides]
+            offsets = [_within(text, offset, len(lead)) if own else (-1, -1) for own, offset in sides]
             scores = _span_scores(edges[row], offsets, text)
             found.append(_Spans(scores + output.logits[row, 0].float(), offsets))
         return found
@@ -139,9 +139,9 @@ def _lead(passage: Passage) -> str:
     return f"{passage.title}: {without_targets(passage.before).rstrip()[-_MAX_BEFORE_CHARACTERS:]} | "
 
 
-def _within(text: str, start: int, end: int, lead: int) -> tuple[int, int]:
+def _within(text: str, offset: tuple[int, int], lead: int) -> tuple[int, int]:
     """A token's place in `text`, without the space that some tokenizers count as part of it."""
-    start, end = start - lead, end - lead
+    start, end = offset[0] - lead, offset[1] - lead
     return start + (start == -1 or text[start : start + 1] == " "), end
 
 
@@ -152,7 +152,7 @@ def _span_scores(edges: Tensor, offsets: Sequence[tuple[int, int]], text: str) -
         (not 0 <= start < end or start in inside, not 0 <= start < end or end in inside)
         for start, end in offsets
     ]
-    opens, closes = edges.masked_fill(torch.tensor(barred, device=edges.device), _NEVER).T
+    opens, closes = edges.masked_fill(torch.tensor(barred, device=edges.device), _NEVER).unbind(1)
     return opens[:, None] + pad(closes, (0, _SPAN_TOKENS - 1), value=_NEVER).unfold(0, _SPAN_TOKENS, 1)
 
 
