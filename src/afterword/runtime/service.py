@@ -17,6 +17,7 @@ from functools import partial
 from importlib import import_module
 
 from afterword.home import Home
+from afterword.models.encoder.encoder import Encoder
 from afterword.recall.moments.prompt import expect
 from afterword.recall.moments.session import Later
 from afterword.recall.opening import open_recaller
@@ -153,6 +154,7 @@ class Service:
 def main() -> None:
     """The process's entry point."""
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    Encoder.threads = min(os.cpu_count() or 1, 2)  # a person waits for each prompt's vector
     home = Home()
     try:
         Service(home).run()

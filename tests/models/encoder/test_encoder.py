@@ -5,6 +5,7 @@ import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -39,6 +40,14 @@ def test_our_graph_agrees_with_transformers(name):
         states = [model(torch.tensor([tokenizer.encode(text)])).last_hidden_state[0] for text in TEXTS]
     theirs = np.stack([each[0] if pooling == "cls" else each.mean(0) for each in states])
     assert cosines(load_encoder(settings).encode(TEXTS), theirs).min() >= 0.99
+
+
+def test_two_cores_give_the_same_vectors_to_several_callers_at_once(monkeypatch):
+    alone = load_encoder(prepare_encoder().settings).encode(TEXTS)
+    monkeypatch.setattr(Encoder, "threads", 2)
+    with ThreadPoolExecutor(3) as pool:
+        for shared in pool.map(Encoder(prepare_encoder()).encode, [TEXTS] * 3):
+            assert cosines(shared, alone).min() > 0.999
 
 
 def test_a_skimmed_text_stays_near_its_whole_vector():

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import simsimd
@@ -25,12 +25,15 @@ _loading = threading.Lock()
 class Encoder:
     """A sentence encoder that has just put known sentences in the right order. Safe across threads."""
 
+    threads: ClassVar[int] = 1
+    """The cores that each text gets, in encoders that this process has yet to load."""
+
     def __init__(self, model: PreparedModel) -> None:
         from afterword.models.encoder.network import Network  # a borrowed encoder needs no ONNX Runtime
 
         self.id = model.id
         self._model = model
-        self._network = Network(model)
+        self._network = Network(model, self.threads)
         questions = self.encode([question for question, _ in PROBES], query=True)
         answers = self.encode([answer for _, answer in PROBES])
         if (questions @ answers.T).argmax(axis=1).tolist() != list(range(len(PROBES))):

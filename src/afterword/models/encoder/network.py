@@ -14,15 +14,15 @@ from afterword.models.encoder.models import SKIMMING_GRAPH, DamagedModelError, P
 
 
 class Network:
-    """Runs one text at a time on one core, so that no text waits for padding or for a thread pool."""
+    """Runs one text at a time, so that none waits for padding. More `threads` make it sooner and dearer."""
 
-    def __init__(self, model: PreparedModel) -> None:
+    def __init__(self, model: PreparedModel, threads: int = 1) -> None:
         self._model = model
         self.table: NDArray[np.int8] | None = None
         """Each token's embedding, up to a scale. A ready ONNX file keeps its table to itself."""
         try:
             self.tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
-            self._session = _open(model.folder / "graph.onnx")
+            self._session = _open(model.folder / "graph.onnx", threads)
             if "tokens.npy" in model.files:
                 self.table = np.asarray(np.load(model.folder / "tokens.npy", mmap_mode="r"))
                 self._scales = np.load(model.folder / "token_scales.npy")
@@ -61,10 +61,11 @@ class Network:
             raise DamagedModelError(self._model.settings, f"{SKIMMING_GRAPH} does not load") from error
 
 
-def _open(graph: Path) -> onnxruntime.InferenceSession:
+def _open(graph: Path, threads: int = 1) -> onnxruntime.InferenceSession:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or they spin on after each text
     options.enable_mem_pattern = False  # every text has another length
     options.log_severity_level = 4
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
